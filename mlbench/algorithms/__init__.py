@@ -1,0 +1,1 @@
+"""Multi-label classifiers as scikit-learn estimators."""

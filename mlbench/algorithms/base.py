@@ -1,0 +1,158 @@
+"""The base class that does the chores for every algorithm."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, public_name
+from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
+from mlbench.arrays import Array, Matrix, dense
+from mlbench.errors import InputError
+
+
+class Prediction(NamedTuple):
+    """Scores and 0/1 decisions, both of shape (rows, labels)."""
+
+    scores: Array
+    labels: Array
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """Training rows and held-out rows, with the work that a search's candidates have shared on them."""
+
+    X: Matrix
+    Y: Array
+    X_held_out: Matrix
+    memos: dict[str | None, Memo] = field(default_factory=dict)
+
+    def memo(self, preprocess: str | None) -> Memo:
+        return self.memos.setdefault(preprocess, Memo())
+
+
+class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+    """Checks parameters and input, applies `preprocess`, and leaves `_fit` and `_predict` to the subclass.
+
+    Both hooks get preprocessed float64 features, dense or CSR, which they must not change, and a memo.
+    In a search the memo lives as long as the inner fold, so whatever a hook gets through it is computed once.
+    """
+
+    _parameters: ClassVar[Mapping[str, Parameter]] = {}
+    preprocess: str | None
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        """Learn from X and the uint8 0/1 labels Y."""
+        raise NotImplementedError
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike | Matrix, Y: ArrayLike) -> Self:
+        """Learn from features of shape (rows, features) and 0/1 labels of shape (rows, labels)."""
+        memo = Memo(budget=0)
+        self._fit(*self._training_input(X, Y, memo), memo)
+        return self
+
+    def decision_function(self, X: ArrayLike | Matrix) -> Array:
+        """Return finite scores of shape (rows, labels); higher means more relevant."""
+        return self.predict_with_scores(X).scores
+
+    def predict(self, X: ArrayLike | Matrix) -> Array:
+        """Return 0/1 decisions of shape (rows, labels)."""
+        return self.predict_with_scores(X).labels
+
+    def predict_with_scores(self, X: ArrayLike | Matrix) -> Prediction:
+        """Return scores and decisions for the cost of one."""
+        check_is_fitted(self)
+        scores, labels = self._predict(self._new_input(X), Memo(budget=0))
+        return Prediction(np.asarray(scores, dtype=np.float64), np.asarray(labels, dtype=np.int64))
+
+    def predict_candidates(
+        self, candidates: Sequence[Mapping[str, Any]], holdout: Holdout
+    ) -> Iterator[Prediction]:
+        """Yield, in order, what this estimator would predict for the held-out rows with each parameter set."""
+        for candidate in candidates:
+            model, X, Y, X_held_out, memo = self._candidate(candidate, holdout)
+            model._fit(X, Y, memo)
+            yield model._predict(X_held_out, memo)
+
+    @classmethod
+    def parameter_table(cls) -> dict[str, Parameter]:
+        """Every constructor argument with its meaning and allowed values."""
+        known = {"preprocess": PREPROCESS, "random_state": RANDOM_STATE, **cls._parameters}
+        return {name: known[name] for name in known if name in cls._get_param_names()}
+
+    def check_parameters(self) -> None:
+        """Raise an error that names the first parameter with a value out of range."""
+        for name, parameter in self.parameter_table().items():
+            value = getattr(self, name)
+            if not parameter.accepts(value):
+                raise InputError(
+                    f"{type(self).__name__}: {public_name(name)} must be {parameter.allowed}, not {value!r}."
+                )
+
+    def _candidate(
+        self, parameters: Mapping[str, Any], holdout: Holdout
+    ) -> tuple[Self, Matrix, Array, Matrix, Memo]:
+        """A copy with these parameters, ready for `_fit`; its X, Y and held-out X; and its memo."""
+        model = clone(self).set_params(**parameters)
+        memo = holdout.memo(model.preprocess)
+        X, Y = model._training_input(holdout.X, holdout.Y, memo)
+        return model, X, Y, memo.get("held-out input", lambda: model._new_input(holdout.X_held_out)), memo
+
+    def _preprocessor(self) -> Preprocessor:
+        return Preprocessor(self.preprocess)
+
+    def _training_input(self, X: ArrayLike | Matrix, Y: ArrayLike, memo: Memo) -> tuple[Matrix, Array]:
+        self.check_parameters()
+        features = self._checked_features(X, reset=True)
+        labels = checked_labels(Y, features.shape[0])
+        fresh = self._preprocessor()
+        self.preprocessor_, features = memo.get("input", lambda: (fresh, fresh.fit_transform(features)))
+        self.n_labels_ = labels.shape[1]
+        self.classes_ = np.arange(self.n_labels_)
+        return features, labels
+
+    def _new_input(self, X: ArrayLike | Matrix) -> Matrix:
+        return self.preprocessor_.transform(self._checked_features(X, reset=False))
+
+    def _checked_features(self, X: ArrayLike | Matrix, reset: bool) -> Matrix:
+        checked = validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=reset)
+        if isinstance(checked, np.ndarray):
+            return checked
+        # A copy, because SciPy sorts indices in place; scikit-learn's solvers want them in 32 bits.
+        indices, indptr = checked.indices.astype(np.int32), checked.indptr.astype(np.int32)
+        canonical = sparse.csr_array((checked.data.copy(), indices, indptr), shape=checked.shape)
+        canonical.sum_duplicates()
+        return canonical
+
+    def __sklearn_is_fitted__(self) -> bool:
+        # The default test would take the parameter `lambda_` for something learned.
+        return hasattr(self, "n_labels_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+def checked_labels(Y: ArrayLike, n_rows: int) -> Array:
+    """Return Y as a dense uint8 array, or say what is wrong with it."""
+    labels = dense(Y) if sparse.issparse(Y) else np.asarray(Y)
+    if labels.ndim != 2 or labels.shape[0] != n_rows or labels.shape[1] == 0:
+        raise ValueError(f"Y must have shape ({n_rows}, labels), not {labels.shape}.")
+    if not ((labels == 0) | (labels == 1)).all():
+        raise ValueError("Y must hold only 0 and 1.")
+    return np.ascontiguousarray(labels, dtype=np.uint8)

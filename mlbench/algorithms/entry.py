@@ -1,0 +1,56 @@
+"""What the registry knows about an algorithm."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, TypeAlias
+
+from sklearn.base import BaseEstimator
+
+Grid: TypeAlias = Mapping[str, Sequence[Any]]
+
+
+class Basis(StrEnum):
+    """How far an implementation is known to be its authors' method."""
+
+    CHECKED = "checked against the authors' program"
+    PAPER = "built from the paper"
+    RECONSTRUCTED = "reconstructed"
+    USER = "the user's own code"
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """A named setting of an estimator class. Each module lists its own in `ALGORITHMS`.
+
+    Attributes
+    ----------
+    title : what tables print when the user gives no label.
+    settings : constructor arguments that make this variant.
+    grid : the values that a search tries, in rising order.
+    directions : the lines along which the fast search moves, in order; each gives the grid steps that its
+        parameters take together. By default every parameter of the grid moves alone.
+    whole_grid_is_cheap : the fast search tries every point, because they share nearly all their work.
+    usable_grid : given the grid, the estimator and the number of rows in an inner fold's training part,
+        drops the values that make no sense there.
+    revision : raised whenever the output changes, which makes stored rows stale.
+    test_settings : constructor arguments that keep the shared checks quick.
+    """
+
+    name: str
+    title: str
+    summary: str
+    estimator: type[BaseEstimator]
+    citation: str
+    basis: Basis
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid = field(default_factory=dict)
+    directions: Sequence[Mapping[str, int]] = ()
+    whole_grid_is_cheap: bool = False
+    usable_grid: Callable[[Grid, Any, int], Grid] | None = None
+    revision: str = "1"
+    test_settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def create(self, **parameters: Any) -> BaseEstimator:
+        """Return an unfitted estimator of this variant."""
+        return self.estimator(**self.settings).set_params(**parameters)

@@ -1,0 +1,29 @@
+"""Array types, and conversions that check the machine's memory first."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import psutil
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Array | sparse.csr_array
+
+
+def require_memory(n_bytes: float, purpose: str) -> None:
+    """Fail at once, with the amount needed, where the machine could only swap or be killed."""
+    total = psutil.virtual_memory().total
+    if n_bytes > total:
+        raise MemoryError(
+            f"{purpose} needs about {n_bytes / 1e9:,.1f} GB of memory; this machine has {total / 1e9:,.1f} GB."
+        )
+
+
+def dense(X: Matrix) -> Array:
+    """Return X as a NumPy array, without a copy if it is one."""
+    if isinstance(X, np.ndarray):
+        return X
+    rows, columns = X.shape
+    require_memory(rows * columns * X.dtype.itemsize, f"A dense copy of the {rows:,} x {columns:,} matrix")
+    return X.toarray()

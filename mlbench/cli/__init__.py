@@ -1,0 +1,58 @@
+"""The command line. Each command's module imports the numerical libraries only when it runs."""
+
+import importlib
+import io
+import logging
+import sys
+from typing import Any
+
+import click
+
+from mlbench import __version__
+from mlbench.errors import InputError
+
+_COMMANDS = ("datasets", "compare")
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        return importlib.import_module(f"{__name__}.{module}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, MemoryError) as error:
+            raise _Refusal(str(error) or "Out of memory.") from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _Refusal(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), file=sys.stderr)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="mlbench")
+def main() -> None:
+    """Compare multi-label classifiers: data, cross-validation, tests, tables and diagrams."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    logger = logging.getLogger("mlbench")
+    logger.handlers = [_Notices()]
+    logger.setLevel(logging.INFO)

@@ -1,0 +1,39 @@
+"""Column scaling that is fitted on training rows and keeps sparse data sparse where it can."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis
+
+from mlbench.arrays import Array, Matrix, dense
+
+SCALINGS = ("none", "minmax", "standard")
+
+
+@dataclass(frozen=True)
+class ColumnScaler:
+    """Maps each column x to (x - shift) / width. A constant column has width 1; nothing is clipped."""
+
+    shift: Array
+    width: Array
+
+    @classmethod
+    def fit(cls, X: Matrix, scaling: str) -> Self:
+        if scaling == "none":
+            return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
+        low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+        if scaling == "minmax":
+            shift, width = low, high - low
+        elif isinstance(X, np.ndarray):
+            shift, width = X.mean(axis=0), X.std(axis=0)
+        else:
+            shift, variance = mean_variance_axis(X, axis=0)
+            width = np.sqrt(variance)
+        return cls(shift, np.where(high > low, width, 1))
+
+    def __call__(self, X: Matrix) -> Matrix:
+        if isinstance(X, np.ndarray) or self.shift.any():
+            return (dense(X) - self.shift) / self.width
+        return sparse.csr_array((X.data / self.width[X.indices], X.indices, X.indptr), shape=X.shape)
