@@ -1,0 +1,91 @@
+"""The bytes of a file, unpacked within the size limits."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Self
+
+from mlbench.data import limits
+from mlbench.errors import InputError
+
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's unpacked content, under the name that messages give it."""
+
+    name: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            limits.require_at_most(limits.MAX_BYTES, path.stat().st_size, "bytes", str(path))
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}.") from error
+        return cls(str(path), content).gunzipped()
+
+    def gunzipped(self) -> Self:
+        if not self.content.startswith(b"\x1f\x8b"):
+            return self
+        with gzip.open(io.BytesIO(self.content)) as stream:
+            return type(self)(self.name, self._unpack(stream, limits.unpacked_limit(len(self.content))))
+
+    def members(self) -> list[Self]:
+        """The files in a zip archive. Nothing is written to disk."""
+        try:
+            with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
+                entries = [entry for entry in archive.infolist() if _is_content(entry)]
+                limits.require_at_most(limits.MAX_ARCHIVE_MEMBERS, len(entries), "members", self.name)
+                members, room = [], limits.unpacked_limit(len(self.content))
+                for entry in entries:
+                    with archive.open(entry) as stream:
+                        members.append(
+                            type(self)(f"{self.name}/{entry.filename}", self._unpack(stream, room))
+                        )
+                    room -= len(members[-1].content)
+                return members
+        except _DAMAGE as error:
+            raise InputError(f"{self.name}: the archive is cut off or damaged ({error}).") from error
+
+    def _unpack(self, stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
+        try:
+            # Measure first, so that a bomb is refused without being held in memory.
+            while stream.read(1 << 20):
+                if stream.tell() > limit:
+                    raise InputError(
+                        f"{self.name}: unpacks to more than {limit:,} bytes, the limit for an archive of its size."
+                    )
+            stream.seek(0)
+            return stream.read()
+        except _DAMAGE as error:
+            raise InputError(f"{self.name}: the archive is cut off or damaged ({error}).") from error
+
+    @property
+    def suffix(self) -> str:
+        return plain_name(self.name).suffix.lower()
+
+    def text(self) -> str:
+        """The content as UTF-8 text, with every line end made a line feed."""
+        try:
+            return io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig").read()
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"{self.name}, line {line}: this is not UTF-8 text. Save it as UTF-8."
+            ) from error
+
+
+def plain_name(name: str | Path) -> PurePosixPath:
+    """The last part of a path, less any `.gz`."""
+    path = PurePosixPath(Path(name).name)
+    return PurePosixPath(path.stem) if path.suffix.lower() == ".gz" else path
+
+
+def _is_content(entry: zipfile.ZipInfo) -> bool:
+    return not entry.is_dir() and not PurePosixPath(entry.filename).name.startswith(".")

@@ -1,0 +1,196 @@
+"""ARFF, dense or sparse.
+
+liac-arff splits the rows that hold quotes. The header is read here, because liac-arff refuses forms that
+benchmark files use (tabs, `name{0,1}`, trailing comments), and so are plain rows, for speed.
+"""
+
+import math
+import operator
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+import arff
+import numpy as np
+from scipy import sparse
+
+from mlbench.arrays import Matrix
+from mlbench.data import limits
+from mlbench.data.files import File
+from mlbench.data.sheet import Column, Sheet
+from mlbench.errors import InputError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_LEVEL = re.compile(rf"\s*({_QUOTED}|[^,]+)")
+_MEKA_COUNT = re.compile(r"(?<![A-Za-z0-9])-[Cc]\s+(-?\d{1,9})")
+
+_Line = tuple[int, str]
+_Row = tuple[Sequence[int] | None, Sequence[str]]  # the columns of a sparse row, and the cells
+
+
+def read(file: File) -> Sheet:
+    lines = _content_lines(file.text())
+    relation, columns = _header(file.name, lines)
+    rows = list(lines)
+    values = _values(file.name, columns, rows)
+    return Sheet(
+        file.name, columns, values, [number for number, _ in rows], _meka_labels(relation, len(columns))
+    )
+
+
+def _content_lines(text: str) -> Iterator[_Line]:
+    for number, line in enumerate(text.split("\n"), start=1):
+        if "%" in line and (content := _BEFORE_COMMENT.match(line)):
+            line = content[0]
+        if line := line.strip():
+            yield number, line
+
+
+def _header(source: str, lines: Iterator[_Line]) -> tuple[str, tuple[Column, ...]]:
+    relation = ""
+    columns: dict[str, Column] = {}
+    for number, line in lines:
+        place = f"{source}, line {number}"
+        if line.lower().startswith("@relation"):
+            relation = line
+        elif attribute := _ATTRIBUTE.fullmatch(line):
+            column = _column(place, _unquote(attribute[1]), attribute[2])
+            if columns.setdefault(column.name, column) is not column:
+                raise InputError(f"{place}: attribute {column.name!r} is declared twice.")
+            limits.require_at_most(limits.MAX_COLUMNS, len(columns), "columns", place)
+        elif line.lower() == "@data" and columns:
+            return relation, tuple(columns.values())
+        else:
+            raise InputError(f"{place}: expected @relation or @attribute NAME TYPE, found {line[:40]!r}.")
+    raise InputError(f"{source}: there is no @data line.")
+
+
+def _column(place: str, name: str, kind: str) -> Column:
+    if kind.startswith("{") and kind.endswith("}"):
+        levels = (_unquote(level.strip()) for level in _LEVEL.findall(kind[1:-1].strip()))
+        return Column(name, tuple(dict.fromkeys(levels)))
+    word = kind.split()[0].lower()
+    if word in ("numeric", "real", "integer"):
+        return Column(name)
+    if word in ("string", "date"):
+        return Column(name, free_text=True)
+    raise InputError(f"{place}: attribute {name!r} has the type {kind[:40]!r}, which cannot be read.")
+
+
+def _unquote(word: str) -> str:
+    return re.sub(r"\\(.)", r"\1", word[1:-1]) if re.fullmatch(_QUOTED, word) else word
+
+
+def _meka_labels(relation: str, width: int) -> range | None:
+    """MEKA's `-C n` in the relation's name: the first n columns, or with a minus sign the last."""
+    count = int(found[1]) if (found := _MEKA_COUNT.search(relation)) else 0
+    if not 0 < abs(count) < width:
+        return None
+    return range(count) if count > 0 else range(width + count, width)
+
+
+def _values(source: str, columns: Sequence[Column], lines: Sequence[_Line]) -> Matrix:
+    width = len(columns)
+    converters = [_converter(column) for column in columns]
+    is_sparse = any(line.startswith("{") for _, line in lines)
+    rows = _split([line for _, line in lines], width)
+    values, indices, starts = array("d"), array("i"), [0]
+    for number, _ in lines:
+        try:
+            positions, cells = next(rows)
+            if positions is None and len(cells) != width:
+                raise ValueError(f"the row has {len(cells)} values, but {width} attributes are declared")
+            own = converters if positions is None else map(converters.__getitem__, positions)
+            positions = range(width) if positions is None else positions
+            try:
+                row = list(map(operator.call, own, cells))
+            except (KeyError, ValueError):
+                row = [
+                    _cell(columns[j], converters[j], cell) for j, cell in zip(positions, cells, strict=True)
+                ]
+        except ValueError as error:
+            raise InputError(f"{source}, line {number}: {error}.") from error
+        values.extend(row)
+        if is_sparse:
+            indices.extend(positions)
+            starts.append(len(values))
+    if is_sparse:
+        # An omitted cell is 0: for a nominal column, the position of its first level.
+        return sparse.csr_array((values, indices, np.array(starts, np.int32)), shape=(len(lines), width))
+    return np.array(values).reshape(len(lines), width)
+
+
+def _converter(column: Column) -> Callable[[str], float]:
+    if column.free_text:
+        return lambda cell: 0
+    if column.levels is None:
+        return float
+    codes = {level: code for code, level in enumerate(column.levels)}
+    return ({f" {level}": code for level, code in codes.items()} | codes).__getitem__
+
+
+def _cell(column: Column, convert: Callable[[str], float], cell: str) -> float:
+    """Convert one cell of a row that has a missing value, stray space or a mistake."""
+    cell = cell.strip()
+    if cell == "?":
+        return math.nan
+    try:
+        return convert(cell)
+    except ValueError:
+        raise ValueError(f"{cell[:40]!r} in column {column.name!r} is not a number") from None
+    except KeyError:
+        raise ValueError(f"{cell[:40]!r} is not a declared level of column {column.name!r}") from None
+
+
+def _split(lines: Sequence[str], width: int) -> Iterator[_Row]:
+    quoted = [line for line in lines if _has_quotes(line)]
+    quoted_dense = _decode((line for line in quoted if not line.startswith("{")), width, arff.DENSE_GEN)
+    quoted_sparse = _decode((line for line in quoted if line.startswith("{")), width, arff.LOD_GEN)
+    for line in lines:
+        if not line.startswith("{"):
+            yield (
+                None,
+                _marked(next(quoted_dense))
+                if _has_quotes(line)
+                else line.split("," if "," in line else None),
+            )
+        elif _has_quotes(line):
+            entries = next(quoted_sparse)
+            yield list(entries), _marked(entries.values())
+        else:
+            yield _split_sparse(line, width)
+
+
+def _split_sparse(line: str, width: int) -> _Row:
+    words = line[1:-1].replace(",", " ").split()
+    pairs = line.count(",") + 1 if words else 0
+    if not line.endswith("}") or len(words) != 2 * pairs or not "0".join(["0", *words[::2]]).isdecimal():
+        raise ValueError("a sparse row must read {index value, index value, ...}")
+    positions = list(map(int, words[::2]))
+    if max(positions, default=0) >= width:
+        raise ValueError(f"index {max(positions)} is past the last attribute, {width - 1}")
+    if len(set(positions)) < pairs:
+        raise ValueError("the row gives an index twice")
+    return positions, words[1::2]
+
+
+def _has_quotes(line: str) -> bool:
+    return "'" in line or '"' in line
+
+
+def _marked(cells: Iterable[str | None]) -> list[str]:
+    return ["?" if cell is None else cell for cell in cells]
+
+
+def _decode(lines: Iterable[str], width: int, layout: int) -> Iterator:
+    """Have liac-arff split rows into text cells."""
+    header = ["@relation rows", *(f"@attribute a{j} string" for j in range(width)), "@data"]
+    try:
+        yield from arff.ArffDecoder().decode(chain(header, lines), return_type=layout)["data"]
+    except (arff.ArffException, ValueError) as error:
+        raise ValueError(
+            f"the row does not split into the {width} declared attributes; check its quotes"
+        ) from error

@@ -1,0 +1,24 @@
+"""Sizes past which a file is refused. All lie well above the public benchmark sets."""
+
+from mlbench.errors import InputError
+
+MAX_BYTES = 2_000_000_000  # one file or matrix, unpacked
+MAX_COLUMNS = 2_000_000
+MAX_LABEL_CELLS = 2_000_000_000  # rows x labels
+MAX_XML_BYTES = 20_000_000
+MAX_XML_DEPTH = 100
+MAX_ARCHIVE_MEMBERS = 1_000
+
+# The most repetitive benchmark file, genbase, shrinks 175-fold; a bomb shrinks about 1000-fold.
+MAX_EXPANSION = 500
+ANY_EXPANSION_BYTES = 100_000_000
+
+
+def unpacked_limit(packed_bytes: int) -> int:
+    """The most bytes that so many compressed bytes may unpack to."""
+    return min(MAX_BYTES, max(ANY_EXPANSION_BYTES, MAX_EXPANSION * packed_bytes))
+
+
+def require_at_most(limit: int, amount: int, unit: str, place: str) -> None:
+    if amount > limit:
+        raise InputError(f"{place}: {amount:,} {unit} is past the limit of {limit:,}.")

@@ -1,0 +1,39 @@
+"""The figures that describe a data set."""
+
+from typing import Any
+
+import numpy as np
+
+from mlbench.data.dataset import Dataset
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    """Sizes and label statistics, as plain Python values.
+
+    `features` counts columns as the file declares them, and `coded_features` those of X. `imbalance` is the
+    mean, over the labels that occur, of the commonest label's count divided by the label's own.
+
+    >>> figures = describe(Dataset("tiny", np.eye(3), np.array([[1, 1], [1, 0], [1, 0]])))
+    >>> figures["distinct_label_sets"], figures["imbalance"]
+    (2, 2.0)
+    """
+    X, Y = dataset.X, dataset.Y
+    counts = Y.sum(axis=0)
+    occurring = counts[counts > 0]
+    train, test = map(len, dataset.given_split) if dataset.given_split else (None, None)
+    return {
+        "name": dataset.name,
+        "rows": len(Y),
+        "features": dataset.declared_features or X.shape[1],
+        "coded_features": X.shape[1],
+        "labels": Y.shape[1],
+        "cardinality": float(counts.sum() / len(Y)),
+        "density": float(counts.sum() / Y.size),
+        "distinct_label_sets": len({row.tobytes() for row in Y}),
+        "imbalance": float(np.mean(occurring.max() / occurring)) if len(occurring) else None,
+        "train_rows": train,
+        "test_rows": test,
+        "empty_labels": int((counts == 0).sum()),
+        "rows_without_label": int((~Y.any(axis=1)).sum()),
+        "missing_values": int(np.isnan(X if isinstance(X, np.ndarray) else X.data).sum()),
+    }
