@@ -1,5 +1,6 @@
 """Array types, and conversions that check the machine's memory first."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,6 +25,6 @@ def dense(X: Matrix) -> Array:
     """Return X as a NumPy array, without a copy if it is one."""
     if isinstance(X, np.ndarray):
         return X
-    rows, columns = X.shape
-    require_memory(rows * columns * X.dtype.itemsize, f"A dense copy of the {rows:,} x {columns:,} matrix")
+    shape = " x ".join(f"{size:,}" for size in X.shape)
+    require_memory(math.prod(X.shape) * X.dtype.itemsize, f"A dense copy of the {shape} matrix")
     return X.toarray()

@@ -40,7 +40,7 @@ class Algorithm:
     name: str
     title: str
     summary: str
-    estimator: type[BaseEstimator]
+    estimator: Callable[..., BaseEstimator]
     citation: str
     basis: Basis
     settings: Mapping[str, Any] = field(default_factory=dict)
