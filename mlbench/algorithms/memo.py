@@ -47,4 +47,6 @@ def _size_of(value: Any) -> int:
     if isinstance(value, tuple | list):
         return sum(map(_size_of, value))
     attributes = getattr(value, "__dict__", {}).values()
-    return sum(_size_of(part) for part in attributes if not hasattr(part, "__dict__") or sparse.issparse(part))
+    return sum(
+        _size_of(part) for part in attributes if not hasattr(part, "__dict__") or sparse.issparse(part)
+    )

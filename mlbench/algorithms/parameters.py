@@ -57,7 +57,9 @@ RANDOM_STATE = Parameter(
     "seed; a run derives one for each task",
     "a whole number from 0, or none",
     lambda value: (
-        value is None or isinstance(value, np.random.RandomState) or (_is_number(value, Integral) and value >= 0)
+        value is None
+        or isinstance(value, np.random.RandomState)
+        or (_is_number(value, Integral) and value >= 0)
     ),
 )
 

@@ -11,7 +11,20 @@ import click
 from mlbench import __version__
 from mlbench.errors import InputError
 
-_COMMANDS = ("datasets", "compare")
+_COMMANDS = (
+    "datasets",
+    "algos",
+    "init",
+    "run",
+    "report",
+    "reproduce",
+    "sweep",
+    "compare",
+    "splits",
+    "score",
+    "export",
+    "import",
+)
 
 
 class _Refusal(click.ClickException):

@@ -1,0 +1,71 @@
+"""What `run`, `sweep` and `reproduce` do alike: plan, say what there is to do, and do it."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from mlbench.evaluation.experiment import Experiment
+from mlbench.results.row import Row
+from mlbench.results.store import Store
+from mlbench.runner.execution import Resources, execute
+from mlbench.runner.plan import Plan, make_plan
+
+logger = logging.getLogger(__name__)
+
+
+def run_missing(
+    experiment: Experiment,
+    given: dict[str, Any],
+    skip_unavailable: bool = False,
+    on_progress: Callable[[list[Row]], None] = lambda rows: None,
+) -> tuple[Plan, list[Row]]:
+    """Return the plan and its rows. A dry run, a shard and Ctrl-C end the command here."""
+    store = Store(given["results"])
+    plan = make_plan(
+        experiment, store, shard=given["shard"], reuse=given["reuse"], skip_unavailable=skip_unavailable
+    )
+    if given["dry_run"]:
+        click.echo(_counts(plan))
+        raise click.exceptions.Exit
+    logger.info(_counts(plan))
+    try:
+        rows = execute(
+            plan, store, Resources(given["jobs"], given["scheduler"], given["timeout"]), on_progress
+        )
+    except KeyboardInterrupt:
+        logger.warning("Interrupted. Finished tasks are stored; the same command computes the rest.")
+        raise click.exceptions.Exit(130) from None
+    if given["shard"]:
+        logger.info(
+            f"Shard {given['shard']} is in {store.path}. Merge it with: mlbench import {store.path.parent}"
+        )
+        finish(rows)
+    return plan, rows
+
+
+def finish(rows: list[Row]) -> None:
+    n_failed = sum(bool(row.error) for row in rows)
+    if n_failed:
+        logger.warning(f"{n_failed} of {len(rows)} tasks failed. The next run tries them again.")
+    raise click.exceptions.Exit(1 if n_failed else 0)
+
+
+def _counts(plan: Plan) -> str:
+    reused = Counter(row.algorithm for row in plan.finished if row.reused)
+    text = (
+        f"{len(plan.tasks):,} tasks: {len(plan.finished) - reused.total():,} already stored, "
+        + (f"{reused.total():,} reused, " if reused else "")
+        + f"{len(plan.missing):,} to run"
+    )
+    if plan.missing_searches:
+        text += f" ({len(plan.missing_searches):,} searches, at most {plan.most_fits:,} fits)"
+    elif plan.missing:
+        text += f" ({plan.most_fits:,} fits)"
+    if reused:
+        by_method = Counter(row.algorithm.partition("[")[0] for row in plan.finished if row.reused)
+        counts = "; ".join(f"{label}: {n:,}" for label, n in by_method.items())
+        text += f".\nRows reused from the results that ship with mlbench: {counts}"
+    return f"{text}."

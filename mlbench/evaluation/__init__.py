@@ -1,0 +1,1 @@
+"""Experiments, their splits and searches, and the work of one task."""

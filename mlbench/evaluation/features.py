@@ -1,0 +1,35 @@
+"""The features that a model sees: missing values filled and columns scaled, both from training rows alone."""
+
+import numpy as np
+from scipy import sparse
+
+from mlbench.arrays import Array, Matrix
+from mlbench.data.dataset import Dataset
+from mlbench.scaling import ColumnScaler
+
+
+def prepared_features(dataset: Dataset, train: Array, test: Array, scaling: str) -> tuple[Matrix, Matrix]:
+    """Return fresh copies of the training and test features, ready for any algorithm."""
+    X_train, X_test = dataset.X[train], dataset.X[test]
+    if any(np.isnan(_values(X)).any() for X in (X_train, X_test)):
+        means = _column_means(X_train)
+        for X in (X_train, X_test):
+            columns = X.indices if isinstance(X, sparse.csr_array) else slice(None)
+            np.copyto(_values(X), means[columns], where=np.isnan(_values(X)))
+    scaler = ColumnScaler.fit(X_train, scaling)
+    return scaler(X_train), scaler(X_test)
+
+
+def _values(X: Matrix) -> Array:
+    return X if isinstance(X, np.ndarray) else X.data
+
+
+def _column_means(X: Matrix) -> Array:
+    """Means over the values that are present; 0 for a column that has none."""
+    missing = np.isnan(_values(X))
+    if isinstance(X, np.ndarray):
+        sums, n_missing = np.nansum(X, axis=0), missing.sum(axis=0)
+    else:
+        sums = np.bincount(X.indices[~missing], X.data[~missing], minlength=X.shape[1])
+        n_missing = np.bincount(X.indices[missing], minlength=X.shape[1])
+    return sums / np.maximum(X.shape[0] - n_missing, 1)

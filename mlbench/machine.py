@@ -1,0 +1,26 @@
+"""Where a row was computed, in words that name no person or host."""
+
+import platform
+import re
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+from mlbench import __version__
+
+
+@cache
+def machine() -> str:
+    cpuinfo = Path("/proc/cpuinfo")  # on Linux `platform` knows only the architecture
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    processor = model[1].strip() if model else platform.processor() or platform.machine()
+    memory = psutil.virtual_memory().total / 2**30
+    return f"{processor}, {psutil.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}"
+
+
+@cache
+def versions() -> str:
+    libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "numba"))
+    return ", ".join([f"mlbench {__version__}", f"Python {platform.python_version()}", *libraries])

@@ -1,0 +1,1 @@
+"""Result rows: the store that keeps them, and CSV to carry them."""

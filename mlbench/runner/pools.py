@@ -1,0 +1,115 @@
+"""Where jobs run. Both pools hand out `concurrent.futures` futures, and both run each job in a `Worker`."""
+
+import logging
+import multiprocessing
+import pickle
+import queue
+import threading
+import uuid
+import warnings
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Protocol
+
+import cloudpickle
+from joblib import cpu_count
+
+from mlbench import __version__
+from mlbench.data import Dataset
+from mlbench.errors import InputError
+from mlbench.evaluation.jobs import Job, Outcome
+from mlbench.runner.worker import Worker
+
+logger = logging.getLogger(__name__)
+
+
+class Pool(Protocol):
+    def capacity(self) -> int:
+        """How many jobs should be under way."""
+
+    def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]: ...
+
+    def close(self) -> None:
+        """End whatever still runs."""
+
+
+class LocalPool:
+    def __init__(self, jobs: int | None = None, timeout: float | None = None) -> None:
+        self._workers = [Worker() for _ in range(jobs or cpu_count())]
+        self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(len(self._workers))
+        self._timeout = timeout
+
+    def capacity(self) -> int:
+        # One more than can run, so that no worker waits while a row is written.
+        return len(self._workers) + 1
+
+    def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]:
+        return self._threads.submit(self._run, job, dataset)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.close()
+
+    def _run(self, job: Job, dataset: Dataset) -> Outcome:
+        worker = self._idle.get()
+        try:
+            return worker.run(job, dataset, self._timeout)
+        finally:
+            self._idle.put(worker)
+
+
+class ClusterPool:
+    """A dask.distributed cluster. Data and code travel through the scheduler, so no disk need be shared."""
+
+    def __init__(self, address: str, timeout: float | None = None) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--scheduler needs dask. Install mlbench with its extra: [cluster].") from None
+        try:
+            self._client = Client(address, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot reach a dask scheduler at {address}: {error}") from error
+        self._executor = self._client.get_executor(pure=False)
+        self._data: dict[str, Any] = {}
+        self._timeout = timeout
+        if not self._client.nthreads():
+            logger.info("The scheduler has no workers yet; waiting for them.")
+
+    def capacity(self) -> int:
+        # Well above what can run: an adaptive cluster grows with the length of its queue.
+        return 10_000
+
+    def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]:
+        # Sent as bytes, which dask does not take apart. The data is a task, not scattered, so that the
+        # scheduler can restore it when the worker that holds it dies.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            if dataset.fingerprint not in self._data:
+                key = f"data-{uuid.uuid4().hex}"
+                self._data[dataset.fingerprint] = self._client.submit(
+                    pickle.loads, pickle.dumps(dataset), key=key
+                )
+            data = self._data[dataset.fingerprint]
+            return self._executor.submit(
+                _run_on_node, cloudpickle.dumps(job), data, self._timeout, __version__
+            )
+
+    def close(self) -> None:
+        self._client.close()
+
+
+_node = threading.local()
+
+
+def _run_on_node(job: bytes, dataset: Dataset, timeout: float | None, version: str) -> Outcome:
+    if version != __version__:
+        return Outcome(error=f"a cluster worker has mlbench {__version__}, and the caller {version}")
+    if not hasattr(_node, "worker"):
+        # dask marks its workers as daemons, and Python lets no daemon start a process. Ours ends with its parent.
+        multiprocessing.current_process().daemon = False
+        _node.worker = Worker()
+    return _node.worker.run(pickle.loads(job), dataset, timeout)

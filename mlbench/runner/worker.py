@@ -1,0 +1,111 @@
+"""A worker process that runs one job at a time, so that a crash or a time limit ends that job alone."""
+
+import contextlib
+import os
+import re
+import signal
+import sys
+import threading
+import time
+import warnings
+from concurrent.futures import BrokenExecutor
+
+import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import threadpool_limits
+
+from mlbench.algorithms.registry import algorithms
+from mlbench.data import Dataset
+from mlbench.evaluation.jobs import Job, Outcome
+
+_ONE_THREAD = {
+    f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
+} | {"VECLIB_MAXIMUM_THREADS": "1"}
+
+# loky replaces a process whose memory has grown, and warns of it although nothing is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
+
+class Worker:
+    """The caller's handle on the process. It starts with the first job, and again after each death."""
+
+    def __init__(self) -> None:
+        self._executor: ProcessPoolExecutor | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def run(self, job: Job, dataset: Dataset, timeout: float | None) -> Outcome:
+        try:
+            executor = self._started()
+            outcome = executor.submit(_execute, job, dataset.fingerprint).result(timeout)
+            return outcome or executor.submit(_execute, job, dataset.fingerprint, dataset).result(timeout)
+        except TimeoutError:
+            self._kill()
+            return Outcome(error=f"stopped at the time limit of {timeout:g} s")
+        except BrokenExecutor as error:
+            self._kill()
+            return Outcome(error=_cause_of_death(error), worker_died=True)
+
+    def close(self) -> None:
+        self._closed = True
+        self._kill()
+
+    def _started(self) -> ProcessPoolExecutor:
+        with self._lock:
+            if self._closed:
+                raise BrokenExecutor("closed")
+            if self._executor is not None:
+                return self._executor
+            executor = self._executor = ProcessPoolExecutor(
+                1, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD
+            )
+            ready = executor.submit(_import_algorithms)
+        ready.result()  # so that starting up does not count towards a job's time limit
+        return executor
+
+    def _kill(self) -> None:
+        with self._lock:
+            executor, self._executor = self._executor, None
+        if executor is not None:
+            executor.shutdown(kill_workers=True)
+
+
+def _cause_of_death(error: BrokenExecutor) -> str:
+    codes = re.search(r"exit codes of the workers are \{(.*?)\}", str(error))
+    if codes or error.__cause__ is None:
+        return f"its worker process died{f' with {codes[1]}' if codes else ''}: a crash, or too little memory"
+    return f"its worker process could not load it: {str(error.__cause__).strip().strip(chr(34)).strip().splitlines()[-1]}"
+
+
+# What follows runs in the worker process.
+
+_datasets: dict[str, Dataset] = {}
+
+
+def _start(caller: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller handles Ctrl-C
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # an algorithm's prints are not results
+    threading.Thread(target=_end_with, args=(psutil.Process(caller),), daemon=True).start()
+
+
+def _end_with(caller: psutil.Process) -> None:
+    with contextlib.suppress(psutil.Error):
+        while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
+    os._exit(1)
+
+
+def _import_algorithms() -> None:
+    algorithms()
+    threadpool_limits(1)
+
+
+def _execute(job: Job, fingerprint: str, dataset: Dataset | None = None) -> Outcome | None:
+    """Return None to ask for the data, which the process then keeps."""
+    if dataset is not None:
+        _datasets[fingerprint] = dataset
+    if fingerprint not in _datasets:
+        return None
+    outcome = job.execute(_datasets[fingerprint])
+    sys.stdout.flush()
+    return outcome
