@@ -2,7 +2,8 @@
 
 from mlbench.data.dataset import Dataset
 from mlbench.data.download import DataUnavailable
-from mlbench.data.loading import load
+from mlbench.data.loading import is_named, load
+from mlbench.data.matrix import read_matrix
 from mlbench.data.summary import describe
 
-__all__ = ["DataUnavailable", "Dataset", "describe", "load"]
+__all__ = ["DataUnavailable", "Dataset", "describe", "is_named", "load", "read_matrix"]

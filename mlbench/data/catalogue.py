@@ -32,7 +32,13 @@ class Entry:
     labels: int | None = None
     split: list[int] | None = None
     train_from: int | None = None
+    label_columns: str | None = None
     scaling: str = "none"
+    note: str = ""
+
+    @property
+    def folder(self) -> str:
+        return self.name.replace(":", "-")
 
 
 @cache

@@ -21,7 +21,8 @@ class Dataset:
     Y : uint8 array of shape (rows, labels), with entries 0 and 1.
     given_split : the row numbers of the set's own training and test parts, each in its file's order.
     scaling : "none", "minmax" or "standard"; what an experiment applies unless it says otherwise.
-    declared_features : the number of feature columns in the file, before any was coded or dropped.
+    declared_features, declared_missing : the numbers of feature columns, and of missing values in them,
+        before any column of the file was coded or dropped.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Dataset:
     given_split: tuple[Array, Array] | None = None
     scaling: str = "minmax"
     declared_features: int | None = None
+    declared_missing: int | None = None
 
     @cached_property
     def fingerprint(self) -> str:

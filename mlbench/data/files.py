@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import IO, Self
 from mlbench.data import limits
 from mlbench.errors import InputError
 
-_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_DAMAGE = (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class File:
                 return members
         except _DAMAGE as error:
             raise InputError(f"{self.name}: the archive is cut off or damaged ({error}).") from error
+        except RuntimeError as error:
+            raise InputError(
+                f"{self.name}: the archive is encrypted or packed in a rare way. Unpack it."
+            ) from error
 
     def _unpack(self, stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
         try:
@@ -59,7 +64,7 @@ class File:
             while stream.read(1 << 20):
                 if stream.tell() > limit:
                     raise InputError(
-                        f"{self.name}: unpacks to more than {limit:,} bytes, the limit for an archive of its size."
+                        f"{self.name}: unpacks to over {limit:,} bytes, the limit for an archive of its size."
                     )
             stream.seek(0)
             return stream.read()

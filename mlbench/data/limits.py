@@ -1,9 +1,15 @@
 """Sizes past which a file is refused. All lie well above the public benchmark sets."""
 
+import math
+from collections.abc import Sequence
+
 from mlbench.errors import InputError
 
 MAX_BYTES = 2_000_000_000  # one file or matrix, unpacked
+MAX_ROWS = 20_000_000
 MAX_COLUMNS = 2_000_000
+MAX_LABELS = 100_000
+MAX_TEXT_CELLS = 100_000_000  # in a CSV or TSV file
 MAX_LABEL_CELLS = 2_000_000_000  # rows x labels
 MAX_XML_BYTES = 20_000_000
 MAX_XML_DEPTH = 100
@@ -22,3 +28,10 @@ def unpacked_limit(packed_bytes: int) -> int:
 def require_at_most(limit: int, amount: int, unit: str, place: str) -> None:
     if amount > limit:
         raise InputError(f"{place}: {amount:,} {unit} is past the limit of {limit:,}.")
+
+
+def require_shape(shape: Sequence[int], place: str, *, is_sparse: bool = False) -> None:
+    """Check the shape that a binary file declares, before the matrix is read."""
+    require_at_most(MAX_ROWS, max(shape, default=0), "rows or columns", place)
+    if not is_sparse:
+        require_at_most(MAX_BYTES, 8 * math.prod(shape), "bytes", place)

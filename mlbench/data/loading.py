@@ -1,11 +1,16 @@
 """`load`: from what the user typed to a data set."""
 
 import os
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from mlbench.data import catalogue
 from mlbench.data.dataset import Dataset
+from mlbench.data.files import File, plain_name
 from mlbench.data.named import load_named
+from mlbench.data.reading import format_of, read_dataset
+from mlbench.errors import InputError
 
 
 def load(
@@ -14,5 +19,79 @@ def load(
     *,
     test: str | os.PathLike | None = None,
 ) -> Dataset:
-    """Load a named data set."""
-    return load_named(catalogue.find(os.fspath(source)))
+    """Load a named data set, or one from files.
+
+    Parameters
+    ----------
+    source : a catalogue name, "kdis:NAME", a path, or "TRAIN,TEST" for two files that form a given split.
+    labels : which columns are the labels: a count (6 for the first six, -6 for the last six), names, a
+        pattern such as "tag_*", or the path of a Mulan XML file. Named sets, and formats that keep their
+        labels apart from the features, need none and ignore it.
+    test : the test file of a given split, whose training file is `source`.
+
+    Raises
+    ------
+    InputError : a file cannot be read, or its labels are in doubt.
+    DataUnavailable : a named set is not on this machine and cannot be downloaded.
+
+    Examples
+    --------
+    >>> yeast = load("yeast")
+    >>> yeast.X.shape, yeast.Y.shape, [len(part) for part in yeast.given_split]
+    ((2417, 103), (2417, 14), [1500, 917])
+    """
+    if test is None and is_named(source):
+        return load_named(catalogue.find(os.fspath(source)))
+    paths = _paths(os.fspath(source)) if test is None else [_path(source), _path(test)]
+    roles = ["full"] if len(paths) == 1 else ["train", "test"]
+    files = {role: File.read(path) for role, path in zip(roles, paths, strict=True)}
+    if labels is None and format_of(files[roles[0]]) == "arff" and (xml := _xml_beside(paths[0])):
+        files["labels"] = File.read(xml)
+    return read_dataset(_name(paths), files, labels)
+
+
+def is_named(source: str | os.PathLike) -> bool:
+    """Whether `source` is a name to look up, and not a path."""
+    if not isinstance(source, str):
+        return False
+    if source.lower().startswith("kdis:") or source in catalogue.entries():
+        return True
+    return not re.search(r"[/\\.,]", source) and not Path(source).is_file()
+
+
+def _path(text: str | os.PathLike) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+
+
+def _paths(text: str) -> list[Path]:
+    """One path, or the two on either side of a comma. A path may hold commas of its own."""
+    if "," not in text or _path(text).exists():
+        return [_path(text)]
+    pairs = [
+        [_path(text[: comma.start()].strip()), _path(text[comma.end() :].strip())]
+        for comma in re.finditer(",", text)
+    ]
+    best = max(pairs, key=lambda pair: sum(map(Path.is_file, pair)))
+    if not any(map(Path.is_file, best)):
+        raise InputError(f"{text}: this is neither a file nor a pair of files, TRAIN,TEST.")
+    return best
+
+
+def _xml_beside(path: Path) -> Path | None:
+    """The XML file whose name begins the ARFF's, as birds.xml does birds-train.arff."""
+    stem = plain_name(path).stem.lower()
+    found = [
+        other
+        for other in sorted(path.parent.iterdir())
+        if (name := plain_name(other)).suffix.lower() == ".xml"
+        and re.match(rf"{re.escape(name.stem.lower())}(?![a-z])", stem)
+    ]
+    return max(found, key=lambda other: len(plain_name(other).stem), default=None)
+
+
+def _name(paths: list[Path]) -> str:
+    stem = plain_name(paths[0]).stem
+    if len(paths) == 1:
+        return stem
+    shared = re.sub(r"(?i)(?<![a-z])train(ing)?(?![a-z])", "", stem).strip("-_. ")
+    return shared or paths[0].resolve().parent.name or stem

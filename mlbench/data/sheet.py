@@ -1,14 +1,19 @@
 """A file's cells before labels are told from features: what every reader returns."""
 
-from collections.abc import Sequence
+import difflib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
-from mlbench.errors import InputError
+from mlbench.data import limits
+from mlbench.errors import InputError, fold_name
+
+Locator: TypeAlias = Callable[[int], str]
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Sheet:
     ----------
     source : the file's name, for messages.
     values : float64, of shape (rows, columns). NaN marks a missing value.
-    lines : each row's line in a text file.
+    locate : gives a row's file and line, for messages.
     labels : the positions of the label columns, where the file itself says which they are.
     train_rows : the number of leading rows that form a given training part.
     """
@@ -36,7 +41,7 @@ class Sheet:
     source: str
     columns: tuple[Column, ...]
     values: Matrix
-    lines: Sequence[int] | None = None
+    locate: Locator
     labels: Sequence[int] | None = None
     train_rows: int | None = None
 
@@ -49,8 +54,7 @@ class Sheet:
         return self.values.shape[0]
 
     def place(self, row: int, column: int) -> str:
-        where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
-        return f"{self.source}, {where}, column {self.columns[column].name!r}"
+        return f"{self.locate(row)}, column {self.columns[column].name!r}"
 
     def take(self, positions: Sequence[int]) -> Self:
         """The sheet of the columns at these positions."""
@@ -58,12 +62,27 @@ class Sheet:
         return replace(self, columns=columns, values=self.values[:, list(positions)], labels=None)
 
 
-def from_matrices(source: str, X: Matrix, Y: Matrix, lines: Sequence[int] | None = None) -> Sheet:
+def at_lines(source: str, lines: Sequence[int]) -> Locator:
+    return lambda row: f"{source}, line {lines[row]}"
+
+
+def at_rows(source: str) -> Locator:
+    return lambda row: f"{source}, row {row + 1}"
+
+
+def one_after_another(first: Locator, rows: int, second: Locator) -> Locator:
+    return lambda row: first(row) if row < rows else second(row - rows)
+
+
+def from_matrices(source: str, X: Matrix, Y: Matrix, locate: Locator) -> Sheet:
     """The sheet of a format that keeps features and labels apart and names neither."""
     features, labels = X.shape[1], Y.shape[1]
+    limits.require_at_most(limits.MAX_COLUMNS, features + labels, "columns", source)
     names = [f"x{j + 1}" for j in range(features)] + [f"y{j + 1}" for j in range(labels)]
-    values = side_by_side([X, Y]).astype(np.float64)
-    return Sheet(source, tuple(map(Column, names)), values, lines, labels=range(features, features + labels))
+    values = side_by_side([X, Y]).astype(np.float64, copy=False)
+    return Sheet(
+        source, tuple(map(Column, names)), values, locate, range(features, features + labels) or None
+    )
 
 
 def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
@@ -86,15 +105,14 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
         if ours.levels == theirs.levels:
             continue
         if ours.levels is None or theirs.levels is None:
-            raise InputError(
-                f"Column {ours.name!r} is numeric in one of {first.source} and {second.source}, but not in the other."
-            )
+            raise InputError(f"{second.source}: column {ours.name!r} has another type in {first.source}.")
         levels = tuple(dict.fromkeys(ours.levels + theirs.levels))
         position = {level: code for code, level in enumerate(levels)}
         columns[j] = replace(ours, levels=levels)
         recoded[j] = look_up([position[level] for level in theirs.levels], dense(second.values[:, [j]]))
     values = one_below_another([first.values, substitute(second.values, recoded)])
-    return Sheet(f"{first.source},{second.source}", tuple(columns), values, None, first.labels, first.rows)
+    locate = one_after_another(first.locate, first.rows, second.locate)
+    return Sheet(f"{first.source},{second.source}", tuple(columns), values, locate, first.labels, first.rows)
 
 
 def look_up(table: Sequence[float], codes: Array) -> Array:
@@ -115,9 +133,23 @@ def substitute(values: Matrix, blocks: dict[int, Matrix]) -> Matrix:
 def _in_order_of(first: Sheet, second: Sheet) -> Sheet:
     if first.names == second.names:
         return second
-    for one, other in ((first, second), (second, first)):
-        present = set(other.names)
-        if absent := [name for name in one.names if name not in present]:
-            raise InputError(f"{other.source}: there is no column {absent[0]!r}, which {one.source} has.")
-    position = {name: j for j, name in enumerate(second.names)}
-    return second.take([position[name] for name in first.names])
+    positions = find_columns(second, first.names, f"which {first.source} has")
+    find_columns(first, second.names, f"which {second.source} has")
+    return second.take(positions)
+
+
+def find_columns(sheet: Sheet, names: Sequence[str], asked_by: str) -> list[int]:
+    """The position of each name. Case, spaces, `-` and `_` count only where they tell two columns apart."""
+    exact = {name: j for j, name in enumerate(sheet.names)}
+    folded = defaultdict(list)
+    for name, j in exact.items():
+        folded[fold_name(name)].append(j)
+    positions = []
+    for name in names:
+        found = [exact[name]] if name in exact else folded[fold_name(name)]
+        if len(found) != 1:
+            nearest = difflib.get_close_matches(name, sheet.names[:10_000], n=1)
+            hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+            raise InputError(f"{sheet.source}: there is no column {name!r}, {asked_by}.{hint}")
+        positions.append(found[0])
+    return positions

@@ -20,6 +20,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
     X, Y = dataset.X, dataset.Y
     counts = Y.sum(axis=0)
     occurring = counts[counts > 0]
+    missing = int(np.isnan(X if isinstance(X, np.ndarray) else X.data).sum())
     train, test = map(len, dataset.given_split) if dataset.given_split else (None, None)
     return {
         "name": dataset.name,
@@ -35,5 +36,5 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "test_rows": test,
         "empty_labels": int((counts == 0).sum()),
         "rows_without_label": int((~Y.any(axis=1)).sum()),
-        "missing_values": int(np.isnan(X if isinstance(X, np.ndarray) else X.data).sum()),
+        "missing_values": dataset.declared_missing or missing,
     }

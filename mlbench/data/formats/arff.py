@@ -18,7 +18,7 @@ from scipy import sparse
 from mlbench.arrays import Matrix
 from mlbench.data import limits
 from mlbench.data.files import File
-from mlbench.data.sheet import Column, Sheet
+from mlbench.data.sheet import Column, Sheet, at_lines
 from mlbench.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -36,9 +36,8 @@ def read(file: File) -> Sheet:
     relation, columns = _header(file.name, lines)
     rows = list(lines)
     values = _values(file.name, columns, rows)
-    return Sheet(
-        file.name, columns, values, [number for number, _ in rows], _meka_labels(relation, len(columns))
-    )
+    locate = at_lines(file.name, [number for number, _ in rows])
+    return Sheet(file.name, columns, values, locate, _meka_labels(relation, len(columns)))
 
 
 def _content_lines(text: str) -> Iterator[_Line]:
@@ -86,7 +85,11 @@ def _unquote(word: str) -> str:
 
 def _meka_labels(relation: str, width: int) -> range | None:
     """MEKA's `-C n` in the relation's name: the first n columns, or with a minus sign the last."""
-    count = int(found[1]) if (found := _MEKA_COUNT.search(relation)) else 0
+    found = _MEKA_COUNT.search(relation)
+    # Weka appends its filters to the name. One that moved columns has left the count stale.
+    if not found or re.search(r"attribute\.(Reorder|Remove)\b", relation[found.end() :]):
+        return None
+    count = int(found[1])
     if not 0 < abs(count) < width:
         return None
     return range(count) if count > 0 else range(width + count, width)

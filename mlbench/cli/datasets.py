@@ -1,0 +1,133 @@
+"""`mlbench datasets`: list the named sets, describe a set, and download sets."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlbench.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+@click.group("datasets")
+def command() -> None:
+    """List, describe and download data sets."""
+
+
+@command.command("list")
+def list_() -> None:
+    """List the named data sets."""
+    from tabulate import tabulate
+
+    from mlbench.data import catalogue, download
+
+    rows = [
+        (
+            entry.name,
+            entry.rows,
+            entry.features,
+            entry.labels,
+            "/".join(map(str, entry.split)) if entry.split else "none",
+            entry.scaling,
+            "yes" if download.is_local(entry) else "no",
+        )
+        for entry in catalogue.entries().values()
+    ]
+    click.echo(
+        tabulate(rows, ["name", "rows", "features", "labels", "train/test", "scaling", "on this machine"])
+    )
+
+
+@command.command()
+@click.argument("source", metavar="NAME_OR_FILE")
+@click.option(
+    "--labels",
+    metavar="SPEC",
+    help="The label columns: a count (6: the first six; -6: the last six), names, a pattern or an XML file.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+def info(source: str, labels: str | None, as_json: bool) -> None:
+    """Describe a named set, a file, or a pair of files TRAIN,TEST."""
+    from tabulate import tabulate
+
+    from mlbench.data import catalogue, describe, is_named, load
+
+    dataset = load(source, labels)
+    figures = describe(dataset)
+    if as_json:
+        click.echo(json.dumps(figures, indent=2, ensure_ascii=False))
+        return
+    rows = [*_figure_rows(figures), ("scaling", dataset.scaling), ("label names", _some(dataset.label_names))]
+    if is_named(source):
+        entry = catalogue.find(source)
+        rows += [
+            (heading, text) for heading, text in (("cite", entry.citation), ("note", entry.note)) if text
+        ]
+    click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True))
+
+    empty = [name for j, name in enumerate(dataset.label_names) if not dataset.Y[:, j].any()]
+    if empty:
+        logger.warning("Warning: labels that never occur: %d (%s).", len(empty), _some(empty))
+    if figures["rows_without_label"]:
+        logger.warning("Warning: rows without a label: %d.", figures["rows_without_label"])
+    if figures["missing_values"]:
+        logger.warning(
+            "Warning: missing values: %d. Each becomes the training rows' mean.", figures["missing_values"]
+        )
+
+
+@command.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--all", "everything", is_flag=True, help="Every set in the catalogue.")
+@click.option(
+    "--to",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also copy the files to this folder, for use as MLBENCH_DATA on a machine without a network.",
+)
+def fetch(names: tuple[str, ...], everything: bool, folder: Path | None) -> None:
+    """Download named sets (or kdis:NAME) and check them."""
+    from mlbench.data import catalogue, download, load
+
+    if not names and not everything:
+        raise InputError("Name the data sets to fetch, or give --all.")
+    wanted = [catalogue.find(name) for name in (*names, *(catalogue.entries() if everything else ()))]
+    failures = []
+    for entry in {entry.name: entry for entry in wanted}.values():
+        try:
+            load(entry.name)
+        except InputError as error:
+            failures.append(error)
+            continue
+        if folder:
+            download.copy_to(folder, entry)
+        click.echo(f"{entry.name}: ready" + (f" in {folder / entry.folder}" if folder else ""))
+    if failures:
+        raise InputError("\n".join(map(str, failures)))
+
+
+def _figure_rows(figures: dict[str, Any]) -> list[tuple[str, str]]:
+    coded = (
+        f" ({figures['coded_features']} once coded)"
+        if figures["coded_features"] != figures["features"]
+        else ""
+    )
+    split = f"{figures['train_rows']} train, {figures['test_rows']} test" if figures["train_rows"] else "none"
+    return [
+        ("name", figures["name"]),
+        ("rows", str(figures["rows"])),
+        ("features", f"{figures['features']}{coded}"),
+        ("labels", str(figures["labels"])),
+        ("cardinality", f"{figures['cardinality']:.3f}"),
+        ("density", f"{figures['density']:.3f}"),
+        ("distinct label sets", str(figures["distinct_label_sets"])),
+        ("imbalance", f"{figures['imbalance']:.3f}" if figures["imbalance"] else "undefined"),
+        ("given split", split),
+    ]
+
+
+def _some(names: tuple[str, ...] | list[str], most: int = 6) -> str:
+    return ", ".join(names if len(names) <= most else [*names[: most - 1], "...", names[-1]])

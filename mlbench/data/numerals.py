@@ -1,0 +1,69 @@
+"""Numbers as people write them: 0.812, 0,812, 8.12e-1, 81.2% and 1,234.5."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+MISSING = frozenset({"", "?", "-", "–", "—", "--", "na", "n/a", "#n/a", "nan", "null"})
+
+_PLAIN = re.compile(r"[+-]?(?:(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d+)?|inf|infinity)", re.I)
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<group>[ .,'])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
+)
+
+
+def _normal(cell: str) -> str:
+    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    cell = _normal(cell).removesuffix("%").rstrip()
+    return len(cell) < 400 and bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """Reads one file's numbers. `decimal_marks` settles cells such as 1,234, which could be either kind.
+
+    >>> Numerals.of(["0,5", "1,234"]).read("1,234")
+    1.234
+    """
+
+    decimal_marks: frozenset[str] = frozenset(".")
+
+    @classmethod
+    def of(cls, cells: Iterable[str], usual_mark: str = ".") -> Self:
+        """Learn the decimal marks from the cells that leave no doubt."""
+        marks = set()
+        for cell in cells:
+            if ("," in cell and "," not in marks) or ("." in cell and "." not in marks):
+                number = _normal(re.split(r"[±+(%]", cell.lstrip("+"))[0].strip())
+                if is_number(number) and not _GROUPED.fullmatch(number):
+                    marks |= set(number) & set(".,")
+        return cls(frozenset(marks or usual_mark))
+
+    def read(self, cell: str) -> float:
+        """The cell's value, NaN if it is marked as missing; a ValueError says why it is neither."""
+        if is_missing(cell):
+            return math.nan
+        if not is_number(cell):
+            raise ValueError(f"{cell[:40]!r} is not a number")
+        text = _normal(cell)
+        if text.endswith("%"):
+            return self.read(text[:-1].rstrip()) / 100
+        grouped = _GROUPED.fullmatch(text)
+        if grouped and not _PLAIN.fullmatch(text):
+            text = text.replace(grouped["group"], "")
+        elif grouped and grouped["group"] not in self.decimal_marks:
+            raise ValueError(
+                f"in {cell!r} the {grouped['group']!r} could mark decimals or thousands; "
+                "save the numbers with one decimal mark and no thousands separator"
+            )
+        return float(text.replace(",", "."))
