@@ -1,0 +1,72 @@
+"""`mlbench compare`: rank tests and diagrams for a user's own table of results."""
+
+import json
+import logging
+from pathlib import Path
+
+import click
+
+from mlbench.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+@click.command("compare")
+@click.argument("table", type=click.Path(path_type=Path))
+@click.option("--higher-is-better", is_flag=True, help="As for average precision or F1.")
+@click.option("--lower-is-better", is_flag=True, help="As for a loss or an error.")
+@click.option(
+    "--control", metavar="ALGORITHM", help="Also test the others against this one (Bonferroni-Dunn)."
+)
+@click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["markdown", "latex", "html"], case_sensitive=False),
+    default="markdown",
+    show_default=True,
+    help="What is printed.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Also write the diagrams, the tables and a report in every format to this folder.",
+)
+def command(
+    table: Path,
+    higher_is_better: bool,
+    lower_is_better: bool,
+    control: str | None,
+    alpha: float,
+    format_: str,
+    as_json: bool,
+    out: Path | None,
+) -> None:
+    """Run the rank tests on a table of your own.
+
+    TABLE is a CSV or TSV file with a row for each data set and a column for each algorithm. Cells may read
+    0.812, 0,812, 81.2% or 0.812±0.01.
+    """
+    if higher_is_better == lower_is_better:
+        raise InputError("Give either --higher-is-better or --lower-is-better.")
+
+    from mlbench.report.document import Document
+    from mlbench.report.ranks import compare
+    from mlbench.report.render import standalone, write_document
+    from mlbench.report.table_file import read_results
+
+    comparison = compare(read_results(table), higher_is_better=higher_is_better, control=control, alpha=alpha)
+    title = f"Rank tests of {table.name} ({'higher' if higher_is_better else 'lower'} is better)"
+    document = Document(title, comparison.blocks())
+    if as_json:
+        click.echo(json.dumps(comparison.as_dict(), indent=2, ensure_ascii=False, allow_nan=False))
+        for warning in comparison.warnings:
+            logger.warning(warning)
+    else:
+        click.echo(standalone(document, format_), nl=False)
+    if out:
+        write_document(document, out)
+        logger.info("Wrote the report to %s.", out)
+    elif document.figures and not as_json:
+        logger.info("Give --out DIR for the diagrams as PDF, SVG and PNG.")
