@@ -162,11 +162,12 @@ def _slopes(
 def _tagged(value: float, index: int, mask: int) -> np.int32:
     """An integer that orders as `value` does, with `index` in its last bits: an argmax that vectorises."""
     bits = np.float32(value).view(np.int32)
-    ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
-    return np.int32((ordered & ~mask) | index)
+    # Numba widens every integer result to 64 bits, which would halve the vectors.
+    ordered = np.int32(bits ^ np.int32(np.int32(bits >> 31) & np.int32(0x7FFFFFFF)))
+    return np.int32(np.int32(ordered & np.int32(~mask)) | np.int32(index))
 
 
-@compiled(error_model="numpy")
+@compiled(error_model="numpy", fastmath={"contract", "nnan", "nsz"})
 def _optimise_pairs(
     K: Array,
     residuals: Array,
