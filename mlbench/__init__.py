@@ -1,3 +1,36 @@
-"""Compare multi-label classifiers."""
+"""Compare multi-label classifiers. The estimators are in `mlbench.algorithms`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mlbench.errors import InputError
+
+if TYPE_CHECKING:
+    from mlbench.api import load_results, make_report, run
+    from mlbench.data import Dataset, load
+    from mlbench.measures import evaluate
+    from mlbench.report.ranks import compare
 
 __version__ = "0.1.0"
+__all__ = ["Dataset", "InputError", "compare", "evaluate", "load", "load_results", "make_report", "run"]
+
+# Imported on first use, so that `mlbench --help` loads no numerical library.
+_HOMES = {
+    "Dataset": "data",
+    "compare": "report.ranks",
+    "evaluate": "measures",
+    "load": "data",
+    "load_results": "api",
+    "make_report": "api",
+    "run": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

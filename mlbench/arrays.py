@@ -16,9 +16,8 @@ def require_memory(n_bytes: float, purpose: str) -> None:
     """Fail at once, with the amount needed, where the machine could only swap or be killed."""
     total = psutil.virtual_memory().total
     if n_bytes > total:
-        raise MemoryError(
-            f"{purpose} needs about {n_bytes / 1e9:,.1f} GB of memory; this machine has {total / 1e9:,.1f} GB."
-        )
+        needed, present = f"{n_bytes / 1e9:,.1f} GB", f"{total / 1e9:,.1f} GB"
+        raise MemoryError(f"{purpose} needs about {needed} of memory; this machine has {present}.")
 
 
 def dense(X: Matrix) -> Array:

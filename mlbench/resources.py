@@ -8,6 +8,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parent
 # A wheel carries datasets/, experiments/ and results/ inside the package; a checkout has them beside it.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+PAPERS = ("lsffsl", "ml-gal", "omkmc")
 
 
 @contextmanager

@@ -78,7 +78,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def predict_candidates(
         self, candidates: Sequence[Mapping[str, Any]], holdout: Holdout
     ) -> Iterator[Prediction]:
-        """Yield, in order, what this estimator would predict for the held-out rows with each parameter set."""
+        """Yield, in order, the prediction for the held-out rows with each set of parameters."""
         for candidate in candidates:
             model, X, Y, X_held_out, memo = self._candidate(candidate, holdout)
             model._fit(X, Y, memo)

@@ -52,6 +52,7 @@ convention = click.option(
     help="How the ranking measures treat ties and rows without a label.  [default: strict]",
 )
 measure = click.option("--measure", multiple=True, metavar="NAME...", help="Measures to show, or all.")
+control = click.option("--control", metavar="ALGO", help="The algorithm that the others are tested against.")
 data = _all_of(
     click.option(
         "--dataset", multiple=True, metavar="DATA...", help="Catalogue names, files, or TRAIN,TEST."

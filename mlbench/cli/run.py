@@ -20,7 +20,10 @@ def command(experiment: str | None, **given: Any) -> None:
     """
     from mlbench.cli.running import finish, run_missing
     from mlbench.evaluation.assembly import assemble
+    from mlbench.report.summary import summary_text
+    from mlbench.results.selection import results_of
 
     assembled = assemble(experiment, options.experiment_options(given))
-    _, rows = run_missing(assembled, given)
+    rows = run_missing(assembled, given)
+    click.echo(summary_text([results_of(comparison, rows) for comparison in assembled.comparisons]))
     finish(rows)

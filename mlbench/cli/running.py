@@ -20,9 +20,9 @@ def run_missing(
     experiment: Experiment,
     given: dict[str, Any],
     skip_unavailable: bool = False,
-    on_progress: Callable[[list[Row]], None] = lambda rows: None,
-) -> tuple[Plan, list[Row]]:
-    """Return the plan and its rows. A dry run, a shard and Ctrl-C end the command here."""
+    on_progress: Callable[[list[Row]], None] | None = None,
+) -> list[Row]:
+    """Return the experiment's rows. A dry run, a shard and Ctrl-C end the command here."""
     store = Store(given["results"])
     plan = make_plan(
         experiment, store, shard=given["shard"], reuse=given["reuse"], skip_unavailable=skip_unavailable
@@ -43,7 +43,7 @@ def run_missing(
             f"Shard {given['shard']} is in {store.path}. Merge it with: mlbench import {store.path.parent}"
         )
         finish(rows)
-    return plan, rows
+    return rows
 
 
 def finish(rows: list[Row]) -> None:
@@ -54,18 +54,15 @@ def finish(rows: list[Row]) -> None:
 
 
 def _counts(plan: Plan) -> str:
-    reused = Counter(row.algorithm for row in plan.finished if row.reused)
-    text = (
-        f"{len(plan.tasks):,} tasks: {len(plan.finished) - reused.total():,} already stored, "
-        + (f"{reused.total():,} reused, " if reused else "")
-        + f"{len(plan.missing):,} to run"
-    )
+    reused = Counter(row.algorithm if not row.sweep else "sweeps" for row in plan.finished if row.reused)
+    text = f"{len(plan.tasks):,} tasks: {len(plan.finished) - reused.total():,} already stored, "
+    text += f"{reused.total():,} reused, " if reused else ""
+    text += f"{len(plan.missing):,} to run"
     if plan.missing_searches:
         text += f" ({len(plan.missing_searches):,} searches, at most {plan.most_fits:,} fits)"
     elif plan.missing:
         text += f" ({plan.most_fits:,} fits)"
     if reused:
-        by_method = Counter(row.algorithm.partition("[")[0] for row in plan.finished if row.reused)
-        counts = "; ".join(f"{label}: {n:,}" for label, n in by_method.items())
+        counts = "; ".join(f"{label}: {n:,}" for label, n in reused.items())
         text += f".\nRows reused from the results that ship with mlbench: {counts}"
     return f"{text}."

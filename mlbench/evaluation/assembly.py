@@ -14,9 +14,8 @@ from mlbench.evaluation.experiment import Claim, Comparison, DataSource, Experim
 from mlbench.evaluation.method import Method
 from mlbench.evaluation.settings import EXPERIMENT_KEYS, STYLE_KEYS, checked
 from mlbench.evaluation.splits import Protocol
-from mlbench.resources import BUNDLED
+from mlbench.resources import BUNDLED, PAPERS
 
-PAPERS = ("lsffsl", "ml-gal", "omkmc")
 MAX_FILE_BYTES = 1_000_000
 
 
@@ -44,11 +43,16 @@ def experiment_path(name: str | os.PathLike[str]) -> Path:
 
 def assemble(file: str | os.PathLike[str] | None, options: Options) -> Experiment:
     path = None if file is None else experiment_path(file)
-    given = checked(
-        {key: value for key, value in options.settings.items() if value is not None}, EXPERIMENT_KEYS
-    )
-    assembly = _Assembly(_read(path) if path else {}, path, given, options)
+    assembly = _Assembly(_read(path) if path else {}, path, _given(options.settings), options)
     return assembly.experiment().check()
+
+
+def style_of(settings: Mapping[str, Any]) -> Style:
+    return Style(**{key: value for key, value in _given(settings).items() if key in STYLE_KEYS})
+
+
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return checked({key: value for key, value in settings.items() if value is not None}, EXPERIMENT_KEYS)
 
 
 def _read(path: Path) -> dict[str, Any]:

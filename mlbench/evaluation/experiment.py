@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from mlbench.algorithms.entry import Grid
-from mlbench.data import Dataset, catalogue, load
-from mlbench.errors import InputError, fold_name
+from mlbench.data import Dataset, catalogue, is_named, load
+from mlbench.errors import InputError
 from mlbench.evaluation.method import Method
 from mlbench.evaluation.notation import format_parameters
 from mlbench.evaluation.splits import Protocol
@@ -21,7 +21,7 @@ MAX_SWEEP_POINTS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class DataSource:
-    """A data set that is loaded when first needed. A catalogue set has a name even where it cannot be had."""
+    """A data set that is loaded when first needed. A named set has a name even where it cannot be had."""
 
     source: str | Dataset
     labels: str | int | Sequence[str] | None = None
@@ -29,16 +29,14 @@ class DataSource:
 
     @cached_property
     def entry(self) -> catalogue.Entry | None:
-        if not isinstance(self.source, str):
-            return None
-        by_name = {fold_name(name): entry for name, entry in catalogue.entries().items()}
-        return by_name.get(fold_name(self.source)) if not Path(self.source).is_file() else None
+        named = isinstance(self.source, str) and is_named(self.source)
+        return catalogue.find(str(self.source)) if named else None
 
     @cached_property
     def dataset(self) -> Dataset:
         if isinstance(self.source, Dataset):
             return self.source
-        return load(self.source, None if self.entry else self.labels)
+        return load(self.source, self.labels)
 
     @property
     def name(self) -> str:
@@ -55,7 +53,8 @@ class Style:
 
     Attributes
     ----------
-    layout : "measures" for a table a measure, "datasets" for a table a data set.
+    layout : "measures" for a table a measure, "datasets" for a table a data set; None for the first,
+        unless there is only one data set.
     bold : "best", or "tied" for the best and all that the paired test does not separate from it.
     diagrams : kinds of critical-difference diagram; None for all that apply.
     numbers : a paper's table or figure number for a measure, a data set, "friedman", "diagrams" or "times".
@@ -65,9 +64,10 @@ class Style:
     convention: str = "strict"
     control: str | None = None
     alpha: float = 0.05
-    test: str = "corrected-t"
-    layout: str = "measures"
+    test: str = "t"
+    layout: str | None = None
     bold: str = "best"
+    digits: int = 3
     diagrams: tuple[str, ...] | None = None
     diagram_measures: tuple[str, ...] | None = None
     numbers: Mapping[str, str] = field(default_factory=dict)
@@ -156,7 +156,15 @@ class Claim:
 
 @dataclass(frozen=True)
 class Paper:
-    """What a reproduction's report says beside the results."""
+    """What a reproduction's report says beside the results.
+
+    Attributes
+    ----------
+    published : a CSV file of the paper's means.
+    published_as : for an algorithm that the paper does not have, the published column to set it beside.
+    differences : for an algorithm, why its figures are far from the published ones.
+    stand_ins : in a quick trial, the name of the data that replaces each of the paper's sets.
+    """
 
     citation: str
     choices: tuple[str, ...] = ()
@@ -165,6 +173,7 @@ class Paper:
     published: Path | None = None
     published_as: Mapping[str, str] = field(default_factory=dict)
     differences: Mapping[str, str] = field(default_factory=dict)
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -173,6 +182,10 @@ class Experiment:
     comparisons: tuple[Comparison, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
     paper: Paper | None = None
+
+    @property
+    def convention(self) -> str:
+        return (*self.comparisons, *self.sweeps)[0].style.convention
 
     def cells(self) -> Iterator[Cell]:
         for part in (*self.comparisons, *self.sweeps):

@@ -1,4 +1,4 @@
-"""An algorithm as it takes part in an experiment: with a label, fixed parameters and a way to tune the rest."""
+"""An algorithm as it takes part in an experiment: a label, fixed parameters and a search."""
 
 import inspect
 import math
@@ -65,7 +65,7 @@ class Method:
         return replace(method, label=label, parameters=parameters)
 
     @classmethod
-    def from_estimator(cls, estimator: Any, label: str | None = None) -> Self:
+    def from_estimator(cls, estimator: Any) -> Self:
         """Wrap an estimator object, as the Python interface takes them."""
         template = clone(estimator, safe=False)
         kind = type(template)
@@ -76,7 +76,7 @@ class Method:
         factory = partial(_copy_with, template)
         name = f"{kind.__module__}:{kind.__name__}"
         algorithm = Algorithm(name, kind.__name__, "", factory, "", Basis.USER, revision=revision)
-        return cls(label or kind.__name__, algorithm)
+        return cls(kind.__name__, algorithm)
 
     @property
     def revision(self) -> str:
@@ -142,9 +142,9 @@ class Method:
             named[name] = value
         return named
 
-    def create(self, parameters: Mapping[str, Any] = {}, seed: int | None = None) -> Any:
+    def create(self, parameters: Mapping[str, Any] | None = None, seed: int | None = None) -> Any:
         """A new estimator. The seed goes to each `random_state` that nobody has set."""
-        values = {**self.algorithm.settings, **self.parameters, **parameters}
+        values = {**self.algorithm.settings, **self.parameters, **(parameters or {})}
         if self.base_code:
             values["base"] = self.base_code()
         nested = {name: values.pop(name) for name in list(values) if "__" in name}
@@ -170,13 +170,13 @@ class Method:
             return {}
         return estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
 
-    def check(self, axes: Grid = {}) -> None:
+    def check(self, axes: Grid | None = None) -> None:
         """Refuse bad parameters, grid values and further `axes` before any training starts."""
         if self.search == "grid" and (n_points := math.prod(map(len, self.grid.values()))) > MAX_GRID_POINTS:
             raise InputError(
                 f"{self.label}: the grid has {n_points:,} points; the limit is {MAX_GRID_POINTS:,}."
             )
-        varied = {**(self.own_grid or {}), **axes}
+        varied = {**(self.own_grid or {}), **(axes or {})}
         first = {name: values[0] for name, values in varied.items() if name not in self.parameters}
         points = [{name: value} for name, values in varied.items() for value in values]
         for point in ({}, *self.on.values(), *points):

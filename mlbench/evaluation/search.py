@@ -107,7 +107,7 @@ def best_by_descent(merits: Merits, shape: Point, start: Point, directions: Sequ
 
 
 def _race(merits: Merits, rivals: Sequence[Point], to_beat: list[float]) -> tuple[Point, list[float]] | None:
-    """The best rival, if it beats `to_beat`. From the second fold on, one a standard error behind is dropped."""
+    """The best rival, if it beats `to_beat`. After two folds, those a standard error behind drop out."""
     running: dict[Point, list[float]] = {point: [] for point in rivals}
     for fold in range(INNER_FOLDS):
         if not running:

@@ -86,6 +86,12 @@ def _alpha(value: Any) -> float:
     return float(value)
 
 
+def _digits(value: Any) -> int:
+    if not 1 <= _of_type(int, "a whole number")(value) <= 10:
+        raise InputError(f"expected a whole number from 1 to 10, not {value}.")
+    return value
+
+
 def _dataset(value: Any) -> dict[str, Any]:
     keys = {"path": _text, "name": _text, "labels": _labels}
     table = checked(value, keys) if isinstance(value, dict) else {"path": _text(value)}
@@ -122,6 +128,7 @@ STYLE_KEYS: dict[str, Check] = {
     "test": _one_of(("t", "corrected-t"), "test"),
     "layout": _one_of(("measures", "datasets"), "layout"),
     "bold": _one_of(("best", "tied"), "value of bold"),
+    "digits": _digits,
     "diagrams": _list_of(_one_of(DIAGRAMS, "diagram")),
     "diagram_measures": _list_of(_measure),
     "numbers": _table_of(_text_or_number),

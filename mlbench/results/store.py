@@ -1,6 +1,7 @@
 """The result store: one SQLite file, in which each finished search and task is committed at once."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -25,7 +26,7 @@ _LOCK_WAIT_SECONDS = 120
 class Store:
     """Reading a store that does not exist finds nothing and creates nothing. Several runs may share one."""
 
-    def __init__(self, folder: str | Path = "results") -> None:
+    def __init__(self, folder: str | os.PathLike[str] = "results") -> None:
         self.path = Path(folder) / "store.sqlite"
 
     def rows(self) -> list[Row]:
@@ -102,7 +103,7 @@ class Store:
                 yield connection
         except sqlite3.OperationalError as error:
             raise InputError(
-                f"{self.path}: {error}. Check the disk's free space and your right to write; stored rows are safe."
+                f"{self.path}: {error}. Is the disk full or read-only? Stored rows are safe."
             ) from error
         except sqlite3.DatabaseError as error:
             raise InputError(f"{self.path} cannot be read as a result store: {error}.") from error
@@ -117,7 +118,7 @@ class Store:
             )
         if version > FORMAT_VERSION:
             raise InputError(
-                f"{self.path} has format {version}, from a newer mlbench; this one reads up to {FORMAT_VERSION}."
-                " Upgrade mlbench."
+                f"{self.path} has format {version}, from a newer mlbench; this one reads up to "
+                f"{FORMAT_VERSION}. Upgrade mlbench."
             )
         return bool(n_tables)

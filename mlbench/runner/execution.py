@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Resources:
-    """Local processes (all cores by default) or a dask scheduler's address, and the seconds that a job gets."""
+    """Local processes (all cores by default) or a dask scheduler, and the seconds that a job gets."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -40,7 +40,7 @@ def execute(
     plan: Plan,
     store: Store,
     resources: Resources,
-    on_progress: Callable[[list[Row]], None] = lambda rows: None,
+    on_progress: Callable[[list[Row]], None] | None = None,
 ) -> list[Row]:
     """Compute what is missing and return the rows of all the plan's tasks, the failed ones too."""
     store.save(plan.finished)
@@ -51,7 +51,8 @@ def execute(
         execution = _Execution(plan, store, pool)
         for n_ended in execution.steps():
             bar.update(n_ended)
-            on_progress(execution.rows)
+            if on_progress:
+                on_progress(execution.rows)
     return execution.rows
 
 

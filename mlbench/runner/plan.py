@@ -10,12 +10,11 @@ from typing import Any
 from mlbench.data import DataUnavailable
 from mlbench.digests import rows_digest, seed_from
 from mlbench.errors import InputError
-from mlbench.evaluation.assembly import PAPERS
 from mlbench.evaluation.experiment import Cell, DataSource, Experiment
 from mlbench.evaluation.jobs import Job
 from mlbench.evaluation.search import most_fits
 from mlbench.evaluation.splits import Split
-from mlbench.resources import BUNDLED
+from mlbench.resources import BUNDLED, PAPERS
 from mlbench.results.exchange import read_csv
 from mlbench.results.row import Row, data_summary, planned_row
 from mlbench.results.store import Store

@@ -52,6 +52,10 @@ class LocalPool:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.close()
+        # loky frees its semaphores in these threads, and reports a leak if Python exits before they end.
+        for thread in threading.enumerate():
+            if thread.name == "QueueFeederThread":
+                thread.join(0.1)
 
     def _run(self, job: Job, dataset: Dataset) -> Outcome:
         worker = self._idle.get()
@@ -109,7 +113,7 @@ def _run_on_node(job: bytes, dataset: Dataset, timeout: float | None, version: s
     if version != __version__:
         return Outcome(error=f"a cluster worker has mlbench {__version__}, and the caller {version}")
     if not hasattr(_node, "worker"):
-        # dask marks its workers as daemons, and Python lets no daemon start a process. Ours ends with its parent.
+        # dask's workers are daemons, which may start no process lest it be orphaned. Ours ends by itself.
         multiprocessing.current_process().daemon = False
         _node.worker = Worker()
     return _node.worker.run(pickle.loads(job), dataset, timeout)

@@ -71,10 +71,11 @@ class Worker:
 
 
 def _cause_of_death(error: BrokenExecutor) -> str:
-    codes = re.search(r"exit codes of the workers are \{(.*?)\}", str(error))
-    if codes or error.__cause__ is None:
-        return f"its worker process died{f' with {codes[1]}' if codes else ''}: a crash, or too little memory"
-    return f"its worker process could not load it: {str(error.__cause__).strip().strip(chr(34)).strip().splitlines()[-1]}"
+    if error.__cause__ is not None:
+        last_line = str(error.__cause__).strip('"\n').rpartition("\n")[2]
+        return f"its worker process could not load it: {last_line}"
+    code = re.search(r"exit codes of the workers are \{(.*?)\}", str(error))
+    return f"its worker process died{f' with {code[1]}' if code else ''}: a crash, or too little memory"
 
 
 # What follows runs in the worker process.

@@ -1,0 +1,54 @@
+"""`mlbench report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlbench.cli import options
+
+
+@click.command("report", cls=options.ListsCommand)
+@click.argument("experiment", required=False)
+@click.option("--algo", multiple=True, metavar="ALGO...", help="Algorithms to show, in this order.")
+@click.option("--dataset", multiple=True, metavar="DATA...", help="Data sets to show, in this order.")
+@options.measure
+@options.control
+@click.option("--alpha", type=float, help="The level of every test.  [default: 0.05]")
+@click.option(
+    "--test", type=options.one_of("t", "corrected-t"), help="The test on each data set.  [default: t]"
+)
+@options.convention
+@click.option("--layout", type=options.one_of("measures", "datasets"), help="A table for each of which.")
+@click.option(
+    "--bold", type=options.one_of("best", "tied"), help="tied: also all not separated from the best."
+)
+@click.option("--digits", type=int, help="Decimal places.  [default: 3]")
+@click.option("--times", is_flag=True, help="Print the training times too; --out always has them.")
+@click.option("--format", "form", type=options.one_of("markdown", "latex", "html"), default="markdown")
+@click.option(
+    "--out", type=options.FOLDER, help="Write every table and figure, in every format, to this folder."
+)
+@options.results
+def command(
+    experiment: str | None, form: str, out: Path | None, times: bool, results: Path, **given: Any
+) -> None:
+    """Tables, significance tests and diagrams from stored results. Nothing is trained.
+
+    With EXPERIMENT, the report follows that file's comparisons; --algo and --dataset then pick from it, or add
+    stored results that it does not name.
+    """
+    from mlbench.report.render import standalone, write_document
+    from mlbench.report.request import requested_report
+    from mlbench.results.store import Store
+
+    document = requested_report(
+        Store(results).rows(), experiment, options.experiment_options(given), times or bool(out)
+    )
+    if out:
+        write_document(document, out)
+        click.echo(
+            f"Wrote {out / 'report.html'}, report.tex, README.md, and the tables and figures beside them."
+        )
+    else:
+        click.echo(standalone(document, form), nl=False)

@@ -1,0 +1,32 @@
+"""`mlbench splits`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlbench.cli import options
+
+
+@click.command("splits", cls=options.ListsCommand)
+@options.data
+@click.option("--format", "form", type=options.one_of("mat", "csv"), default="mat", show_default=True)
+@click.option("--out", type=options.FOLDER, required=True, help="The folder to write.")
+def command(dataset: tuple[str, ...], form: str, out: Path, **given: Any) -> None:
+    """Write each split's scaled data, for an algorithm in another language.
+
+    A split's folder gets X_train, Y_train, X_test and Y_test. Put your scores and predictions beside them, in
+    result.mat or in scores.csv and predictions.csv, and call `mlbench score`.
+    """
+    from mlbench.evaluation.experiment import DataSource
+    from mlbench.evaluation.splits import Protocol
+    from mlbench.runner.external import write_splits
+
+    if not dataset:
+        raise click.UsageError("Name at least one data set (--dataset).")
+    protocol = Protocol.parse(given["cv"] or 10, bool(given["stratify"]), given["seed"] or 0)
+    sources = [DataSource(source, given["labels"]) for source in dataset]
+    n_splits = write_splits(sources, protocol, given["scale"], out, form)
+    click.echo(
+        f"Wrote {n_splits} splits to {out}. Once each has its answers: mlbench score {out} --name NAME"
+    )

@@ -1,0 +1,43 @@
+"""`mlbench sweep`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mlbench.cli import options
+
+
+@click.command("sweep", cls=options.ListsCommand)
+@click.option(
+    "--vary", multiple=True, required=True, metavar="P=V,V,...", help="A parameter's values; once or twice."
+)
+@options.running
+@options.measure
+@options.convention
+@click.option("--out", type=options.FOLDER, help="The folder for the figures.  [default: RESULTS/sweep]")
+def command(vary: tuple[str, ...], out: Path | None, **given: Any) -> None:
+    """Vary one or two parameters, and draw a curve or heat map for each measure and data set.
+
+    The rows stay out of comparison tables.
+
+    \b
+    mlbench sweep --algo ml-knn --dataset yeast --vary k=1,5,10,20
+    """
+    from mlbench.cli.running import finish, run_missing
+    from mlbench.evaluation.assembly import assemble
+    from mlbench.evaluation.experiment import Experiment, Sweep
+    from mlbench.evaluation.notation import parse_axes
+    from mlbench.report.composition import result_blocks
+    from mlbench.report.document import Document
+    from mlbench.report.render import standalone, write_document
+
+    [comparison] = assemble(None, options.experiment_options(given)).comparisons
+    experiment = Experiment("Sweep", sweeps=(Sweep(**vars(comparison), axes=parse_axes(vary)),)).check()
+    rows = run_missing(experiment, given)
+    document = Document(experiment.title, result_blocks([], experiment.sweeps, rows, times=False))
+    out = out or given["results"] / "sweep"
+    write_document(document, out)
+    click.echo(standalone(document), nl=False)
+    click.echo(f"The figures are in {out / 'figures'}.", err=True)
+    finish(rows)
