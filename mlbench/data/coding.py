@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 TRUTH = {"yes": 1, "true": 1, "y": 1, "t": 1, "no": 0, "false": 0, "n": 0, "f": 0}
 SPARSE_DENSITY = 0.2
-_IDENTIFIER_NAME = re.compile(r"|index|row|unnamed: 0|(.*[ _.-])?id", re.IGNORECASE)
+_IDENTIFIER_NAME = re.compile(r"index|row|unnamed: 0|(.*[ _.-])?id", re.IGNORECASE)
 _FEWEST_IDENTIFIERS = 10
 
 
@@ -97,6 +97,8 @@ def _named_as_identifier(column: Column) -> bool:
 def _why_useless(column: Column, cells: Callable[[], Array]) -> str | None:
     if column.free_text:
         return "is free text"
+    if not column.name:
+        return "has no name, as row numbers have"
     if _named_as_identifier(column) or len(column.levels or ()) >= _FEWEST_IDENTIFIERS:
         values = cells()
         distinct = len(np.unique(values))

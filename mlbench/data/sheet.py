@@ -50,6 +50,10 @@ class Sheet:
         return [column.name for column in self.columns]
 
     @property
+    def label_names(self) -> set[str]:
+        return {fold_name(self.columns[j].name) for j in self.labels or ()}
+
+    @property
     def rows(self) -> int:
         return self.values.shape[0]
 
@@ -99,6 +103,8 @@ def one_below_another(blocks: Sequence[Matrix]) -> Matrix:
 
 def stack(first: Sheet, second: Sheet) -> Sheet:
     """Put `second` below `first`, matching columns and nominal levels by name."""
+    agree_on_labels = second.labels is None or first.label_names == second.label_names
+    labels = first.labels if agree_on_labels else None
     second = _in_order_of(first, second)
     columns, recoded = list(first.columns), {}
     for j, (ours, theirs) in enumerate(zip(first.columns, second.columns, strict=True)):
@@ -112,7 +118,7 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
         recoded[j] = look_up([position[level] for level in theirs.levels], dense(second.values[:, [j]]))
     values = one_below_another([first.values, substitute(second.values, recoded)])
     locate = one_after_another(first.locate, first.rows, second.locate)
-    return Sheet(f"{first.source},{second.source}", tuple(columns), values, locate, first.labels, first.rows)
+    return Sheet(f"{first.source},{second.source}", tuple(columns), values, locate, labels, first.rows)
 
 
 def look_up(table: Sequence[float], codes: Array) -> Array:

@@ -45,13 +45,17 @@ def _has_header(grid: Grid) -> bool:
     if counts_columns and len(first) > 3:
         logger.info("%s: line %d numbers the columns, and is read as a header.", grid.source, grid.lines[0])
         return True
-    words = {j: cell for j, cell in enumerate(first) if not is_number(cell) and not is_missing(cell)}
-    if len(words) <= len(numbers):
-        return False
+    words = {j: cell for j, cell in enumerate(first) if _could_be_name(cell)}
     below = {j: [row[j].casefold() for row in rest] for j in words}
-    if any(map(_is_numeric, below.values())):
+    above_numbers = sum(map(_is_numeric, below.values()))
+    # One word in a row of numbers is a mistake in the data, to be reported.
+    if above_numbers > 1 or (above_numbers and len(words) > len(numbers)):
         return True
     return not numbers and 2 * sum(word.casefold() in below[j] for j, word in words.items()) < len(words)
+
+
+def _could_be_name(cell: str) -> bool:
+    return not (is_number(cell) or is_missing(cell) or cell.lower() in ("true", "false", "yes", "no"))
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:

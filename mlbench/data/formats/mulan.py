@@ -32,7 +32,7 @@ def label_names(file: File) -> list[str]:
     parser.EndElementHandler = lambda _: open_tags.pop()
     parser.EntityDeclHandler = refuse_entity
     try:
-        parser.Parse(file.content, True)
+        parser.Parse(file.text(), True)
     except expat.ExpatError as error:
         raise InputError(
             f"{file.name}, line {error.lineno}: {expat.ErrorString(error.code)} in the XML."

@@ -1,0 +1,145 @@
+import re
+
+import numpy as np
+import pytest
+
+from mlbench.data import load
+from mlbench.data.numerals import Numerals
+from tests.data.samples import CSV, X, Y, assert_holds, refusal
+
+HEADER, *ROWS = CSV.splitlines()
+SEMICOLONS = CSV.replace(",", ";")
+
+
+def with_labels(no, yes):
+    return re.sub(r",([01])(?=(,[01])?\n)", lambda cell: f",{yes if cell[1] == '1' else no}", CSV)
+
+
+FORMS = {
+    "plain": CSV,
+    "BOM and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "tabs": CSV.replace(",", "\t"),
+    "spaces": CSV.replace(",", "  "),
+    "semicolons": SEMICOLONS,
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "quoted decimal commas": re.sub(r"(\d)\.(\d+)", r'"\1,\2"', CSV),
+    "all quoted, with spaces": re.sub(r"[^,\n]+", r' "\g<0>"', CSV),
+    "separator line": "sep=|\n" + CSV.replace(",", "|"),
+    "title": "My data, 2024\n\n" + SEMICOLONS,
+    "padded title": "My data,,,,\n,,,,\n" + CSV,
+    "blank rows": CSV.replace("\n", "\n,,,,\n  \n"),
+    "blank columns": "".join(f",{line},,\n" for line in CSV.splitlines()),
+    "no header": "\n".join(ROWS),
+    "numbers as header": "\n".join(["0,1,2,3,4", *ROWS]),
+    "numbers as feature names": "\n".join(["400,410.5,420,p,q", *ROWS]),
+    "pandas index": "\n".join([f",{HEADER}", *(f"{k},{row}" for k, row in enumerate(ROWS))]),
+    "R row names": "\n".join([HEADER, *(f'"{k + 1}",{row}' for k, row in enumerate(ROWS))]),
+    "identifier": "\n".join([f"Sample ID,{HEADER}", *(f"s{k},{row}" for k, row in enumerate(ROWS))]),
+    "true and false": with_labels("FALSE", "True"),
+    "minus and plus one": with_labels("-1", "+1"),
+    "typeset minus and percent": CSV.replace("-2", "−2").replace("0.25", "25%"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_read_alike(saved, form):
+    assert_holds(load(saved("d.CSV", FORMS[form]), -2))
+
+
+@pytest.mark.parametrize("labels", [-2, "-2", "p,q", "Q, P", ["q", "p"], "[pq]", ["p", "q*"], np.int64(-2)])
+def test_ways_to_name_the_labels(saved, labels):
+    assert_holds(load(saved("d.csv", CSV), labels))
+
+
+def test_count_from_the_front_passes_over_row_names(saved):
+    assert_holds(load(saved("d.csv", ",p,a\n0,1,5\n1,0,6\n2,1,7\n"), 1), [[5], [6], [7]], [[1], [0], [1]])
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_unnamed_index_is_never_a_feature(saved, rows):
+    text = ",a,p\n" + "".join(f"{row},5,1\n" for row in range(rows))
+    assert load(saved("d.csv", text), -1).feature_names == ("a",)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (None, "Give --labels"),
+        (0, "both"),
+        (5, "both"),
+        ("pp", "mean 'p'"),
+        ("z*", "pattern"),
+        ("*", "no feature"),
+    ],
+)
+def test_bad_label_choice(saved, labels, cause):
+    assert cause in refusal(saved("d.csv", CSV), labels)
+
+
+@pytest.mark.parametrize("gap", ["", "?", "NA", "n/a", "NaN"])
+def test_missing_value(saved, gap):
+    assert_holds(load(saved("d.csv", CSV.replace("0.25", gap)), -2), np.where(X == 0.25, np.nan, X), Y)
+
+
+def test_words_are_levels_whatever_their_case(saved):
+    dataset = load(saved("d.csv", "colour,ok,p\nRed,Yes,1\nblue,no,0\nRED,YES,0\ngreen,,1\n"), "p")
+    assert dataset.feature_names == ("colour=blue", "colour=green", "colour=red", "ok")
+    assert_holds(dataset, [[0, 0, 1, 1], [1, 0, 0, 0], [0, 0, 1, 1], [0, 1, 0, np.nan]], [[1], [0], [0], [1]])
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("4,0,0,1", "has 4 cells, but line 1 has 5"),
+        ("4,0,5,0,1,1", "has 6 cells"),
+        ("4,zero,0,1,1", "column 'b': 'zero' is not a number"),
+        ("4,1_0,0,1,1", "'1_0' is not a number"),
+        ('4,"1,234",0,1,1', "decimals or thousands"),
+        ("4,Infinity,0,1,1", "column 'b': the value is infinite"),
+        ("4,0,0,2,1", "column 'p': a label must be 0/1, -1/+1 or no/yes, not 2"),
+        ("4,0,0,-1,1", "not -1 beside 0"),
+        ("4,0,0,1,", "not a missing value"),
+    ],
+)
+def test_bad_row_is_named(saved, row, cause):
+    message = refusal(saved("d.csv", CSV.replace("4,0,0,1,1", row)), -2)
+    assert "d.csv, line 4" in message
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (HEADER, "no rows"),
+        (CSV.replace("b", "a"), "more than one column is named 'a'"),
+        (CSV.encode("utf-16"), "Save it as UTF-8"),
+        ("\n".join(ROWS).replace("1.5", "oops"), "line 1, column 'column1': 'oops'"),
+        ("\n".join(["1.5,0", *ROWS]), "line 1 has 2"),
+    ],
+)
+def test_bad_file(saved, content, cause):
+    assert cause in refusal(saved("d.csv", content), -2)
+
+
+@pytest.mark.parametrize(
+    ("cell", "beside", "value"),
+    [
+        ("1,234", "0,5", 1.234),
+        ("1.234", "0.5", 1.234),
+        ("1,234.5", "", 1234.5),
+        ("1.234,5", "", 1234.5),
+        ("1\xa0234,5", "", 1234.5),
+        ("1,234,567", "", 1234567),
+        ("1,5E-3", "", 0.0015),
+        ("81,2 %", "", 0.812),
+    ],
+)
+def test_numerals(cell, beside, value):
+    assert Numerals.of([cell, beside]).read(cell) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(("cell", "beside"), [("1,234", "0.5"), ("1.234", "0,5"), ("1,234", "7")])
+def test_doubtful_numeral_is_refused(cell, beside):
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        Numerals.of([cell, beside]).read(cell)

@@ -1,0 +1,144 @@
+import shutil
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+from scipy import sparse
+
+from mlbench.data import load, read_matrix
+from mlbench.errors import InputError
+from tests.data.samples import X, Y, assert_holds, mat5, mat73, npz, refusal
+
+
+@pytest.fixture(params=[("d.mat", mat5), ("d.mat", mat73), ("d.npz", npz)], ids=["v5", "v7.3", "npz"])
+def stored(request, saved):
+    name, write = request.param
+    return lambda **variables: saved(name, write(**variables))
+
+
+@pytest.mark.parametrize(("x", "y"), [("X", "Y"), ("data", "target"), ("features", "Labels"), ("fea", "gnd")])
+def test_usual_names(stored, x, y):
+    assert_holds(load(stored(**{x: X, y: Y, "other": np.ones((2, 2))})))
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["train_data train_target test_data test_target", "X_train y_train X_test y_test", "Xapp Yapp Xgen Ygen"],
+)
+def test_given_split(stored, names):
+    # The labels of the training part are square; the test part shows which way round they lie.
+    rows = [0, 1, 2, 3, 0]
+    dataset = load(
+        stored(**dict(zip(names.split(), [X[:2], Y[:2].T, X[rows[2:]], Y[rows[2:]].T], strict=True)))
+    )
+    assert_holds(dataset, X[rows], Y[rows])
+    assert [list(part) for part in dataset.given_split] == [[0, 1], [2, 3, 4]]
+
+
+def test_features_by_column(stored):
+    assert_holds(load(stored(X=X.T, Y=Y.T)))
+
+
+def test_unusual_names_need_the_label_variable(stored):
+    path = stored(words=X, topics=Y)
+    assert "--labels" in refusal(path)
+    assert_holds(load(path, "topics"))
+
+
+def test_one_matrix_needs_a_count(stored):
+    path = stored(table=np.hstack([X, Y]))
+    assert "--labels" in refusal(path)
+    assert_holds(load(path, -2))
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"X": X, "Y": np.eye(4)}, "either way round"),
+        ({"X": X[:, :1], "Y": Y[:3]}, "X is 4 x 1, Y is 3 x 2"),
+        ({"X": X, "Y": 2 * Y}, "row 1, column 'y1': a label must be"),
+        ({"X": X * 1j, "Y": Y}, "'X' is not a matrix of real numbers"),
+        ({"X": np.ones((4, 2, 2)), "Y": Y}, "'X' is not a matrix"),
+        ({"X": np.where(X == 7, np.inf, X), "Y": Y}, "row 4, column 'x2': the value is infinite"),
+        ({"X": X, "data": X, "Y": Y}, "could both be meant"),
+        ({"train_data": X, "train_target": Y, "test_data": X}, "cannot tell"),
+    ],
+)
+def test_bad_variables(stored, variables, cause):
+    assert cause in refusal(stored(**variables))
+
+
+def test_cut_off_file(stored):
+    path = stored(X=X, Y=Y)
+    path.write_bytes(path.read_bytes()[:-40])
+    assert "cut off" in refusal(path)
+
+
+def test_nothing_is_unpickled(saved, tmp_path):
+    class MakesFolder:
+        def __reduce__(self):
+            return (tmp_path / "ran").mkdir, ()
+
+    assert "not a matrix" in refusal(saved("d.npz", npz(X=np.array([MakesFolder()]), Y=Y)))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_hdf5_data_outside_the_file_is_not_read(saved):
+    outside = saved("other.bin", X.T.tobytes())
+
+    def external(hdf):
+        hdf.create_dataset("X", (3, 4), float, external=[(str(outside), 0, X.nbytes)])
+
+    def link(hdf):
+        hdf["X"] = h5py.ExternalLink(str(outside), "/X")
+
+    for edit in (external, link):
+        assert "outside the file" in refusal(saved("d.mat", mat73(edit, Y=Y)))
+
+
+@pytest.mark.skipif(not shutil.which("octave"), reason="needs Octave")
+def test_files_that_octave_saves(tmp_path):
+    script = """data = sparse([1.5 0 -2; 0 .25 3; 4 0 0; 0 7 .5]);
+    target = logical([1 0 1 0; 0 1 1 0]); note = {'a'};
+    save -v7 v7.mat data target note; save -v6 v6.mat data target; save text.mat data target;
+    scores = full(data); save -ascii scores.txt scores; csvwrite('scores.csv', scores);"""
+    subprocess.run(
+        ["octave", "--no-gui", "--norc", "--eval", script], cwd=tmp_path, check=True, capture_output=True
+    )
+    assert_holds(load(tmp_path / "v7.mat"))
+    assert_holds(load(tmp_path / "v6.mat"))
+    assert "save -v7" in refusal(tmp_path / "text.mat")
+    for name in ("scores.txt", "scores.csv"):
+        np.testing.assert_array_equal(read_matrix(tmp_path / name), X)
+
+
+def test_read_matrix_from_a_variable(stored, saved):
+    np.testing.assert_array_equal(read_matrix(stored(only=X)), X)
+    np.testing.assert_array_equal(read_matrix(saved("s.mat", mat73(s=sparse.csr_array(X)))), X)
+    path = stored(Scores=X, predictions=Y)
+    np.testing.assert_array_equal(read_matrix(path, "scores"), X)
+    for variable in (None, "absent"):
+        with pytest.raises(InputError, match="found Scores, predictions"):
+            read_matrix(path, variable)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("0.5,1\n0,NaN\n", [[0.5, 1], [0, np.nan]]),
+        ('"","V1","V2"\n"1",0.5,1\n"2",0,-Inf\n', [[0.5, 1], [0, -np.inf]]),
+        ('"V1" "V2"\n"1" 0.5 1\n"2" 0 2\n', [[0.5, 1], [0, 2]]),
+        ("p;q\n0,5;1\n", [[0.5, 1]]),
+        ("TRUE,FALSE\nFALSE,FALSE\n", [[1, 0], [0, 0]]),
+        ("TRUE,FALSE\nFALSE,TRUE\n", [[1, 0], [0, 1]]),
+        ("0.5\n1\n", [[0.5], [1]]),
+    ],
+)
+def test_read_matrix_from_text(saved, text, expected):
+    np.testing.assert_array_equal(read_matrix(saved("s.csv", text)), expected)
+
+
+def test_read_matrix_refuses_words(saved):
+    with pytest.raises(InputError, match="line 2, column 'q': 'high' is not a number"):
+        read_matrix(saved("s.csv", "p,q\n1,high\n"))
