@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 COLUMN_WIDTH = 3.4
 _SHORTEST_AXIS = 1.5
+_SHORTEST_RANK = 0.12
 _MARGIN = 0.05
 _OVERHANG = 0.33  # of a name's line past the axis; it carries the average rank
 _LINE = 0.14  # of text
@@ -22,6 +23,14 @@ _LANE = 0.075  # between bars
 _BAR_END = 0.025
 _NAME_CHARACTERS = 18
 _ACCENT = "#b2182b"
+_DOTS = {
+    "color": "white",
+    "linestyle": "",
+    "marker": "o",
+    "markersize": 1.3,
+    "markeredgewidth": 0,
+    "zorder": 4,
+}
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,7 @@ def draw(diagram: Diagram) -> "Figure":
         worst = max(len(names), 2)
         # With few data sets the critical difference exceeds the whole range of ranks.
         ruler_share = max(1, (diagram.cd or 0) / (worst - 1))
-        room = max(COLUMN_WIDTH - left - right, _SHORTEST_AXIS)
+        room = max(COLUMN_WIDTH - left - right, _SHORTEST_AXIS, _SHORTEST_RANK * worst)
         axis = _Axis(worst, left + room * (1 - 1 / ruler_share) / 2, room / ruler_share)
         width = left + room + right
 
@@ -165,6 +174,9 @@ def _draw_bars(axes: "Axes", axis: _Axis, diagram: Diagram) -> float:
     chosen = lanes(spans, gap=0.06)
     for number, (span, lane) in enumerate(zip(spans, chosen, strict=True)):
         _line(axes, span, [0.1 + lane * _LANE] * 2, gid=f"bar-{number}", **bar)
+        # Dots show the members where the lines of close ranks crowd a bar's end.
+        xs = positions[number]
+        _line(axes, xs, [0.1 + lane * _LANE] * len(xs), gid=f"members-{number}", **_DOTS)
     return 0.1 + _LANE * (max(chosen, default=-1) + 1)
 
 

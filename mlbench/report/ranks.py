@@ -161,7 +161,7 @@ class RankComparison:
             return diagrams.Diagram(ranks, note="Too few data sets or algorithms for a test.")
         note = ""
         if not self.friedman.rejects:
-            note = f"Friedman's test does not reject at α = {self.alpha:g} (p = {_p(self.friedman.p_value)})."
+            note = f"Friedman's test does not reject (p = {_p(self.friedman.p_value)})."
         if test == "bonferroni-dunn":
             return diagrams.Diagram(ranks, cd=self.cd(test), control=self._control(), note=note)
         return diagrams.Diagram(ranks, self.groups(test), self.cd(test), note=note)

@@ -39,15 +39,24 @@ def style() -> Iterator[None]:
         "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
         "svg.hashsalt": "mlbench",
     }
-    # A fallback font without a bold face is reported at every lookup, even if no character needs it.
-    font_log = logging.getLogger("matplotlib.font_manager")
-    level = font_log.level
-    font_log.setLevel(logging.ERROR)
+    # These remark on a fallback font's missing bold face and odd tables, which no user can act on.
+    with (
+        matplotlib.style.context(["default", settings]),
+        _quiet("matplotlib.font_manager"),
+        _quiet("fontTools"),
+    ):
+        yield
+
+
+@contextmanager
+def _quiet(name: str) -> Iterator[None]:
+    log = logging.getLogger(name)
+    level = log.level
+    log.setLevel(logging.ERROR)
     try:
-        with matplotlib.style.context(["default", settings]):
-            yield
+        yield
     finally:
-        font_log.setLevel(level)
+        log.setLevel(level)
 
 
 def pictures(figure: Figure, formats: Sequence[str] = FORMATS) -> dict[str, bytes]:

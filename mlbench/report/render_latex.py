@@ -78,6 +78,7 @@ def table(table: Table) -> str:
     widths = _wrapped_widths(table)
     pages = list(_pages(table.rows, widths))
     alignment = "".join("r" if right else "l" for right in table.right_aligned)
+    between = "\n\\addlinespace\n" if any(widths) else "\n"
     lines = []
     for page, rows in enumerate(pages):
         is_last = page == len(pages) - 1
@@ -88,7 +89,7 @@ def table(table: Table) -> str:
             caption = escape(f"{as_sentence(table.title)} {table.caption}")
             lines += [rf"\caption{{{caption}}}", rf"\label{{tab:{stem(table.name)}}}"]
         lines += [r"\small", _FIT_WIDTH + "{%", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-        lines += [_row(table.header, widths), r"\midrule", *(_row(row, widths) for row in rows)]
+        lines += [_row(table.header, widths), r"\midrule", between.join(_row(row, widths) for row in rows)]
         if is_last and table.footer:
             lines += [r"\midrule", *(_row(row, widths) for row in table.footer)]
         lines += [r"\bottomrule", r"\end{tabular}}"]

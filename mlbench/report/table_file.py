@@ -43,8 +43,8 @@ def read_results(path: str | os.PathLike) -> pd.DataFrame:
         )
     limits.require_at_most(MAX_ALGORITHMS, len(header) - 1, "algorithms", file.name)
     limits.require_at_most(MAX_DATASETS, len(body), "data sets", file.name)
-    names_at = _name_column(grid)
-    columns = _algorithm_columns(grid, names_at)
+    names_at, others = _layout(grid)
+    columns = _algorithm_columns(grid, others)
     rows: dict[str, list[float]] = {}
     for line, cells in zip(grid.lines[1:], body, strict=True):
         place, name = f"{file.name}, line {line}", cells[names_at]
@@ -57,6 +57,8 @@ def read_results(path: str | os.PathLike) -> pd.DataFrame:
         else:
             rows[name] = _figures(place, {header[j]: cells[j] for j in columns}, grid.numerals)
     frame = pd.DataFrame(list(rows.values()), list(rows), [header[j] for j in columns], dtype=float)
+    if not columns:
+        raise InputError(f"{file.name}: no column holds figures such as 0.812, 81.2% or 0.812±0.01.")
     if frame.dropna().empty:
         empty = [name for name in frame if frame[name].isna().all()]
         cause = f" Column {empty[0]!r} has no figures." if empty else ""
@@ -77,29 +79,34 @@ def _are_results(cells: Sequence[str]) -> bool:
     return all(map(is_number, means)) and not all(map(str.isdecimal, means))
 
 
-def _name_column(grid: Grid) -> int:
+def _holds_words(grid: Grid, column: int) -> bool:
+    present = [cells[column] for cells in grid.rows[1:] if not is_missing(cells[column])]
+    return bool(present) and not any(is_number(_mean_of(cell)) for cell in present)
+
+
+def _layout(grid: Grid) -> tuple[int, list[int]]:
+    """The column of the data sets' names, and the others that belong to the table."""
     header, *body = grid.rows
     first = [cells[0] for cells in body]
-    # pandas and R write row numbers before the names.
-    if all(map(str.isdecimal, first)) and not any(
-        is_number(_mean_of(c[1])) or is_missing(c[1]) for c in body
-    ):
-        return 1
+    if all(map(str.isdecimal, first)) and _holds_words(grid, 1):
+        return 1, list(range(2, len(header)))  # pandas and R write row numbers before the names
+    names_at = 0
     if _are_results(first):
-        raise InputError(
-            f"{grid.source}: the first column, {header[0]!r}, holds figures; it must name the data sets."
-        )
-    return 0
+        names_at = next((j for j in range(len(header)) if _holds_words(grid, j)), -1)
+    if names_at < 0:
+        raise InputError(f"{grid.source}: no column names the data sets. Put their names first.")
+    return names_at, [j for j in range(len(header)) if j != names_at]
 
 
-def _algorithm_columns(grid: Grid, names_at: int) -> list[int]:
+def _algorithm_columns(grid: Grid, candidates: list[int]) -> list[int]:
     header, place = grid.rows[0], f"{grid.source}, line {grid.lines[0]}"
-    if _are_results(header[names_at + 1 :]):
+    if candidates and _are_results([header[j] for j in candidates]):
         raise InputError(f"{place}: the first row holds figures; it must name the algorithms.")
     columns: dict[str, int] = {}
-    for j, name in list(enumerate(header))[names_at + 1 :]:
-        if _SUMMARY.fullmatch(name) or _SPREAD_COLUMN.fullmatch(name):
-            logger.info("%s: column %r is not read as an algorithm, and is left out.", place, name)
+    for j in candidates:
+        name = header[j]
+        if _SUMMARY.fullmatch(name) or _SPREAD_COLUMN.fullmatch(name) or _holds_words(grid, j):
+            logger.info("%s: column %r holds no algorithm's results, and is left out.", place, name)
         elif not name:
             raise InputError(f"{place}: column {j + 1} names no algorithm. The header must be one row.")
         elif columns.setdefault(name, j) != j:
