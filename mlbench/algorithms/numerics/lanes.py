@@ -1,7 +1,7 @@
 """Short runs of numbers that compiled code holds in vector registers.
 
 Numba vectorises a loop only over memory, so a sum of many short rows loads and stores its total once for each
-row, and checks each time whether they overlap. With these four operations the total stays in registers.
+row, and checks each time whether they overlap. With these operations the total stays in registers.
 They can be called only from compiled code, on C-contiguous float arrays, and they check no bounds.
 `at` counts entries from the array's start, and `count` must be a constant.
 """
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import DTypeLike
 
@@ -87,3 +88,18 @@ def add_multiple(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
         return builder.fadd(arguments[0], product, flags=["contract"])
 
     return lanes(lanes, lanes.dtype, lanes), generate
+
+
+@_operation
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start to bring the cache line of this entry into the second-level cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(start, [arguments[1]]), cgutils.voidptr_t)
+        integer = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, integer, integer, integer])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, integer(0), integer(2), integer(1)])  # for reading, level 2, data
+
+    return types.none(array, types.intp), generate
