@@ -118,7 +118,7 @@ def _held_out_outputs(
     """Each row's output from an SVM fitted without its fold."""
     # Where the best weights are about zero, outputs differ only by what the tolerance leaves over.
     # A warm start would leave traces of the held-out labels there, for the sigmoid to magnify.
-    start = svm if svm.outputs.std() > 20 * TOLERANCE else None
+    start = svm.coefficients if svm.outputs.std() > 20 * TOLERANCE else None
     outputs = np.empty(len(problem.targets))
     for fold in np.array_split(random.permutation(len(outputs)), min(_CALIBRATION_FOLDS, len(outputs))):
         rest = np.delete(problem.targets, fold)

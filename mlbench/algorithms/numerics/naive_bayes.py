@@ -82,7 +82,8 @@ class NaiveBayes:
         """Fill `out`, of shape (features, rows, labels), with each feature's log likelihood ratio."""
         widths = np.where(self.widths > 0, self.widths, 1)
         scales, peaks = (self.widths > 0) / (math.sqrt(2) * widths), -np.log(math.sqrt(2 * math.pi) * widths)
-        _log_ratios(*map(np.ascontiguousarray, (X, self.means, scales, peaks)), out)
+        X, means, scales, peaks = map(np.ascontiguousarray, (X, self.means, scales, peaks))
+        _log_ratios(X, means, scales, peaks, out)
         return out
 
     def log_odds(self, X: Array) -> Array:

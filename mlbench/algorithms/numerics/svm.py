@@ -10,7 +10,7 @@ optimisation on them (Fan, Chen and Lin, JMLR 6, 2005), checks all rows again, a
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class StoredKernel:
 
     def block(self, chosen: Array) -> tuple[Array, Array]:
         """Return rows that include the chosen ones, and the kernel among them."""
-        if 2 * len(chosen) > len(self.rows):
+        if 3 * len(chosen) > len(self.rows):
             return np.arange(len(self.rows)), self.rows
         return chosen, _submatrix(self.rows, chosen)
 
@@ -93,13 +93,13 @@ class Problem:
         return Problem(self.targets, lower, upper, self.epsilon)
 
 
-def solve(kernel: StoredKernel | LinearKernel, problem: Problem, start: Solution | None = None) -> Solution:
+def solve(kernel: StoredKernel | LinearKernel, problem: Problem, start: Array | None = None) -> Solution:
     """Solve until no pair of rows breaks the optimality conditions by `TOLERANCE`.
 
-    `start` may solve any problem on the same rows. A classification needs both classes among its rows.
+    `start` holds coefficients, feasible or not. A classification needs both classes among its rows.
     """
     lower, upper, epsilon = problem.lower, problem.upper, problem.epsilon
-    b = np.zeros(len(lower)) if start is None else _feasible(start.coefficients, lower, upper)
+    b = np.zeros(len(lower)) if start is None else _feasible(start, lower, upper)
     weights, steps_left = _combine(b, np.arange(len(b)), kernel.rows), _MAX_STEPS
     while True:
         outputs = kernel.outputs(weights).astype(np.float64)
@@ -111,7 +111,8 @@ def solve(kernel: StoredKernel | LinearKernel, problem: Problem, start: Solution
             return Solution(b, weights, bias, outputs + bias, bool(top - bottom < TOLERANCE))
         free[_largest(rise, bottom)] = free[_largest(-fall, -top)] = True
         rows, K = kernel.block(np.flatnonzero(free))
-        part, goal = b[rows], max(0.8 * TOLERANCE, _GAP_REDUCTION * (top - bottom))
+        # Precision on a part is wasted while the other rows may still upset it.
+        part, goal = b[rows], max(0.8 * TOLERANCE, _GAP_REDUCTION * (top - bottom) * (len(rows) < len(b)))
         centred = (residuals[rows] - bias).astype(np.float32)
         steps = _optimise_pairs(K, centred, part, lower[rows], upper[rows], epsilon, goal, steps_left)
         # Charging for the round itself ends the loop even where rounding lets no pair move.
@@ -159,7 +160,7 @@ def _slopes(
 
 
 @compiled()
-def _tagged(value: float, index: int, mask: int) -> np.int32:
+def _tagged(value: Any, index: int, mask: int) -> np.int32:
     """An integer that orders as `value` does, with `index` in its last bits: an argmax that vectorises."""
     bits = np.float32(value).view(np.int32)
     # Numba widens every integer result to 64 bits, which would halve the vectors.
@@ -193,7 +194,7 @@ def _optimise_pairs(
         for t in range(n):
             residuals[t] -= move * (K_i[t] - K_j[t])
             best = max(best, _tagged(residuals[t] + up[t] - level, t, mask))
-        i = best & mask
+        i = int(best & mask)
         level, K_i, K_ii = residuals[i] + up[i], K[i], diagonal[i]
         best, n_violating, enough = lowest, np.int32(0), np.float32(goal)
         for t in range(n):
@@ -203,7 +204,7 @@ def _optimise_pairs(
             best = max(best, _tagged(gain * gain / curvature, t, mask))
         if n_violating == 0:
             return step
-        j = best & mask
+        j = int(best & mask)
         # The L1 term has a kink at zero, so a move stops there as it does at a bound.
         ceiling, floor = upper[i] if b[i] >= 0 else 0.0, lower[j] if b[j] <= 0 else 0.0
         curvature = max(K_ii + diagonal[j] - K_i[j] - K_i[j], flat)
