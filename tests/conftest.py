@@ -1,6 +1,9 @@
 import os
+import pickle
+from concurrent.futures import Future
 from pathlib import Path
 
+import cloudpickle
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -62,3 +65,35 @@ def cli(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+class InlinePool:
+    """Runs each job in the test's own process, which spares a test the start of a worker."""
+
+    def capacity(self):
+        return 1
+
+    def submit(self, job, dataset):
+        future = Future()
+        future.set_result(pickle.loads(cloudpickle.dumps(job)).execute(dataset))
+        return future
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    monkeypatch.setattr("mlbench.runner.execution.Resources.pool", lambda self: InlinePool())
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A user's folder with two small data sets and an algorithm of their own."""
+    from tests.toys import RIDGE, write_data
+
+    monkeypatch.chdir(tmp_path)
+    write_data("a.npz")
+    write_data("b.npz")
+    Path("mine.py").write_text(RIDGE)
+    return tmp_path

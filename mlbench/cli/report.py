@@ -47,8 +47,6 @@ def command(
     )
     if out:
         write_document(document, out)
-        click.echo(
-            f"Wrote {out / 'report.html'}, report.tex, README.md, and the tables and figures beside them."
-        )
+        click.echo(f"Wrote {out / 'report.html'}, report.tex, README.md, tables/ and figures/.")
     else:
         click.echo(standalone(document, form), nl=False)

@@ -37,9 +37,8 @@ def command(paper: str, quick: bool, out: Path | None, **given: Any) -> None:
     from mlbench.cli.running import finish, run_missing
     from mlbench.evaluation import quick as trial
     from mlbench.evaluation.assembly import Options, assemble, experiment_path
-    from mlbench.report.document import Document
-    from mlbench.report.render import standalone, write_document
-    from mlbench.report.reproduction import claim_blocks, reproduction_report, verdicts
+    from mlbench.report.render import write_document
+    from mlbench.report.reproduction import reproduction_report, verdicts
 
     asked = options.experiment_options(given)
     not_for_paper = ("control", "labels", *(("search", "select") if asked.algorithms else ()))
@@ -73,7 +72,11 @@ def command(paper: str, quick: bool, out: Path | None, **given: Any) -> None:
     folds.write(rows)
     document = reproduction_report(experiment, rows, claimed, warning)
     write_document(document, folder)
-    click.echo(standalone(Document(document.title, claim_blocks(verdicts(claimed, rows)))))
+    found = verdicts(claimed, rows)
+    lines = [
+        f"{n}. {each.status.upper()}: {each.claim}\n   {each.evidence}" for n, each in enumerate(found, 1)
+    ]
+    click.echo("\n".join(filter(None, [document.title, warning, *lines])))
     click.echo(f"The report is {folder / 'README.md'}.")
     finish(rows)
 

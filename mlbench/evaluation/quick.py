@@ -12,15 +12,16 @@ from mlbench.evaluation.method import Method
 from mlbench.evaluation.splits import Protocol
 
 WARNING = (
-    "This is a quick trial of the machinery, NOT a reproduction: a sample of yeast and generated data stand in for "
-    "the paper's data sets, with two splits, small models and tiny grids. Its verdicts say nothing about the paper."
+    "This is a quick trial of the machinery, NOT a reproduction: a sample of yeast and generated data "
+    "stand in for the paper's data sets, with two splits, small models and tiny grids. "
+    "Its verdicts say nothing about the paper."
 )
 
 Part = TypeVar("Part", bound=Comparison)
 
 
 def generated(name: str, rows: int, features: int, labels: int) -> Dataset:
-    """Uniform features, and labels that are noisy linear functions of them. The first 2/3 are for training."""
+    """Uniform features, and labels that are noisy linear functions of them."""
     random = np.random.default_rng(seed_from(name))
     X = random.random((rows, features))
     signal = (X - 0.5) @ random.normal(size=(features, labels)) / np.sqrt(features) + random.normal(

@@ -94,10 +94,11 @@ def beats_by_bonferroni_dunn(results: Results, rival: str, measures: Sequence[st
         f"{in_words(name)} {each.average_ranks[rival] - each.average_ranks[subject]:.2f}"
         for name, each in ranks.items()
     )
+    cd = ranks[measures[0]].bonferroni_dunn_cd
     holds = all(each.beats(subject, rival, "bonferroni-dunn") for each in ranks.values())
     return (
         holds,
-        f"Its lead in average rank, against CD = {ranks[measures[0]].bonferroni_dunn_cd:.2f}: {'; '.join(leads)}.",
+        f"Its lead in average rank, against CD = {cd:.2f}: {'; '.join(leads)}.",
     )
 
 

@@ -13,6 +13,8 @@ from mlbench.results.columns import grouped
 from mlbench.results.row import Row
 from mlbench.results.selection import Results
 
+_ON_EDGE = "Warning: most choices lie on the edge of the grid for {}. A wider grid may do better."
+
 
 def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
     with_split = any(results.protocol.is_given for results in parts)
@@ -58,11 +60,7 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
         "The value chosen most often; where there were several searches, in how many of them.",
         ["Data set", *map(public_name, parameters)],
         [[dataset, *(_commonest(rows, each) for each in parameters)] for dataset, rows in by_dataset.items()],
-        notes=[
-            f"Warning: most choices lie on the edge of the grid for {'; '.join(notes)}. A wider grid may do better."
-        ]
-        if notes
-        else [],
+        notes=[_ON_EDGE.format("; ".join(notes))] if notes else [],
     )
 
 
@@ -73,7 +71,7 @@ def times_tables(results: Results, name: str) -> list[Table]:
         Table(
             name if len(machines) == 1 else f"{name}-{index}",
             "Training time in seconds",
-            f"Mean wall-clock time of the final fit, on one thread; in brackets, of a search. Machine: {machine}.",
+            f"Mean wall-clock time of a fit on one thread; in brackets, of a search. Machine: {machine}.",
             ["Data set", *results.algorithms],
             [
                 [dataset, *(_time(results.rows(dataset, each), machine) for each in results.algorithms)]

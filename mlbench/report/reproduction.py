@@ -36,7 +36,7 @@ def reproduction_report(
         by_algorithm.setdefault("Sweeps", []).extend(swept)
     blocks: list[Block] = [
         *(Paragraph(text) for text in (warning, paper.citation) if text),
-        *claim_blocks(verdicts(claimed or experiment, rows)),
+        *_claim_blocks(verdicts(claimed or experiment, rows)),
         *([Heading("Where we had to choose"), Bullets(paper.choices)] if paper.choices else []),
         Heading("Versions and machine"),
         Bullets(_provenance(by_algorithm)),
@@ -51,7 +51,7 @@ def reproduction_report(
     )
 
 
-def claim_blocks(found: Sequence[Verdict]) -> list[Block]:
+def _claim_blocks(found: Sequence[Verdict]) -> list[Block]:
     if not found:
         return []
     counts = Counter(verdict.status for verdict in found)

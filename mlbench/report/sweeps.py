@@ -92,7 +92,7 @@ def _table(surface: Surface, name: str) -> Table:
     return Table(
         name,
         f"{surface.method} on {dataset}",
-        f"{caption} These are test figures: they show sensitivity, and must not be used to choose parameters.",
+        f"{caption} These are test figures: they show sensitivity, and must not choose parameters.",
         [*map(public_name, surface.axes), *map(with_arrow, measures)],
         [[*point, *line] for point, *line in zip(points, *columns, strict=True)],
         notes=gaps(results, measures),

@@ -47,9 +47,10 @@ def records(rows: Iterable[Row], convention: str = "strict") -> tuple[list[str],
 def to_csv(rows: Iterable[Row], convention: str = "strict") -> str:
     header, values = records(rows, convention)
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([_cell(record[name]) for name in header] for record in values)
+    for cells in (header, *([_cell(record[name]) for name in header] for record in values)):
+        # Python 3.11's csv module quotes a carriage return only if lines end with one.
+        quoting = csv.QUOTE_ALL if "\r" in "".join(cells) else csv.QUOTE_MINIMAL
+        csv.writer(text, lineterminator="\n", quoting=quoting).writerow(cells)
     return text.getvalue()
 
 

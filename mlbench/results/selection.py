@@ -74,7 +74,7 @@ class Results:
         ]
 
     def values(self, dataset: str, algorithm: str, measure: str) -> Array:
-        """The measure on each split that defines it. That depends on the true labels alone, so values pair."""
+        """The measure on each split that defines it. The true labels alone decide that, so values pair."""
         values = self.entries[dataset, algorithm].values(measure, self.style.convention)
         return values[~np.isnan(values)]
 
@@ -149,7 +149,7 @@ def results_of(
 def stored_results(
     rows: Sequence[Row], style: Style, algorithms: Sequence[str] = (), datasets: Sequence[str] = ()
 ) -> list[Results]:
-    """Everything in a store, or the named part of it: a comparison for each protocol and version of the data."""
+    """A store, or the named part of it: a comparison for each protocol and version of the data."""
     columns = named_columns(current_rows(rows))
     if not columns:
         raise InputError(

@@ -62,7 +62,7 @@ def write_splits(
 
 
 def score_folder(folder: Path, name: str) -> list[Row]:
-    """Rows for the answers in `folder`. A data set is scored whole or, if it has no answer at all, passed over."""
+    """Rows for the answers in `folder`. A data set is scored whole or, without any answer, passed over."""
     splits = list(_manifest(folder))
     answered = {row.dataset for place, row, _ in splits if any((place / file).exists() for file in _ANSWERS)}
     if not answered:

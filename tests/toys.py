@@ -1,0 +1,93 @@
+"""Small data, small user algorithms and made-up rows, shared by the tests."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+
+from mlbench.evaluation.quick import generated
+from mlbench.measures import COLUMNS
+from mlbench.results.row import Row
+
+# Every fit leaves a line in fits.log beside the file, so that a test can count what ran.
+RIDGE = '''
+import os, time
+from pathlib import Path
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+
+class Ridge(BaseEstimator):
+    """Least squares."""
+
+    def __init__(self, alpha=1.0, act="", pause=0.0, random_state=None):
+        self.alpha, self.act, self.pause, self.random_state = alpha, act, pause, random_state
+
+    def fit(self, X, Y):
+        with open(Path(__file__).with_name("fits.log"), "a") as log:
+            log.write(f"{os.getpid()}\\n")
+        time.sleep(self.pause)
+        if self.act == "raise":
+            raise RuntimeError("my own bug")
+        if self.act == "crash":
+            os._exit(3)
+        if self.act == "print":
+            print("chatter")
+        X = np.c_[X, np.ones(len(X))]
+        self.W_ = np.linalg.solve(X.T @ X + self.alpha * np.eye(X.shape[1]), X.T @ (2 * Y - 1))
+        self.W_ += np.random.default_rng(self.random_state).normal(0, 0.05, self.W_.shape)
+        return self
+
+    def decision_function(self, X):
+        return np.c_[X, np.ones(len(X))] @ self.W_ * (np.nan if self.act == "nan" else 1)
+
+    def predict(self, X):
+        return self.decision_function(X) > 0
+'''
+
+
+def write_data(path, rows=60):
+    dataset = generated(Path(path).stem, rows, 6, 3)
+    np.savez(path, X=dataset.X, Y=dataset.Y)
+    return dataset
+
+
+def fits():
+    return len(Path("fits.log").read_text().splitlines()) if Path("fits.log").exists() else 0
+
+
+def parsed(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def figures(cli, *arguments):
+    """Each exported task's measures, without the times and stamps that differ from run to run."""
+    return {
+        (row["dataset"], row["algorithm"], row["repeat"], row["fold"]): [row[column] for column in COLUMNS]
+        for row in parsed(cli("export", *arguments).stdout)
+    }
+
+
+def made_up(dataset, algorithm, values, **fields):
+    """One row a fold, in which every measure has the given value."""
+    defaults = {
+        "cv": str(len(values)) if len(values) > 1 else "given",
+        "method": algorithm,
+        "revision": "1",
+        "data": dataset,
+        "data_summary": {"rows": 100, "features": 5, "labels": 4, "cardinality": 1.5},
+        "machine": "a machine",
+    }
+    return [
+        Row(
+            dataset,
+            algorithm,
+            1,
+            fold,
+            dict.fromkeys(COLUMNS, value),
+            **{"split": f"s{fold}", **defaults, **fields},
+        )
+        for fold, value in enumerate(values, 1)
+    ]
