@@ -14,7 +14,7 @@ from mlbench.algorithms.numerics.compiled import compiled
 from mlbench.algorithms.numerics.lanes import aligned_zeros
 from mlbench.algorithms.numerics.lbfgs import minimise
 from mlbench.algorithms.numerics.neighbours import nearest_neighbours
-from mlbench.algorithms.numerics.products import by_density, multiply, transposed
+from mlbench.algorithms.numerics.products import by_density, multiply, transposed, used_columns
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix
 
@@ -84,7 +84,7 @@ class MLGAL(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        used, X_used = memo.get("used columns", lambda: _used_columns(X))
+        used, X_used = memo.get("used columns", lambda: _without_zero_columns(X))
         random = check_random_state(self.random_state)
         sizes = [X.shape[1], *[self.width] * self.depth, Y.shape[1]]
         first, *others = (_glorot_uniform(random, *shape) for shape in pairwise(sizes))
@@ -203,8 +203,8 @@ class Objective:
         )
 
 
-def _used_columns(X: Matrix) -> tuple[Array, Matrix]:
-    used = np.asarray((X != 0).sum(axis=0)) > 0
+def _without_zero_columns(X: Matrix) -> tuple[Array, Matrix]:
+    used = used_columns(X)
     return used, by_density(X[:, used], np.float32)
 
 

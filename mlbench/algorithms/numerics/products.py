@@ -22,6 +22,11 @@ def by_density(X: Matrix, dtype: DTypeLike) -> Matrix:
     return X
 
 
+def used_columns(X: Matrix) -> Array:
+    """Mark the columns that are not all zero."""
+    return np.asarray((X != 0).sum(axis=0)) > 0
+
+
 def transposed(X: Matrix) -> Matrix:
     return X.T if isinstance(X, np.ndarray) else sparse.csr_array(X.T)
 
