@@ -34,6 +34,7 @@ def _isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
         patch.setenv("MLBENCH_CACHE", os.fspath(tmp_path_factory.mktemp("cache")))
         patch.setenv("MLBENCH_DATA", os.fspath(SHARED / "datasets"))
+        patch.setenv("MLBENCH_OFFLINE", "1")
         yield
 
 

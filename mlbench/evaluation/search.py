@@ -64,7 +64,7 @@ def search(method: Method, dataset: Dataset, train: Array, scaling: str, seed: i
     grid = usable_grid(method, len(train))
     shape = tuple(map(len, grid.values()))
     whole = tries_whole_grid(method, grid)
-    trials = _Trials(method, grid, dataset, np.sort(train), scaling, seed, keep_folds=not whole)
+    trials = Trials(method, grid, dataset, np.sort(train), scaling, seed, keep_folds=not whole)
     if whole:
         best = best_of_grid(trials.merits, shape)
     else:
@@ -162,7 +162,7 @@ def _directions(method: Method, grid: Grid) -> list[Point]:
     return [direction for direction in directions if any(direction)]
 
 
-class _Trials:
+class Trials:
     """Scores grid points on the inner folds. A point that fails loses; the search goes on."""
 
     def __init__(

@@ -1,0 +1,47 @@
+# Each target sets up what it needs. The README gives the same commands without make.
+PYTHON ?= python3
+VENV ?= .venv
+PEERS ?= .venv-peers
+BIN = $(VENV)/bin
+PAPERS = lsffsl ml-gal omkmc
+
+.PHONY: demo test lint quick reproduce bench
+
+demo: $(VENV)/.installed
+	$(BIN)/mlbench run --algo lsffsl br ml-knn --dataset yeast --results build/demo > /dev/null
+	$(BIN)/mlbench report --control lsffsl --results build/demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+quick: $(PAPERS:%=quick-%)
+quick-%: $(VENV)/.installed
+	$(BIN)/mlbench reproduce $* --quick
+
+reproduce: $(PAPERS:%=reproduce-%)
+reproduce-%: $(VENV)/.installed
+	$(BIN)/mlbench reproduce $*
+
+bench: $(VENV)/.installed $(PEERS)/.installed-peers
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster]"
+	touch $(VENV)/.installed $@
+
+$(PEERS)/.installed-peers:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet scikit-multilearn-ng==0.0.8
+	touch $@
