@@ -9,17 +9,21 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mlbench.algorithms.numerics.compiled import compiled
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.errors import InputError
 
 _Rows: TypeAlias = tuple[Array, Array, Array]
 
-_BLOCK_ENTRIES = 2**22
+_BLOCK_ENTRIES = 2**21
 _DENSE_PRODUCT_FROM = 0.08
 # Scaling leaves equal distances a few last bits apart: 3/7 - 2/7 is not 2/7 - 1/7 in floating point.
 _TIE = 1 + 1e-13
+_LARGEST_FEATURE = 1e145
+_UNDERFLOW = 1e-30
 
 
 def nearest_neighbours(X_train: Matrix, k: int, X_query: Matrix | None = None) -> Array:
@@ -36,9 +40,8 @@ def nearest_neighbours(X_train: Matrix, k: int, X_query: Matrix | None = None) -
         raise ValueError(f"Cannot take {k} neighbours from {available} rows.")
     if k == 0:
         return np.empty(((X_train if X_query is None else X_query).shape[0], 0), dtype=np.intp)
-    return np.array(
-        [ranked[:k].copy() for ranked in _neighbourhoods(X_train, k, X_query)], dtype=np.intp
-    ).reshape(-1, k)
+    blocks = _neighbourhoods(X_train, k, X_query)
+    return np.vstack([ranked[(sizes.cumsum() - sizes)[:, None] + np.arange(k)] for ranked, sizes in blocks])
 
 
 def neighbours_with_ties(X: Matrix, k: int) -> sparse.csr_array:
@@ -50,32 +53,43 @@ def neighbours_with_ties(X: Matrix, k: int) -> sparse.csr_array:
     [[1.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 1.0]]
     """
     n = X.shape[0]
-    rows = [np.sort(ranked) for ranked in _neighbourhoods(X, min(k, n), X)]
-    indptr = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array((np.ones(indptr[-1]), np.concatenate(rows), indptr), shape=(n, n))
+    ranked, sizes = map(np.concatenate, zip(*_neighbourhoods(X, min(k, n), X), strict=True))
+    marks = sparse.csr_array((np.ones(len(ranked)), ranked, np.append(0, sizes.cumsum())), shape=(n, n))
+    return marks.sorted_indices()
 
 
-def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator[Array]:
-    """Yield each query's k nearest rows in order, followed by those that tie with the last."""
+def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator[tuple[Array, Array]]:
+    """Yield, for each block of queries, their neighbours end to end and how many each has.
+
+    A query's list holds its k nearest rows in order, followed by those that tie with the last.
+    """
     train = _canonical(X_train)
     queries = train if X_query is None else _canonical(X_query)
     n, d = train.shape
-    norms = row_norms(train, squared=True)
-    slack = 8 * (d + 500) * np.finfo(np.float64).eps * (row_norms(queries, squared=True) + norms.max())
-    if not (slack < 1e290).all():
-        raise ValueError("The features are too large for distances to be computed. Scale them first.")
-    is_filled = train.nnz > _DENSE_PRODUCT_FROM * n * d
-    columns = -2 * (dense(train).T if is_filled else train.T.tocsr())
-    block_rows = max(1, _BLOCK_ENTRIES // n)
-    for start in range(0, queries.shape[0], block_rows):
-        block = queries[start : start + block_rows]
-        rough = safe_sparse_dot(dense(block) if is_filled else block, columns, dense_output=True)
+    if max(np.abs(rows.data).max(initial=0) for rows in (train, queries)) > _LARGEST_FEATURE:
+        raise InputError("The features are too large for distances to be computed. Scale them first.")
+    if train.nnz > _DENSE_PRODUCT_FROM * n * d:
+        rough_train, rough_queries = _in_single_precision(X_train, X_train if X_query is None else X_query)
+        columns = -2 * rough_train.T
+    else:
+        rough_train, rough_queries, columns = train, queries, -2 * train.T.tocsr()
+    norms, query_norms = row_norms(rough_train, squared=True), row_norms(rough_queries, squared=True)
+    error = 8 * (d + 8) * float(np.finfo(norms.dtype).eps) + 2 * (_TIE - 1)
+    train_parts = _parts(train)
+    for rows in gen_batches(queries.shape[0], max(1, _BLOCK_ENTRIES // n)):
+        products = safe_sparse_dot(rough_queries[rows], columns, dense_output=True)
         if X_query is None:
-            np.fill_diagonal(rough[:, start:], np.inf)
-        train_rows, block_parts = _parts(train), _parts(block)
-        for i, products in enumerate(rough):
-            shortlist = _shortlist(products, norms, k, slack[start + i])
-            yield _ranked(shortlist, k, train_rows, block_parts, i)
+            np.fill_diagonal(products[:, rows], np.inf)
+        yield _settle(products, norms, query_norms[rows], k, error, train_parts, _parts(queries[rows]))
+
+
+def _in_single_precision(X_train: Matrix, X_query: Matrix) -> tuple[Array, Array]:
+    """Both sets of rows, moved to the origin and scaled alike, so that little is lost in the conversion."""
+    train = dense(X_train).astype(np.float64)
+    centre = np.median(train[:: 1 + len(train) // 50], axis=0)
+    train, queries = train - centre, dense(X_query) - centre
+    scale = max(np.abs(train).max(), np.abs(queries).max()) or 1.0
+    return (train / scale).astype(np.float32), (queries / scale).astype(np.float32)
 
 
 def _canonical(X: Matrix) -> sparse.csr_array:
@@ -94,8 +108,26 @@ def _parts(X: sparse.csr_array) -> _Rows:
 
 
 @compiled()
-def _shortlist(products: Array, norms: Array, k: int, slack: float) -> Array:
-    """The rows whose rough distance (less the query's own norm) is within `slack` of the k-th smallest."""
+def _settle(
+    products: Array, norms: Array, query_norms: Array, k: int, error: float, train: _Rows, queries: _Rows
+) -> tuple[Array, Array]:
+    neighbours, sizes, end = (
+        np.empty(products.size, dtype=np.int64),
+        np.zeros(len(products), dtype=np.int64),
+        0,
+    )
+    for query in range(len(products)):
+        shortlist = _shortlist(products[query], norms, query_norms[query], k, error)
+        for row in _ranked(shortlist, k, train, queries, query):
+            neighbours[end] = row
+            end += 1
+            sizes[query] += 1
+    return neighbours[:end].copy(), sizes
+
+
+@compiled()
+def _shortlist(products: Array, norms: Array, own_norm: float, k: int, error: float) -> Array:
+    """The rows whose rough distance could, but for rounding, be no more than the k-th smallest."""
     smallest = np.full(k, np.inf)
     seen = np.empty(len(norms), dtype=np.int64)
     n_seen, limit = 0, np.inf
@@ -111,7 +143,8 @@ def _shortlist(products: Array, norms: Array, k: int, slack: float) -> Array:
                 smallest[place] = smallest[place - 1]
                 place -= 1
             smallest[place] = value
-            limit = smallest[-1] + slack
+            # Rounding grows with both norms; the query's and the distance together bound the row's.
+            limit = smallest[-1] + error * (own_norm + abs(smallest[-1] + own_norm)) + _UNDERFLOW
     n_kept = 0
     for row in seen[:n_seen]:
         if products[row] + norms[row] <= limit:
@@ -142,6 +175,12 @@ def _squared_distance(A: _Rows, row_a: int, B: _Rows, row_b: int) -> float:
     (values_a, columns_a, starts_a), (values_b, columns_b, starts_b) = A, B
     a, end_a, b, end_b = starts_a[row_a], starts_a[row_a + 1], starts_b[row_b], starts_b[row_b + 1]
     total = 0.0
+    # Rows that both fill every column up to their last need no merging.
+    if 0 < end_a - a == end_b - b == columns_a[end_a - 1] + 1 == columns_b[end_b - 1] + 1:
+        first, second = values_a[a:end_a], values_b[b:end_b]
+        for column in range(len(first)):
+            total += (first[column] - second[column]) ** 2
+        return total
     while a < end_a or b < end_b:
         in_a = b == end_b or (a < end_a and columns_a[a] <= columns_b[b])
         in_b = a == end_a or (b < end_b and columns_b[b] <= columns_a[a])
