@@ -91,8 +91,9 @@ class LIFT(MultiLabelClassifier):
             n_unfinished += not svm.converged
         if n_unfinished:
             logging.getLogger(__name__).warning(
-                "LIFT: the SVMs of %d labels stopped short of their optimum. Scale the features.",
+                "LIFT: %d of the %d SVMs stopped short of the optimum. Scale the features.",
                 n_unfinished,
+                len(self.models_),
             )
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
@@ -136,6 +137,7 @@ ALGORITHMS = [
         citation="M.-L. Zhang, L. Wu. LIFT: multi-label learning with label-specific features. "
         "IEEE TPAMI 37(1):107-120, 2015.",
         basis=Basis.CHECKED,
+        revision="2",
         grid={"r": tuple(tenths / 10 for tenths in range(1, 11))},
     )
 ]

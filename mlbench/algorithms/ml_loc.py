@@ -203,6 +203,7 @@ ALGORITHMS = [
         citation="S.-J. Huang, Z.-H. Zhou. Multi-label learning by exploiting label correlations locally. "
         "AAAI 2012.",
         basis=Basis.CHECKED,
+        revision="2",
         test_settings={"m": 3},
     )
 ]

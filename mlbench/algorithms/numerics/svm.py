@@ -102,6 +102,7 @@ def solve(kernel: StoredKernel | LinearKernel, problem: Problem, start: Array | 
     b = np.zeros(len(lower)) if start is None else _feasible(start, lower, upper)
     weights, steps_left = _combine(b, np.arange(len(b)), kernel.rows), _MAX_STEPS
     while True:
+        _snap(b, lower, upper)
         outputs = kernel.outputs(weights).astype(np.float64)
         residuals = problem.targets - outputs
         rise, fall, free = _slopes(residuals, b, lower, upper, epsilon)
@@ -137,6 +138,15 @@ def _largest(values: Array, floor: float) -> Array:
     if len(above) <= _VIOLATORS:
         return above
     return above[np.argpartition(values[above], -_VIOLATORS)[-_VIOLATORS:]]
+
+
+@compiled()
+def _snap(b: Array, lower: Array, upper: Array) -> None:
+    """A coefficient that only rounding keeps off zero or a bound would count as free, and set the bias."""
+    for i in range(len(b)):
+        for kink in (lower[i], 0.0, upper[i]):
+            if abs(b[i] - kink) < 1e-12 * min(upper[i] - lower[i], 1.0):
+                b[i] = kink
 
 
 @compiled()
