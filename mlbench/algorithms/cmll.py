@@ -16,7 +16,7 @@ from mlbench.arrays import Array, Matrix, dense, require_memory
 
 _NEGLIGIBLE = 1e-10
 _MAX_PASSES, _TOLERANCE = 50, 1e-5
-# How many matrices of the data's size (of n x n, with a kernel) are alive at once.
+# A bound on the matrices of the data's size (n x n, with a kernel) that are alive at once.
 _COPIES = 8
 
 
