@@ -31,9 +31,8 @@ def measure(algorithm: str, rows: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    print(
-        f"{machine()}\n\n| algorithm | {ROWS // 10:,} rows | {ROWS:,} rows | time grows by |\n|---|--:|--:|--:|"
-    )
+    print(f"{machine()}\n\n| algorithm | {ROWS // 10:,} rows | {ROWS:,} rows | time grows by |")
+    print("|---|--:|--:|--:|")
     # A new process for each measurement, since the peak never falls.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         for algorithm in sys.argv[1:] or ["lsffsl", "ml-gal", "ml-knn", "omkmc-ik"]:

@@ -220,7 +220,7 @@ def arithmetic_rates() -> str:
     shares = [count / spent / peak for count, spent in zip(operations, seconds, strict=True)]
     return (
         f"A plain single-precision matrix product runs at {peak / 1e9:.0f} GFLOP/s. "
-        f"A fit on one fold of yeast reaches {shares[0]:.0%} of that for LSFFSL and {shares[1]:.0%} for ML-GAL."
+        f"On a fold of yeast, LSFFSL reaches {shares[0]:.0%} of that and ML-GAL {shares[1]:.0%}."
     )
 
 
@@ -237,9 +237,8 @@ def main() -> None:
     arguments = parser.parse_args()
     names = arguments.names or [*RACES, "rates"]
     print(f"{machine()}; {versions()}\n")
-    print(
-        "| work | against | ours (s) | theirs (s) | ratio | target | same work |\n|---|---|--:|--:|--:|--:|---|"
-    )
+    print("| work | against | ours (s) | theirs (s) | ratio | target | same work |")
+    print("|---|---|--:|--:|--:|--:|---|")
     with threadpool_limits(1):
         for name in (name for name in names if name != "rates"):
             try:

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Tables, significance tests and diagrams from stored results. Nothing is trained.
 
-    With EXPERIMENT, the report follows that file's comparisons; --algo and --dataset then pick from it, or add
+    With EXPERIMENT, the report follows that file; --algo and --dataset then pick from it, or add
     stored results that it does not name.
     """
     from mlbench.report.render import standalone, write_document

@@ -138,7 +138,7 @@ def trains_faster(results: Results, rival: str, on: str, times: float) -> Findin
 
 
 CHECKS: dict[str, Callable[..., Finding]] = {
-    check.__name__: check  # type: ignore[misc]
+    check.__name__: check
     for check in (
         best_average_rank,
         loses_only_to,

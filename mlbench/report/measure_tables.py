@@ -15,7 +15,7 @@ _MARKS = {1: " ●", -1: " ○"}
 
 def measure_table(results: Results, measure: str, name: str) -> Table:
     """Data sets down, algorithms across."""
-    rows = [[dataset, *cells(results, dataset, measure)] for dataset in results.datasets]
+    rows: list[Row] = [[dataset, *cells(results, dataset, measure)] for dataset in results.datasets]
     footer: list[Row] = []
     if _is_tested(results):
         records = (_record(results, each, results.datasets, [measure]) for each in results.algorithms)

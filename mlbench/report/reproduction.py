@@ -34,10 +34,11 @@ def reproduction_report(
     for sweep in experiment.sweeps:
         swept = [row for surface in surfaces(sweep, rows) for row in surface.results.rows()]
         by_algorithm.setdefault("Sweeps", []).extend(swept)
+    choices: list[Block] = [Heading("Where we had to choose"), Bullets(paper.choices)]
     blocks: list[Block] = [
         *(Paragraph(text) for text in (warning, paper.citation) if text),
         *_claim_blocks(verdicts(claimed or experiment, rows)),
-        *([Heading("Where we had to choose"), Bullets(paper.choices)] if paper.choices else []),
+        *(choices if paper.choices else []),
         Heading("Versions and machine"),
         Bullets(_provenance(by_algorithm)),
         cpu_table(by_algorithm),
@@ -57,7 +58,7 @@ def _claim_blocks(found: Sequence[Verdict]) -> list[Block]:
     counts = Counter(verdict.status for verdict in found)
     tally = f"{counts['holds']} of {len(found)} hold, {counts['does not hold']} do not"
     tally += f", and {counts['not tested']} could not be tested." if counts["not tested"] else "."
-    rows = [
+    rows: list[list[str | Cell]] = [
         [str(n), each.claim, Cell(each.status, bold=True), each.evidence] for n, each in enumerate(found, 1)
     ]
     return [

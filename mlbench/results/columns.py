@@ -70,7 +70,7 @@ def title_of(label: str, method: str) -> str:
 
 def pick_columns(columns: dict[str, list[Row]], wanted: Sequence[str]) -> dict[str, list[Row]]:
     """The columns that the names mean, in the names' order. An algorithm's own name means all its columns."""
-    picked = {}
+    picked: dict[str, list[Row]] = {}
     for text in wanted:
         meanings: dict[str, list[str]] = {}
         for spelling in (

@@ -49,8 +49,10 @@ def to_csv(rows: Iterable[Row], convention: str = "strict") -> str:
     text = io.StringIO()
     for cells in (header, *([_cell(record[name]) for name in header] for record in values)):
         # Python 3.11's csv module quotes a carriage return only if lines end with one.
-        quoting = csv.QUOTE_ALL if "\r" in "".join(cells) else csv.QUOTE_MINIMAL
-        csv.writer(text, lineterminator="\n", quoting=quoting).writerow(cells)
+        has_return = "\r" in "".join(cells)
+        csv.writer(
+            text, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
+        ).writerow(cells)
     return text.getvalue()
 
 

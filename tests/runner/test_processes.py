@@ -90,8 +90,8 @@ def test_two_runs_share_a_store_and_prints_stay_off_standard_output(project):
 
 
 def test_a_crash_an_error_and_a_time_limit_end_only_their_own_task(cli, project):
-    algorithms = [f"{label}=mine.py:Ridge[{what}]" for label, what in
-                  {"crash": "act=crash", "raise": "act=raise", "hang": "pause=600", "fine": "alpha=1"}.items()]  # fmt: skip
+    settings = {"crash": "act=crash", "raise": "act=raise", "hang": "pause=600", "fine": "alpha=1"}
+    algorithms = [f"{label}=mine.py:Ridge[{setting}]" for label, setting in settings.items()]
     cli(
         "run",
         "--algo",

@@ -1,0 +1,165 @@
+"""The checks that every registered algorithm passes."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
+
+import mlbench.algorithms
+from mlbench.algorithms.base import Holdout
+from mlbench.algorithms.registry import algorithms
+from mlbench.errors import InputError
+from mlbench.evaluation.features import prepared_features
+from mlbench.evaluation.method import Method
+from mlbench.evaluation.search import usable_grid
+from mlbench.measures import evaluate
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture(params=algorithms())
+def algorithm(request):
+    return algorithms()[request.param]
+
+
+@pytest.fixture
+def estimator(algorithm):
+    return Method("", algorithm, algorithm.test_settings).create(seed=0)
+
+
+@pytest.fixture
+def data():
+    random = np.random.default_rng(0)
+    X = random.random((130, 12)) * (random.random((130, 12)) < 0.6)
+    signal = X[:, :4] + X[:, 4:8] - X[:, 8:]
+    Y = (signal > np.quantile(signal, 0.6, axis=0)).astype(int)
+    X[3] = 0
+    return X[:90], Y[:90], X[90:], Y[90:]
+
+
+def assert_well_formed(model, X, n_labels):
+    scores, labels = model.decision_function(X), model.predict(X)
+    assert scores.shape == labels.shape == (X.shape[0], n_labels)
+    assert np.isfinite(scores).all()
+    assert set(np.unique(labels)) <= {0, 1}
+
+
+def test_every_named_algorithm_is_registered():
+    names = """lsffsl ml-knn br lsffsl-kernel mlnb lift llsf llsf-dl mlfc ml-gal ml-loc glocal omkmc-gk omkmc-ik
+    omkmc-gk-ew omkmc-ik-ew falt falt-gk falt-ik falt-m-ik clml cmll k-cmll cc ecc lp rakel prior"""
+    assert set(algorithms()) >= set(names.split())
+
+
+def test_is_described_and_exported(algorithm, estimator):
+    assert getattr(mlbench.algorithms, type(estimator).__name__) is type(estimator)
+    assert set(estimator.parameter_table()) == set(estimator.get_params(deep=False))
+    Method("", algorithm).check(algorithm.grid)
+
+
+def test_learns_more_than_the_prior(algorithm, data):
+    X, Y, X_test, Y_test = data
+    model = Method("", algorithm).create(seed=0).fit(X, Y)
+    auc = evaluate(Y_test, *model.predict_with_scores(X_test))["macro_auc"]
+    assert auc == 0.5 if algorithm.name == "prior" else auc > 0.6
+
+
+def test_same_seed_same_result_and_survives_pickling(estimator, data):
+    X, Y, X_test, _ = data
+    first = clone(estimator).fit(X, Y)
+    scores = first.decision_function(X_test)
+    refitted = estimator.fit(X[::2, :5], Y[::2, :2]).fit(X, Y)
+    np.testing.assert_array_equal(refitted.decision_function(X_test), scores)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(first)).decision_function(X_test), scores)
+
+
+def test_a_rows_scores_depend_on_no_other_test_row(estimator, data):
+    X, Y, X_test, _ = data
+    estimator.fit(X, Y)
+    together = estimator.decision_function(X_test)
+    estimator.predict(100 * X_test)
+    np.testing.assert_allclose(estimator.decision_function(X_test[:1]), together[:1], atol=1e-4)
+
+
+@pytest.mark.parametrize("container", [sparse.csr_array, sparse.csc_matrix])
+def test_sparse_equals_dense_and_input_is_untouched(estimator, data, container):
+    X, Y, X_test, _ = data
+    inputs = [X, Y, X_test, container(X), container(X_test)]
+    before = pickle.dumps([each.toarray() if sparse.issparse(each) else each for each in inputs])
+    expected = clone(estimator).fit(X, Y).decision_function(X_test)
+    actual = estimator.fit(inputs[3], sparse.csr_array(Y)).decision_function(inputs[4])
+    np.testing.assert_allclose(actual, expected, atol=1e-3)
+    assert pickle.dumps([each.toarray() if sparse.issparse(each) else each for each in inputs]) == before
+
+
+def test_constant_labels(estimator, data):
+    X, Y, X_test, _ = data
+    Y[:, 0], Y[:, 1] = 0, 1
+    assert_well_formed(estimator.fit(X, Y), X_test, 4)
+    scores = estimator.decision_function(X_test)
+    assert scores[:, 0].mean() < scores[:, 1].mean()
+
+
+@pytest.mark.parametrize(
+    "case", ["one label", "no label at all", "constant features", "one feature", "few rows"]
+)
+def test_degenerate_data(estimator, data, case):
+    X, Y, *_ = data
+    X, Y = {
+        "one label": (X, Y[:, :1]),
+        "no label at all": (X, 0 * Y),
+        "constant features": (np.ones_like(X), Y),
+        "one feature": (X[:, :1], Y),
+        "few rows": (X[:12], Y[:12]),
+    }[case]
+    assert_well_formed(estimator.fit(X, Y), X, Y.shape[1])
+
+
+def test_shared_work_changes_no_prediction(algorithm, estimator, data):
+    X, Y, X_test, _ = data
+    grid = usable_grid(Method("", algorithm, algorithm.test_settings, search="grid"), len(X))
+    candidates = [
+        {},
+        *({name: values[index]} for name, values in grid.items() for index in (0, len(values) // 2)),
+    ]
+    holdout = Holdout(X, Y, X_test)
+    for batch in (candidates, candidates[::-1]):
+        for candidate, shared in zip(batch, estimator.predict_candidates(batch, holdout), strict=True):
+            alone = clone(estimator).set_params(**candidate).fit(X, Y).decision_function(X_test)
+            np.testing.assert_allclose(shared.scores, alone, atol=2e-3, err_msg=str(candidate))
+
+
+def test_misuse_is_refused(estimator, data):
+    X, Y, *_ = data
+    with pytest.raises(NotFittedError):
+        estimator.predict(X)
+    with pytest.raises(ValueError, match="only 0 and 1"):
+        estimator.fit(X, 2 * Y - 1)
+    with pytest.raises(ValueError, match="features"):
+        estimator.fit(X, Y).predict(X[:, 1:])
+    with pytest.raises(InputError, match="preprocess must be"):
+        estimator.set_params(preprocess="tidy").fit(X, Y)
+
+
+def test_works_in_a_pipeline_and_a_grid_search(estimator, data):
+    X, Y, X_test, _ = data
+    pipeline = make_pipeline(MaxAbsScaler(), estimator)
+    grid = {f"{pipeline.steps[-1][0]}__preprocess": ["none", "unit"]}
+    scoring = {"labels": "f1_micro", "scores": "roc_auc"}
+    search = GridSearchCV(pipeline, grid, cv=2, scoring=scoring, refit="scores", error_score="raise").fit(
+        X, Y
+    )
+    assert_well_formed(search, X_test, 4)
+
+
+@pytest.mark.parametrize("name", ["flags", "medical", "genbase", "birds"])
+def test_runs_on_awkward_real_data(estimator, named_set, name):
+    dataset = named_set(name)
+    train, test = (rows[:150] for rows in dataset.given_split)
+    X_train, X_test = prepared_features(dataset, train, test, dataset.scaling)
+    assert_well_formed(estimator.fit(X_train, dataset.Y[train]), X_test, dataset.Y.shape[1])

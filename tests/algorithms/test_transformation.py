@@ -1,0 +1,74 @@
+"""BR, chains, label powerset and RAkEL, against scikit-learn's parts put together by hand."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import LinearSVC
+
+from mlbench.algorithms import BinaryRelevance, ClassifierChains, LabelPowerset
+from mlbench.algorithms.powerset import covering_subsets
+from mlbench.algorithms.transformation import BASES
+from mlbench.evaluation.quick import generated
+
+DATA = generated("d", 120, 5, 4)
+X, Y, X_TEST = DATA.X[:90], DATA.Y[:90], DATA.X[90:]
+
+
+@pytest.mark.parametrize(
+    ("base", "reference", "output"),
+    [("svm", LinearSVC(C=2), "decision_function"), ("logistic", LogisticRegression(C=2), "predict_proba")],
+)
+def test_br_is_one_against_the_rest(base, reference, output):
+    model, reference = BinaryRelevance(base=base, C=2).fit(X, Y), OneVsRestClassifier(reference).fit(X, Y)
+    np.testing.assert_allclose(model.decision_function(X_TEST), getattr(reference, output)(X_TEST), atol=1e-8)
+    np.testing.assert_array_equal(model.predict(X_TEST), reference.predict(X_TEST))
+
+
+def test_a_chain_learns_from_true_labels_and_predicts_from_its_own():
+    model = ClassifierChains(random_state=0).fit(X, Y)
+    order = model.chains_[0][0].order_
+    features, scores = X_TEST, np.empty((30, 4))
+    for position, label in enumerate(order):
+        link = LinearSVC().fit(np.c_[X, Y[:, order[:position]]], Y[:, label])
+        scores[:, label] = link.decision_function(features)
+        features = np.c_[features, link.predict(features)]
+    np.testing.assert_allclose(model.decision_function(X_TEST), scores, atol=1e-8)
+
+
+def test_an_ensemble_needs_more_than_half_of_its_chains():
+    model = ClassifierChains(chains=4, bootstrap=True, random_state=0).fit(X, Y)
+    votes = sum(chain.predict(X_TEST) for chain, *_ in model.chains_)
+    assert (votes == 2).any()
+    np.testing.assert_array_equal(model.predict(X_TEST), votes >= 3)
+
+
+def test_a_powerset_sums_the_probabilities_of_the_sets_that_hold_a_label():
+    reference = LogisticRegression().fit(X, Y @ [8, 4, 2, 1])
+    label_sets = reference.classes_[:, None] // [8, 4, 2, 1] % 2
+    model = LabelPowerset().fit(X, Y)
+    np.testing.assert_allclose(model.decision_function(X_TEST), reference.predict_proba(X_TEST) @ label_sets)
+    np.testing.assert_array_equal(model.predict(X_TEST) @ [8, 4, 2, 1], reference.predict(X_TEST))
+
+
+def test_rakel_on_three_labels_is_the_powerset():
+    rakel, powerset = (LabelPowerset(k=k).fit(X, Y[:, :3]).decision_function(X_TEST) for k in (3, None))
+    np.testing.assert_array_equal(rakel, powerset)
+
+
+@pytest.mark.parametrize(("n_labels", "wanted", "expected"), [(4, 8, 4), (14, 28, 28), (100, 1, 34)])
+def test_subsets_are_distinct_and_cover_every_label(n_labels, wanted, expected):
+    subsets = covering_subsets(n_labels, 3, wanted, np.random.RandomState(0))
+    assert len(set(map(tuple, subsets))) == len(subsets) == expected
+    assert {len(subset) for subset in subsets} == {3}
+    assert set().union(*subsets) == set(range(n_labels))
+
+
+@pytest.mark.parametrize("base", BASES)
+@pytest.mark.parametrize("method", [BinaryRelevance, ClassifierChains, LabelPowerset])
+def test_constant_labels_rank_last_and_first_with_every_base(method, base):
+    labels = np.c_[np.zeros(90), Y[:, :2], np.ones(90)]
+    scores, predicted = method(base=base, random_state=0).fit(X, labels).predict_with_scores(X_TEST)
+    assert (scores[:, :1] < scores[:, 1:3]).all()
+    assert (scores[:, 3:] > scores[:, 1:3]).all()
+    assert (predicted[:, [0, 3]] == [0, 1]).all()
