@@ -240,6 +240,9 @@ def _unit_rows_without_zeros(X: Matrix) -> Matrix:
 
 _RHO = (0.1, 1.0, 10.0)
 
+# The stopping rule makes the scores jump about in rho, so a worse middle value must not hide the far one.
+_DIRECTIONS = ({"rho": 2}, {"beta": 1}, {"rho": 1}, {"alpha": 1})
+
 ALGORITHMS = [
     Algorithm(
         name="llsf",
@@ -250,6 +253,8 @@ ALGORITHMS = [
         "classification. ICDM 2015.",
         basis=Basis.CHECKED,
         grid={"beta": powers(2, -10, 10), "alpha": powers(2, -10, 10), "rho": _RHO},
+        directions=_DIRECTIONS,
+        revision="2",
     ),
     Algorithm(
         name="llsf-dl",
@@ -260,5 +265,7 @@ ALGORITHMS = [
         "labels for multi-label classification. IEEE TKDE, 2016.",
         basis=Basis.CHECKED,
         grid={"gamma": powers(4, -5, 5), "beta": powers(4, -5, 5), "rho": _RHO, "alpha": powers(4, -5, 5)},
+        directions=({"gamma": 1}, *_DIRECTIONS),
+        revision="2",
     ),
 ]

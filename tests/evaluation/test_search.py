@@ -115,3 +115,12 @@ def test_the_report_warns_of_choices_on_the_edge(cli, project, inline):
     assert "0.01 (3/3)" in report
     assert "edge of the grid for beta on a" in report
     assert "LLSF tuned for average precision by grid search" in report
+
+
+def test_llsf_dl_is_not_stopped_by_a_dip_in_the_middle_of_rho(monkeypatch):
+    def merits(self, points, fold):
+        return [{0.1: 0.75, 1: 0.74, 10: 0.78}[self.parameters(point)["rho"]] for point in points]
+
+    monkeypatch.setattr("mlbench.evaluation.search.Trials.merits", merits)
+    method = replace(Method.parse("llsf-dl"), search="fast")
+    assert search(method, generated("d", 30, 3, 3), np.arange(30), "none", 0).parameters["rho"] == 10
