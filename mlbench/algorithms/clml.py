@@ -172,7 +172,7 @@ ALGORITHMS = [
     Algorithm(
         name="clml",
         title="CLML",
-        summary="Linear, with common and label-specific features, smoothed over labels and neighbours.",
+        summary="linear, with common and label-specific features, smoothed over labels and neighbours",
         estimator=CLML,
         citation="Li, Li, Hu, Yu, Pattern Recognition 121 (2022) 108259",
         basis=Basis.CHECKED,

@@ -211,12 +211,12 @@ ALGORITHMS = [
     _variant(
         name="cmll",
         title="CMLL",
-        summary="Ridge regression between compact, mutually dependent embeddings of features and labels.",
+        summary="ridge regression between compact, mutually dependent embeddings of features and labels",
     ),
     _variant(
         name="k-cmll",
         title="k-CMLL",
-        summary="CMLL with Gaussian kernels; its memory grows with the square of the rows.",
+        summary="CMLL with Gaussian kernels; its memory grows with the square of the rows",
         settings={"kernel": "gaussian", "rho": 1.0},
     ),
 ]

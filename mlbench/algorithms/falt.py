@@ -93,7 +93,7 @@ ALGORITHMS = [
     _variant(
         name="falt",
         title="FALT",
-        summary="Online linear scores with a learned threshold function.",
+        summary="online linear scores with a learned threshold function",
         basis=Basis.CHECKED,
         settings={"kernel": "linear", "eta": DEFAULT_ETA["linear"]},
         grid={"eta": _ETAS},
@@ -101,7 +101,7 @@ ALGORITHMS = [
     _variant(
         name="falt-gk",
         title="FALT-GK",
-        summary="FALT with one Gaussian kernel.",
+        summary="FALT with one Gaussian kernel",
         basis=Basis.CHECKED,
         settings={"kernel": "gaussian", "eta": DEFAULT_ETA["gaussian"]},
         grid={"sigma2": powers(2, -5, 5), "eta": _ETAS},
@@ -109,7 +109,7 @@ ALGORITHMS = [
     _variant(
         name="falt-ik",
         title="FALT-IK",
-        summary="FALT with one isolation kernel.",
+        summary="FALT with one isolation kernel",
         basis=Basis.PAPER,
         settings={"kernel": "isolation", "eta": DEFAULT_ETA["isolation"]},
         grid={"psi": psi_series(2**16), "eta": _ETAS},
@@ -118,7 +118,7 @@ ALGORITHMS = [
     _variant(
         name="falt-m-ik",
         title="FALT-M-IK",
-        summary="Linear FALT on the feature maps of all isolation kernels side by side.",
+        summary="linear FALT on the feature maps of all isolation kernels side by side",
         basis=Basis.PAPER,
         settings={"kernel": "joined-isolation", "eta": DEFAULT_ETA["joined-isolation"]},
         grid={"eta": _ETAS},

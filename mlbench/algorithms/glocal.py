@@ -229,7 +229,7 @@ ALGORITHMS = [
     Algorithm(
         name="glocal",
         title="GLOCAL",
-        summary="Linear prediction of latent labels, with learned global and local label correlations.",
+        summary="linear prediction of latent labels, with learned global and local label correlations",
         estimator=GLOCAL,
         citation="Zhu, Kwok, Zhou, IEEE TKDE 30(6) (2018) 1081-1094",
         basis=Basis.CHECKED,

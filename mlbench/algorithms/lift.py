@@ -1,11 +1,12 @@
 """LIFT: for each label, a linear SVM on the distances to clusters of its positive and negative rows."""
 
-import logging
 import math
+import warnings
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import row_norms
 
@@ -73,7 +74,7 @@ class LIFT(MultiLabelClassifier):
         require_memory(32 * n * max(n_clusters) + 16 * d * sum(n_clusters), f"LIFT on {n:,} rows")
         X, random = by_density(X, np.float64), check_random_state(self.random_state)
         norms = row_norms(X, squared=True)
-        self.frequencies_, self.models_, n_unfinished = n_positive / n, {}, 0
+        self.frequencies_, self.models_, converged = n_positive / n, {}, True
         for label in np.flatnonzero(n_clusters):
             has_label = Y[:, label] == 1
             centres = np.vstack(
@@ -88,13 +89,9 @@ class LIFT(MultiLabelClassifier):
             self.models_[int(label)] = LabelModel(
                 centres, svm.weights, svm.bias - mean @ svm.weights, *sigmoid
             )
-            n_unfinished += not svm.converged
-        if n_unfinished:
-            logging.getLogger(__name__).warning(
-                "LIFT: %d of the %d SVMs stopped short of the optimum. Scale the features.",
-                n_unfinished,
-                len(self.models_),
-            )
+            converged &= svm.converged
+        if not converged:
+            warnings.warn("An SVM stopped short of its optimum. Scale the features.", ConvergenceWarning, 2)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         X, scores = by_density(X, np.float64), np.tile(self.frequencies_, (X.shape[0], 1))

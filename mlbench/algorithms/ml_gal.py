@@ -273,7 +273,7 @@ ALGORITHMS = [
     Algorithm(
         name="ml-gal",
         title="ML-GAL",
-        summary="A neural network with a penalty that makes near neighbours' outputs agree.",
+        summary="a neural network with a penalty that makes near neighbours' outputs agree",
         estimator=MLGAL,
         citation="Zhang, Chen, He (2024), doi 10.12677/jisp.2024.133030",
         basis=Basis.PAPER,

@@ -1,9 +1,10 @@
 """ML-LOC: SVMs on the features and on a code that says which label correlations hold near a row."""
 
-import logging
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import safe_sparse_dot
 
@@ -114,9 +115,7 @@ class MLLOC(MultiLabelClassifier):
                 break
             last_value = values[-1]
         if not all(svm.converged for svm in svms.values()):
-            logging.getLogger(__name__).warning(
-                "ML-LOC: an SVM stopped short of its optimum. Scale the features."
-            )
+            warnings.warn("An SVM stopped short of its optimum. Scale the features.", ConvergenceWarning, 2)
 
     def _fit_svms(self, K: Array, T: Array, starts: dict[int, Solution]) -> dict[int, Solution]:
         kernel, svms = StoredKernel(K + self.codes_ @ self.codes_.T), {}

@@ -65,6 +65,7 @@ def command(paper: str, quick: bool, out: Path | None, **given: Any) -> None:
     if quick:
         given["results"] = folder  # a store of its own keeps the trial's rows out of the user's reports
 
+    verdicts(claimed, [])  # a mistake in a claim shows before any training
     folds = _Folds(folder / "folds.csv", experiment.convention)
     rows = run_missing(
         experiment, given, skip_unavailable=True, on_progress=None if given["shard"] else folds.update

@@ -1,5 +1,6 @@
 """Building an experiment from a TOML file, from options, or from a file with options on top."""
 
+import logging
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,8 @@ from mlbench.evaluation.method import Method
 from mlbench.evaluation.settings import EXPERIMENT_KEYS, STYLE_KEYS, checked
 from mlbench.evaluation.splits import Protocol
 from mlbench.resources import BUNDLED, PAPERS
+
+logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -128,9 +131,12 @@ class _Assembly:
         settings = {**self._file, **own}
         if grid := own.get("grid"):
             method = method.with_grid(grid)
+        search = settings.get("search", "grid" if grid else "none")
+        if own.get("search", "none") != "none" and not (grid or method.algorithm.grid):
+            logger.warning(f"{method.label} has no grid, so it is not searched. Give it your own.")
         return replace(
             method,
-            search=settings.get("search", "grid" if grid else "none"),
+            search=search,
             select=settings.get("select", method.select),
             on={name: method.named(fixed) for name, fixed in own.get("on", {}).items()},
         )

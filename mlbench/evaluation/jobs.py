@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.algorithms.entry import Basis
-from mlbench.arrays import Array, Matrix
+from mlbench.arrays import Array
 from mlbench.data.dataset import Dataset
 from mlbench.evaluation.features import prepared_features
 from mlbench.evaluation.method import Method
@@ -49,7 +49,7 @@ class Job:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default")
             try:
-                self._warm_up(dataset)
+                self.warm_up(dataset)
                 outcome = Outcome(
                     self._search(dataset) if self.test is None else self._score(dataset, self.test)
                 )
@@ -93,18 +93,18 @@ class Job:
             "versions": versions(),
         }
 
-    def _warm_up(self, dataset: Dataset) -> None:
+    def warm_up(self, dataset: Dataset) -> Outcome:
         """Fit a few rows once a process, so that loading compiled code is not timed as training."""
         algorithm = self.method.algorithm
         kind = (algorithm.name, type(dataset.X))
-        if algorithm.basis == Basis.USER or kind in _WARMED:
-            return
-        _WARMED.add(kind)
-        rows = self.train[:: max(1, len(self.train) // 40)]
-        X: Matrix = prepared_features(dataset, rows, rows, self.scaling)[0]
-        Y = np.eye(3, dtype=np.uint8)[np.arange(len(rows)) % 3]
-        with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
-            algorithm.create(**algorithm.test_settings).fit(X, Y).predict(X)
+        if algorithm.basis != Basis.USER and kind not in _WARMED:
+            _WARMED.add(kind)
+            rows = self.train[:: max(1, len(self.train) // 40)]
+            Y = np.eye(3, dtype=np.uint8)[np.arange(len(rows)) % 3]
+            with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
+                X, _ = prepared_features(dataset, rows, rows, self.scaling)
+                algorithm.create(**algorithm.test_settings).fit(X, Y).predict(X)
+        return Outcome()
 
 
 _WARMED: set[tuple[str, type]] = set()

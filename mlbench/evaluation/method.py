@@ -15,7 +15,7 @@ from sklearn.base import clone
 from mlbench.algorithms.base import MultiLabelClassifier
 from mlbench.algorithms.entry import Algorithm, Basis, Grid
 from mlbench.algorithms.parameters import public_name
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import algorithms, find_algorithm
 from mlbench.digests import digest
 from mlbench.errors import InputError, fold_name, match_name
 from mlbench.evaluation.notation import format_parameters, parse_spec, plain
@@ -70,8 +70,7 @@ class Method:
         template = clone(estimator, safe=False)
         kind = type(template)
         nested = template.get_params().values() if hasattr(template, "get_params") else ()
-        modules = sorted({type(part).__module__ for part in (template, *nested) if hasattr(part, "fit")})
-        code = [UserCode.find(f"{name}:", Path()).revision for name in modules if name != "__main__"]
+        code = sorted({_class_revision(type(part)) for part in (template, *nested) if hasattr(part, "fit")})
         revision = f"object {digest(cloudpickle.dumps(template).hex(), code)}"
         factory = partial(_copy_with, template)
         name = f"{kind.__module__}:{kind.__name__}"
@@ -205,6 +204,15 @@ def _user_algorithm(reference: str, folder: Path) -> Algorithm:
     # The folder is no part of the name, so that rows outlive a move of the project.
     name = f"{Path(reference.rpartition(':')[0]).name}:{title}"
     return Algorithm(name, title, "", code, "", Basis.USER, revision=code.revision)
+
+
+def _class_revision(kind: type) -> str:
+    if built_in := [each.revision for each in algorithms().values() if each.estimator is kind]:
+        return " ".join(built_in)
+    try:
+        return UserCode.find(f"{kind.__module__}:{kind.__name__}", Path()).revision
+    except (InputError, ValueError):  # a class without a file, whose code is in the pickle itself
+        return ""
 
 
 def _copy_with(template: Any, **parameters: Any) -> Any:

@@ -15,6 +15,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, Self
@@ -51,7 +52,7 @@ class UserCode:
             sources = _with_local_imports(module, path, path.parent)
         else:
             module, sources = place, _local_sources(place, folder)
-        revision = _code_digest(sources) if sources else installed_version(module)
+        revision = _code_digest(sources) if sources else _installed_version(module)
         return cls(module, class_name, revision, sources)
 
     def load(self) -> Any:
@@ -79,7 +80,8 @@ def own_traceback(error: BaseException) -> str:
     return "".join(traceback.format_exception(type(error), error, frames or error.__traceback__)).rstrip()
 
 
-def installed_version(module: str) -> str:
+@cache
+def _installed_version(module: str) -> str:
     package = module.partition(".")[0]
     distributions = importlib.metadata.packages_distributions().get(package, [])
     return " ".join(f"{name} {importlib.metadata.version(name)}" for name in distributions[:1]) or "unknown"

@@ -186,6 +186,8 @@ def decide(claim: Claim, parts: Sequence[Results]) -> Verdict:
         if check in (loses_only_to, shares) and not analysis.paired_test(results):
             raise NotTested("One split allows no paired test.")
         holds, evidence = check(results, **arguments)
+    except KeyError as error:
+        raise InputError(f"The claim {claim.text!r} names {error}, which its comparison lacks.") from None
     except NotTested as reason:
         return Verdict(claim.text, "not tested", str(reason))
     evidence += f" Without {listed(lacking)}, which was not run." if lacking else ""

@@ -7,8 +7,9 @@ from dataclasses import replace
 from mlbench.errors import InputError, fold_name, match_name
 from mlbench.evaluation.assembly import Options, assemble, style_of
 from mlbench.evaluation.experiment import Experiment
+from mlbench.report.captions import listed
 from mlbench.report.composition import result_blocks
-from mlbench.report.document import Document
+from mlbench.report.document import Document, Paragraph
 from mlbench.results.columns import current_rows, named_columns, pick_columns, title_of
 from mlbench.results.row import Row
 from mlbench.results.selection import Results, pick_datasets, results_of, stored_results
@@ -27,7 +28,17 @@ def requested_report(
         experiment, parts = _of_experiment(rows, file, Options(settings=settings), algorithms, datasets)
     if control := options.settings.get("control"):
         parts = _with_control(parts, control, rows)
-    return Document(experiment.title, result_blocks(parts, experiment.sweeps, rows, times=times))
+    blocks = result_blocks(parts, experiment.sweeps, rows, times=times)
+    if reused := [
+        name
+        for part in parts
+        for name in part.algorithms
+        if any(row.reused for row in part.rows(algorithm=name))
+    ]:
+        blocks.insert(
+            0, Paragraph(f"Rows of {listed(reused)} are reused from the results that ship with mlbench.")
+        )
+    return Document(experiment.title, blocks)
 
 
 def _of_experiment(

@@ -34,7 +34,7 @@ class Pool(Protocol):
 
 class LocalPool:
     def __init__(self, jobs: int | None = None, timeout: float | None = None) -> None:
-        self._workers = [Worker() for _ in range(jobs or cpu_count())]
+        self._workers = [Worker() for _ in range(jobs if jobs and jobs > 0 else cpu_count())]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -88,6 +88,10 @@ class ClusterPool:
         return 10_000
 
     def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]:
+        if self._client.status != "running":
+            raise InputError(
+                "The dask scheduler has gone. Finished tasks are stored; run again for the rest."
+            )
         # Sent as bytes, which dask does not take apart. The data is a task, not scattered, so that the
         # scheduler can restore it when the worker that holds it dies.
         with warnings.catch_warnings():

@@ -8,15 +8,18 @@ import sys
 import threading
 import time
 import warnings
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, TypeAlias
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from mlbench.algorithms.registry import algorithms
 from mlbench.data import Dataset
 from mlbench.evaluation.jobs import Job, Outcome
+
+Step: TypeAlias = Callable[[Job, Dataset], Outcome]
 
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
@@ -36,9 +39,9 @@ class Worker:
 
     def run(self, job: Job, dataset: Dataset, timeout: float | None) -> Outcome:
         try:
-            executor = self._started()
-            outcome = executor.submit(_execute, job, dataset.fingerprint).result(timeout)
-            return outcome or executor.submit(_execute, job, dataset.fingerprint, dataset).result(timeout)
+            if timeout:  # starting up and compiling do not count towards the limit
+                self._call(Job.warm_up, job, dataset, None)
+            return self._call(Job.execute, job, dataset, timeout)
         except TimeoutError:
             self._kill()
             return Outcome(error=f"stopped at the time limit of {timeout:g} s")
@@ -50,18 +53,19 @@ class Worker:
         self._closed = True
         self._kill()
 
-    def _started(self) -> ProcessPoolExecutor:
+    def _call(self, step: Step, job: Job, dataset: Dataset, timeout: float | None) -> Outcome:
+        outcome = self._submit(step, job, dataset.fingerprint).result(timeout)
+        return outcome or self._submit(step, job, dataset.fingerprint, dataset).result(timeout)
+
+    def _submit(self, *arguments: Any) -> Future[Any]:
         with self._lock:
             if self._closed:
                 raise BrokenExecutor("closed")
-            if self._executor is not None:
-                return self._executor
-            executor = self._executor = ProcessPoolExecutor(
-                1, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD
-            )
-            ready = executor.submit(_import_algorithms)
-        ready.result()  # so that starting up does not count towards a job's time limit
-        return executor
+            if self._executor is None:
+                self._executor = ProcessPoolExecutor(
+                    1, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD
+                )
+            return self._executor.submit(_execute, *arguments)
 
     def _kill(self) -> None:
         with self._lock:
@@ -86,6 +90,7 @@ _datasets: dict[str, Dataset] = {}
 def _start(caller: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller handles Ctrl-C
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # an algorithm's prints are not results
+    threadpool_limits(1)
     threading.Thread(target=_end_with, args=(psutil.Process(caller),), daemon=True).start()
 
 
@@ -96,17 +101,12 @@ def _end_with(caller: psutil.Process) -> None:
     os._exit(1)
 
 
-def _import_algorithms() -> None:
-    algorithms()
-    threadpool_limits(1)
-
-
-def _execute(job: Job, fingerprint: str, dataset: Dataset | None = None) -> Outcome | None:
+def _execute(step: Step, job: Job, fingerprint: str, dataset: Dataset | None = None) -> Outcome | None:
     """Return None to ask for the data, which the process then keeps."""
     if dataset is not None:
         _datasets[fingerprint] = dataset
     if fingerprint not in _datasets:
         return None
-    outcome = job.execute(_datasets[fingerprint])
+    outcome = step(job, _datasets[fingerprint])
     sys.stdout.flush()
     return outcome

@@ -51,8 +51,8 @@ def assert_well_formed(model, X, n_labels):
 
 
 def test_every_named_algorithm_is_registered():
-    names = """lsffsl ml-knn br lsffsl-kernel mlnb lift llsf llsf-dl mlfc ml-gal ml-loc glocal omkmc-gk omkmc-ik
-    omkmc-gk-ew omkmc-ik-ew falt falt-gk falt-ik falt-m-ik clml cmll k-cmll cc ecc lp rakel prior"""
+    names = """lsffsl ml-knn br lsffsl-kernel mlnb lift llsf llsf-dl mlfc ml-gal ml-loc glocal omkmc-gk
+    omkmc-ik omkmc-gk-ew omkmc-ik-ew falt falt-gk falt-ik falt-m-ik clml cmll k-cmll cc ecc lp rakel prior"""
     assert set(algorithms()) >= set(names.split())
 
 

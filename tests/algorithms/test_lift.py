@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 
 from mlbench.algorithms import lift
@@ -68,7 +69,8 @@ def test_blocks_of_test_rows_change_nothing(monkeypatch):
     np.testing.assert_allclose(model.decision_function(X_test), whole)
 
 
-def test_unfinished_svms_get_one_notice(monkeypatch, caplog):
+def test_unfinished_svms_get_one_warning(monkeypatch):
     monkeypatch.setattr(svm, "_MAX_STEPS", 3)
-    generated().predict(LIFT(random_state=0))
-    assert [record.getMessage().count("4 of the 4 SVMs stopped short") for record in caplog.records] == [1]
+    with pytest.warns(ConvergenceWarning, match="stopped short") as caught:
+        generated().predict(LIFT(random_state=0))
+    assert len(caught) == 1

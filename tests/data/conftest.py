@@ -1,11 +1,6 @@
 import pytest
 
 
-@pytest.fixture(autouse=True)
-def _offline(monkeypatch):
-    monkeypatch.setenv("MLBENCH_OFFLINE", "1")
-
-
 @pytest.fixture
 def saved(tmp_path):
     """Write text or bytes to a file, and return its path."""

@@ -13,7 +13,7 @@ UP, DOWN = ["f1"], ["hamming_loss"]
 
 
 def results(without=()):
-    """On F1, A leads B, which leads C, everywhere but on d0, where B leads A. On Hamming loss all is reversed."""
+    """On F1 the order is A, B, C, except that B leads A on d0. On Hamming loss all is reversed."""
     protocol, entries = Protocol.parse(3), {}
     for dataset in DATASETS:
         levels = {"A": 0.6, "B": 0.7 if dataset == "d0" else 0.5, "C": 0.4}
@@ -34,18 +34,58 @@ def share(relation, amount, **more):
 
 CASES = [
     ("best_average_rank", {"measures": UP}, {"measures": UP + DOWN}, "F1 1.10 (B 1.90)"),
-    ("loses_only_to", {"measure": "f1", "allowed": {"B": ["d0"]}}, {"measure": "f1", "allowed": {"C": ["d0"]}}, "B on d0"),
+    (
+        "loses_only_to",
+        {"measure": "f1", "allowed": {"B": ["d0"]}},
+        {"measure": "f1", "allowed": {"C": ["d0"]}},
+        "B on d0",
+    ),
     ("nemenyi_record", {"wins": 1}, {"wins": 2}, "Of 2 comparisons it wins 1 and loses 0"),
     ("nemenyi_places", {"places": {"B": 1, "A": 2, "C": 3}}, {"places": {"C": 2}}, "A 1, B 1, C 0"),
-    ("first_places", {"measures": UP, "at_least": 9}, {"measures": UP, "at_least": 10}, "place 1: 9, place 2: 1"),
+    (
+        "first_places",
+        {"measures": UP, "at_least": 9},
+        {"measures": UP, "at_least": 10},
+        "place 1: 9, place 2: 1",
+    ),
     ("never_last", {"measures": UP}, {"measures": DOWN}, "none"),
-    ("beats_by_bonferroni_dunn", {"rival": "C", "measures": UP}, {"rival": "B", "measures": UP}, "CD = 1.00: F1 1.90"),
-    ("shares", share("significantly better", "nearly all"), share("better", "nearly all", on=DATASETS[:4]), "9 of 10"),
-    ("shares", share("better", "nearly all", on=DATASETS[:5]), share("better", "most", on=DATASETS[:2]), "4 of 5"),
-    ("shares", share("better", "some", on=DATASETS[:2]), share("not significantly worse", "some", on=["d0"]), "1 of 2"),
-    ("about_equal", {"rival": "B", "measure": "f1", "within": 0.11}, {"rival": "B", "measure": "f1", "within": 0.09}, "-0.100 on d0"),
-    ("trains_faster", {"rival": "C", "on": "d1", "times": 1.4}, {"rival": "C", "on": "d1", "times": 1.6}, "factor of 1.5"),
-]  # fmt: skip
+    (
+        "beats_by_bonferroni_dunn",
+        {"rival": "C", "measures": UP},
+        {"rival": "B", "measures": UP},
+        "CD = 1.00: F1 1.90",
+    ),
+    (
+        "shares",
+        share("significantly better", "nearly all"),
+        share("better", "nearly all", on=DATASETS[:4]),
+        "9 of 10",
+    ),
+    (
+        "shares",
+        share("better", "nearly all", on=DATASETS[:5]),
+        share("better", "most", on=DATASETS[:2]),
+        "4 of 5",
+    ),
+    (
+        "shares",
+        share("better", "some", on=DATASETS[:2]),
+        share("not significantly worse", "some", on=["d0"]),
+        "1 of 2",
+    ),
+    (
+        "about_equal",
+        {"rival": "B", "measure": "f1", "within": 0.11},
+        {"rival": "B", "measure": "f1", "within": 0.09},
+        "-0.100 on d0",
+    ),
+    (
+        "trains_faster",
+        {"rival": "C", "on": "d1", "times": 1.4},
+        {"rival": "C", "on": "d1", "times": 1.6},
+        "factor of 1.5",
+    ),
+]
 
 
 @pytest.mark.parametrize(("check", "true", "false", "evidence"), CASES)

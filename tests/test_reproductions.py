@@ -1,0 +1,90 @@
+"""The committed results follow from their rows, and the rows from the code."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from mlbench.evaluation.assembly import Options, assemble
+from mlbench.report import render, render_markdown
+from mlbench.report.document import stem
+from mlbench.report.reproduction import reproduction_report, verdicts
+from mlbench.resources import BUNDLED, PAPERS
+from mlbench.results.exchange import read_csv
+from mlbench.results.store import Store
+from mlbench.runner.plan import make_plan
+from tests.toys import parsed
+
+
+def committed(paper):
+    return read_csv(BUNDLED / "results" / paper / "folds.csv")
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_committed_report_is_what_its_rows_give(paper):
+    folder, experiment, rows = BUNDLED / "results" / paper, assemble(paper, Options()), committed(paper)
+    document = reproduction_report(experiment, rows)
+    assert render_markdown.document(document) == (folder / "README.md").read_text(encoding="utf-8")
+    tables = {path.stem: path.read_text(encoding="utf-8") for path in (folder / "tables").glob("*.tex")}
+    assert {stem(table.name): render.latex(table) for table in document.tables} == tables
+    assert {stem(figure.name) for figure in document.figures} == {
+        path.stem for path in folder.glob("figures/*")
+    }
+    found = verdicts(experiment, rows)
+    n_hold = sum(verdict.status == "holds" for verdict in found)
+    assert f"(results/{paper}/README.md) | {n_hold} of {len(found)} |" in (BUNDLED / "README.md").read_text(
+        "utf-8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("paper", "dataset", "algorithms", "within"),
+    [
+        ("lsffsl", "yeast", ["ML-kNN", "MLFC", "MLNB", "LLSF-DL"], 1e-9),
+        ("ml-gal", "yeast", ["BR", "ML-kNN"], 1e-9),
+        # Single precision and k-means follow the processor's rounding, which can move a few decisions.
+        ("lsffsl", "yeast", ["LSFFSL", "LSFFSL-kernel", "LIFT"], 0.005),
+        ("ml-gal", "yeast", ["ML-GAL", "ML-LOC", "GLOCAL"], 0.01),
+        ("omkmc", "yeast", ["OMKMC-GK", "FALT-GK", "CLML"], 0.005),
+        ("omkmc", "enron", ["OMKMC-IK", "CMLL"], 0.005),
+    ],
+)
+def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, dataset, algorithms, within):
+    named_set(dataset)
+    experiment = assemble(paper, Options())
+    comparisons = [
+        replace(each, datasets=tuple(data for data in each.datasets if data.name == dataset))
+        for each in experiment.comparisons
+    ]
+    tasks = make_plan(replace(experiment, comparisons=comparisons, sweeps=()), Store(tmp_path)).tasks
+    rows = {row.key: row for row in committed(paper)}
+    for algorithm in algorithms:
+        task = next(task for task in tasks if task.row.algorithm == algorithm)
+        row = rows[task.row.key]
+        measures = task.fit_job(row.chosen).execute(task.cell.data.dataset).fields["measures"]
+        for name in ("hamming_loss", "ranking_loss", "average_precision_zhang"):
+            assert measures[name] == pytest.approx(row.measures[name], abs=within), (algorithm, name)
+        if algorithm == "LLSF-DL":
+            assert task.search_job().execute(task.cell.data.dataset).fields["chosen"] == row.chosen
+
+
+def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeypatch, tmp_path):
+    monkeypatch.setenv("MLBENCH_DATA", str(tmp_path))  # so only the bundled yeast can be had
+    shutil.copy(BUNDLED / "examples" / "my_method.py", ".")
+    result = cli("reproduce", "ml-gal", "--reuse", "--algo", "my_method.py:MyMethod")
+    assert "300 tasks: 0 already stored, 250 reused, 50 to run" in result.stderr
+    assert "emotions is not run" in result.stderr
+    report = Path("results/ml-gal-custom/README.md").read_text(encoding="utf-8")
+    assert "Rows reused from the results that ship with mlbench, not computed here: BR (50)" in report
+    assert "| MyMethod" in report
+    assert not Path("results/ml-gal").exists()
+    assert {row["algorithm"] for row in parsed(cli("export").stdout) if row["reused"] == "false"} == {
+        "MyMethod"
+    }
+    assert "0 already stored, 250 to run" in cli("reproduce", "ml-gal", "--dry-run").stdout
+    cli("init", "ml-gal")
+    Path("ml-gal.toml").write_text(
+        Path("ml-gal.toml").read_text().replace("datasets = [", 'datasets = ["yeast"] #')
+    )
+    assert "250 reused, 0 to run" in cli("run", "ml-gal.toml", "--reuse", "--results", "fresh").stderr
