@@ -1,7 +1,7 @@
 """The manual's examples run, and its links lead somewhere.
 
-`console` and `python` blocks are run in order, page by page. `sh` and `py` blocks need a network, a cluster or
-hours. A comment before a block saves it as a file, or names a data set that it needs.
+`console` and `python` blocks are run in order, page by page. `sh` and `py` blocks need a network, a cluster
+or hours. A comment before a block saves it as a file, or names a data set that it needs.
 """
 
 import re

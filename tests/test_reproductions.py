@@ -72,19 +72,18 @@ def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, datase
 def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeypatch, tmp_path):
     monkeypatch.setenv("MLBENCH_DATA", str(tmp_path))  # so only the bundled yeast can be had
     shutil.copy(BUNDLED / "examples" / "my_method.py", ".")
-    result = cli("reproduce", "ml-gal", "--reuse", "--algo", "my_method.py:MyMethod")
-    assert "300 tasks: 0 already stored, 250 reused, 50 to run" in result.stderr
+    result = cli("reproduce", "omkmc", "--reuse", "--algo", "my_method.py:MyMethod")
+    assert "120 tasks: 0 already stored, 100 reused, 20 to run" in result.stderr
     assert "emotions is not run" in result.stderr
-    report = Path("results/ml-gal-custom/README.md").read_text(encoding="utf-8")
-    assert "Rows reused from the results that ship with mlbench, not computed here: BR (50)" in report
+    report = Path("results/omkmc-custom/README.md").read_text(encoding="utf-8")
+    assert "not computed here: OMKMC-GK (20)" in report
     assert "| MyMethod" in report
-    assert not Path("results/ml-gal").exists()
-    assert {row["algorithm"] for row in parsed(cli("export").stdout) if row["reused"] == "false"} == {
-        "MyMethod"
-    }
-    assert "0 already stored, 250 to run" in cli("reproduce", "ml-gal", "--dry-run").stdout
-    cli("init", "ml-gal")
-    Path("ml-gal.toml").write_text(
-        Path("ml-gal.toml").read_text().replace("datasets = [", 'datasets = ["yeast"] #')
-    )
-    assert "250 reused, 0 to run" in cli("run", "ml-gal.toml", "--reuse", "--results", "fresh").stderr
+    assert not Path("results/omkmc").exists()
+    computed = {row["algorithm"] for row in parsed(cli("export").stdout) if row["reused"] == "false"}
+    assert computed == {"MyMethod"}
+    assert "are reused from" in cli("report").stdout
+    assert "0 already stored, 100 to run" in cli("reproduce", "omkmc", "--dry-run").stdout
+    cli("init", "omkmc")
+    first_comparison = "[[comparisons]]".join(Path("omkmc.toml").read_text().split("[[comparisons]]")[:2])
+    Path("omkmc.toml").write_text(first_comparison.replace("datasets = [", 'datasets = ["yeast"] #'))
+    assert "100 reused, 0 to run" in cli("run", "omkmc.toml", "--reuse", "--results", "fresh").stderr
