@@ -226,7 +226,8 @@ class _Moments:
 
     def with_products(self, W: Array) -> tuple[Array, Array, Array]:
         W = np.ascontiguousarray(W)
-        return W, self.G @ W, W @ self.R
+        # G is symmetric, and BLAS is up to twice as fast with the narrow matrix on the left.
+        return W, np.ascontiguousarray((W.T @ self.G).T), W @ self.R
 
 
 def _unit_rows_without_zeros(X: Matrix) -> Matrix:
