@@ -25,7 +25,7 @@ def has_examples(page):
     return any(language in ("console", "python") for *_, language, _ in BLOCK.findall(text_of(page)))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, inline, named_set):
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     for directive, argument, language, code in BLOCK.findall(text_of(page)):
