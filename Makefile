@@ -12,7 +12,7 @@ demo: $(VENV)/.installed
 	$(BIN)/mlbench report --control lsffsl --results build/demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
