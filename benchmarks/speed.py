@@ -181,24 +181,13 @@ def ranking_measures(peers: str) -> Race:
 
 def two_jobs(peers: str) -> Race:
     """The whole command on the wall clock, start-up included. It needs two idle cores."""
+    warmed(LIFT())  # or the first side alone would pay for compiling
+    command = [sys.executable, "-m", "mlbench", "run", "--algo", "lift", "--dataset", "yeast", "--cv", "4x10"]
     times, frames = [], []
     for jobs in ("2", "1"):
         with tempfile.TemporaryDirectory() as store:
-            call = [
-                "run",
-                "--algo",
-                "lift",
-                "--dataset",
-                "yeast",
-                "--cv",
-                "4x10",
-                "--jobs",
-                jobs,
-                "--results",
-                store,
-            ]
             start = time.perf_counter()
-            subprocess.run([sys.executable, "-m", "mlbench", *call], check=True, capture_output=True)
+            subprocess.run([*command, "--jobs", jobs, "--results", store], check=True, capture_output=True)
             times.append(time.perf_counter() - start)
             frames.append(mlbench.load_results(store)[list(COLUMNS)].to_numpy())
     check = agreement("the figures differ", frames[0], frames[1], 0)
