@@ -88,7 +88,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def parameter_table(cls) -> dict[str, Parameter]:
         """Every constructor argument with its meaning and allowed values."""
         known = {"preprocess": PREPROCESS, "random_state": RANDOM_STATE, **cls._parameters}
-        return {name: known[name] for name in known if name in cls._get_param_names()}
+        arguments = cls._get_param_names()
+        return {name: known[name] for name in known if name in arguments}
 
     def check_parameters(self) -> None:
         """Raise an error that names the first parameter with a value out of range."""
