@@ -14,7 +14,7 @@ from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Grid
 from mlbench.arrays import Array
 from mlbench.data.dataset import Dataset
-from mlbench.digests import shuffled
+from mlbench.digests import seed_from, shuffled
 from mlbench.errors import InputError
 from mlbench.evaluation.features import prepared_features
 from mlbench.evaluation.method import Method
@@ -189,12 +189,14 @@ class Trials:
     def merits(self, points: Sequence[Point], fold: int) -> list[float]:
         holdout = self._holdout(fold)
         truth = self._dataset.Y[self._rows[self._fold_of == fold]]
+        # With one seed for all folds, a point could win that works only from that seed's random start.
+        seed = seed_from(self._seed, fold)
         merits: list[float] = []
         batch_size = len(points)
         while len(merits) < len(points):
             batch = points[len(merits) : len(merits) + batch_size]
             try:
-                for prediction in self._predictions(batch, holdout):
+                for prediction in self._predictions(batch, holdout, seed):
                     merits.append(self._merit(truth, prediction))
             except MemoryError:
                 raise
@@ -224,15 +226,15 @@ class Trials:
             self._holdouts[fold] = Holdout(X, self._dataset.Y[train], X_held_out)
         return self._holdouts[fold]
 
-    def _predictions(self, points: Sequence[Point], holdout: Holdout) -> Iterator[Prediction]:
+    def _predictions(self, points: Sequence[Point], holdout: Holdout, seed: int) -> Iterator[Prediction]:
         candidates = [self.parameters(point) for point in points]
-        estimator = self._method.create(candidates[0], self._seed)
+        estimator = self._method.create(candidates[0], seed)
         if isinstance(estimator, MultiLabelClassifier):
             yield from estimator.predict_candidates(candidates, holdout)
             return
         for candidate in candidates:
-            estimator = self._method.create(candidate, self._seed)
-            fit(estimator, holdout.X, holdout.Y, self._seed)
+            estimator = self._method.create(candidate, seed)
+            fit(estimator, holdout.X, holdout.Y, seed)
             yield predict(estimator, holdout.X_held_out, holdout.Y.shape[1])
 
     def _merit(self, truth: Array, prediction: Prediction) -> float:
