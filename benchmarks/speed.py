@@ -12,6 +12,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -118,7 +119,7 @@ def ml_gal(peers: str) -> Race:
 
 
 def lsffsl_grid(peers: str) -> Race:
-    method = Method("", find_algorithm("lsffsl"), search="grid")
+    method = replace(Method.parse("lsffsl[random_state=0]"), search="grid")
     warmed(LSFFSL())
     points = list(itertools.product(*(range(len(axis)) for axis in method.grid.values())))
     trials = Trials(method, method.grid, YEAST, SPLITS[0].train, "none", 0, keep_folds=False)

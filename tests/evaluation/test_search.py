@@ -1,4 +1,5 @@
 import json
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 import mlbench
-from mlbench.algorithms import MLkNN
+from mlbench.algorithms import MLGAL, MLkNN
 from mlbench.digests import shuffled
 from mlbench.evaluation.method import Method
 from mlbench.evaluation.quick import generated
@@ -35,6 +36,23 @@ def test_grid_search_chooses_what_scikit_learn_does_on_the_same_inner_folds():
     ).fit(dataset.X[train], dataset.Y[train])
     choice = search(searching("ml-knn", k=ks), dataset, train[::-1], "minmax", seed=7)
     assert (choice.parameters, choice.n_fits) == ({"k": reference.best_params_["mlknn__k"]}, 30)
+
+
+@pytest.mark.parametrize("kind", ["grid", "fast"])
+@pytest.mark.parametrize(("text", "n_seeds"), [("ml-gal", 5), ("ml-gal[random_state=3]", 1)])
+def test_each_inner_fold_has_its_own_seed_for_all_points(monkeypatch, kind, text, n_seeds):
+    seeds = defaultdict(set)
+    fit = MLGAL._fit
+
+    def recording_fit(self, X, Y, memo):
+        seeds[X.tobytes()].add(self.random_state)
+        fit(self, X, Y, memo)
+
+    monkeypatch.setattr(MLGAL, "_fit", recording_fit)
+    method = searching(text, kind, k=list(range(1, 27)), max_iter=[1])
+    assert search(method, generated("d", 40, 3, 3), np.arange(40), "none", 0).ran == kind
+    assert [len(of_fold) for of_fold in seeds.values()] == [1] * 5
+    assert len(set.union(*seeds.values())) == n_seeds
 
 
 @pytest.mark.parametrize("peak", [(8, 2, 5), (0, 10, 5), (5, 5, 5)])
