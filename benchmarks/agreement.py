@@ -9,8 +9,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import mlbench
-from mlbench.evaluation.features import prepared_features
-from mlbench.evaluation.method import Method
+from mlbench.experiment.method import Method
+from mlbench.runner.features import prepared_features
 
 MEASURES = ["hamming_loss", "ranking_loss", "average_precision"]
 

@@ -11,8 +11,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from threadpoolctl import threadpool_limits
 
-from mlbench.evaluation.method import Method
-from mlbench.evaluation.quick import generated
+from mlbench.experiment.method import Method
+from mlbench.experiment.quick import generated
 from mlbench.machine import machine
 
 ROWS, FEATURES, LABELS = 43_907, 120, 101

@@ -27,11 +27,11 @@ from mlbench.algorithms import LIFT, LSFFSL, MLGAL, MLLOC, MLkNN
 from mlbench.algorithms.registry import find_algorithm
 from mlbench.arrays import Array
 from mlbench.digests import shuffled
-from mlbench.evaluation.method import Method
-from mlbench.evaluation.search import INNER_FOLDS, Trials
-from mlbench.evaluation.splits import Protocol
+from mlbench.experiment.method import Method
+from mlbench.experiment.splits import Protocol
 from mlbench.machine import machine, versions
 from mlbench.measures import COLUMNS, Evaluation
+from mlbench.runner.search import INNER_FOLDS, Trials
 from tests.algorithms.literal_omkmc import literal_scores
 from tests.algorithms.plain import plain_lift, plain_ml_loc
 

@@ -10,16 +10,16 @@ from sklearn.base import BaseEstimator
 
 from mlbench.data import Dataset
 from mlbench.errors import match_name
-from mlbench.evaluation.assembly import Options, assemble
-from mlbench.evaluation.method import Method
+from mlbench.experiment.assembly import Options, assemble
+from mlbench.experiment.method import Method
+from mlbench.experiment.reports import requested_report
 from mlbench.report.render import standalone, write_document
-from mlbench.report.request import requested_report
-from mlbench.results.columns import current_rows
-from mlbench.results.exchange import records
-from mlbench.results.row import Row
-from mlbench.results.store import Store
 from mlbench.runner.execution import Resources, execute
 from mlbench.runner.plan import make_plan
+from mlbench.store.columns import current_rows
+from mlbench.store.database import Store
+from mlbench.store.exchange import records
+from mlbench.store.row import Row
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Algorithm: TypeAlias = str | BaseEstimator

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from mlbench.evaluation.assembly import Options, assemble
-from mlbench.report import render, render_markdown
+from mlbench.experiment.assembly import Options, assemble
+from mlbench.report import render
 from mlbench.report.document import stem
+from mlbench.report.render import to_markdown
 from mlbench.report.reproduction import reproduction_report, verdicts
 from mlbench.resources import BUNDLED, PAPERS
-from mlbench.results.exchange import read_csv
-from mlbench.results.store import Store
 from mlbench.runner.plan import make_plan
+from mlbench.store.database import Store
+from mlbench.store.exchange import read_csv
 from tests.toys import parsed
 
 
@@ -25,7 +26,7 @@ def committed(paper):
 def test_the_committed_report_is_what_its_rows_give(paper):
     folder, experiment, rows = BUNDLED / "results" / paper, assemble(paper, Options()), committed(paper)
     document = reproduction_report(experiment, rows)
-    assert render_markdown.document(document) == (folder / "README.md").read_text(encoding="utf-8")
+    assert to_markdown.document(document) == (folder / "README.md").read_text(encoding="utf-8")
     tables = {path.stem: path.read_text(encoding="utf-8") for path in (folder / "tables").glob("*.tex")}
     assert {stem(table.name): render.latex(table) for table in document.tables} == tables
     assert {stem(figure.name) for figure in document.figures} == {

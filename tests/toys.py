@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mlbench.evaluation.quick import generated
+from mlbench.experiment.quick import generated
 from mlbench.measures import COLUMNS
-from mlbench.results.row import Row
+from mlbench.store.row import Row
 
 # Every fit leaves a line in fits.log beside the file, so that a test can count what ran.
 RIDGE = '''

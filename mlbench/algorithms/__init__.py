@@ -1,46 +1,21 @@
-"""Multi-label classifiers as scikit-learn estimators."""
+"""Multi-label classifiers as scikit-learn estimators. Each is imported when it is first used."""
 
-from mlbench.algorithms.base import MultiLabelClassifier
-from mlbench.algorithms.br import BinaryRelevance
-from mlbench.algorithms.chains import ClassifierChains
-from mlbench.algorithms.clml import CLML
-from mlbench.algorithms.cmll import CMLL
-from mlbench.algorithms.falt import FALT
-from mlbench.algorithms.glocal import GLOCAL
-from mlbench.algorithms.isolation_kernel import IsolationKernel
-from mlbench.algorithms.lift import LIFT
-from mlbench.algorithms.llsf import LLSF, LLSFDL
-from mlbench.algorithms.lsffsl import LSFFSL
-from mlbench.algorithms.lsffsl_kernel import KernelLSFFSL
-from mlbench.algorithms.ml_gal import MLGAL
-from mlbench.algorithms.ml_knn import MLkNN
-from mlbench.algorithms.ml_loc import MLLOC
-from mlbench.algorithms.mlfc import MLFC
-from mlbench.algorithms.mlnb import MLNB
-from mlbench.algorithms.omkmc import OMKMC
-from mlbench.algorithms.powerset import LabelPowerset
-from mlbench.algorithms.prior import Prior
+import importlib
+from typing import Any
 
-__all__ = [
-    "CLML",
-    "CMLL",
-    "FALT",
-    "GLOCAL",
-    "LIFT",
-    "LLSF",
-    "LLSFDL",
-    "LSFFSL",
-    "MLFC",
-    "MLGAL",
-    "MLLOC",
-    "MLNB",
-    "OMKMC",
-    "BinaryRelevance",
-    "ClassifierChains",
-    "IsolationKernel",
-    "KernelLSFFSL",
-    "LabelPowerset",
-    "MLkNN",
-    "MultiLabelClassifier",
-    "Prior",
-]
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return __dir__()
+    if name not in (homes := _homes()):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{homes[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_homes())
+
+
+def _homes() -> dict[str, str]:
+    registry = importlib.import_module(f"{__name__}.registry")
+    return registry.exports(registry.index())

@@ -12,10 +12,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, public_name
+from mlbench.algorithms.parameters import RANDOM_STATE, Parameter
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError
+from mlbench.notation import public_name
 
 
 class Prediction(NamedTuple):

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from mlbench.algorithms.base import Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.transformation import GRID, Transformation, grid_if_base_has_c
 from mlbench.arrays import Array, Matrix
 
@@ -52,6 +52,7 @@ ALGORITHMS = [
         BinaryRelevance,
         "Boutell, Luo, Shen, Brown, Pattern Recognition 37(9), 2004",
         Basis.PAPER,
+        family=Family.TRANSFORMATION,
         grid=GRID,
         usable_grid=grid_if_base_has_c,
     )

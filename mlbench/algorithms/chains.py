@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.multioutput import ClassifierChain
 
 from mlbench.algorithms.base import Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count, flag
 from mlbench.algorithms.transformation import (
     GRID,
@@ -90,6 +90,7 @@ ALGORITHMS = [
         ClassifierChains,
         _CITATION,
         Basis.PAPER,
+        family=Family.TRANSFORMATION,
         settings=settings,
         grid=GRID,
         usable_grid=grid_if_base_has_c,

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.label_similarity import label_cosines
 from mlbench.algorithms.numerics.neighbours import neighbours_with_ties
@@ -176,6 +176,7 @@ ALGORITHMS = [
         estimator=CLML,
         citation="Li, Li, Hu, Yu, Pattern Recognition 121 (2022) 108259",
         basis=Basis.CHECKED,
+        family=Family.SPECIFIC_FEATURES,
         grid={
             "gamma": (0.1, 1.0, 10.0),
             **dict.fromkeys(("beta", "lambda2", "lambda1", "alpha"), powers(2, -10, 10)),

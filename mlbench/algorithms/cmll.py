@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.kernels import gaussian_from_distances, gaussian_kernel, squared_distances
 from mlbench.algorithms.parameters import choice, fraction, non_negative, positive, powers
@@ -198,6 +198,7 @@ _variant = partial(
     estimator=CMLL,
     citation="Lv, Wu, Peng, Liu, Xu, Geng, Pattern Recognition 113 (2021); arXiv 2009.08607",
     basis=Basis.RECONSTRUCTED,
+    family=Family.CORRELATION,
     grid={
         "rho": powers(10, -5, 0),
         "mu": _TENTHS,

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TypeAlias
 
-from sklearn.base import BaseEstimator
-
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
 
@@ -17,6 +15,22 @@ class Basis(StrEnum):
     PAPER = "built from the paper"
     RECONSTRUCTED = "reconstructed"
     USER = "the user's own code"
+
+
+class Family(StrEnum):
+    """The headings of `mlbench algos`, in their order."""
+
+    SELF_TUNING = "Self-tuning"
+    TRANSFORMATION = "Wrappers around a base classifier"
+    TREES = "Trees, rules and boosting"
+    NEIGHBOURS = "Neighbours and Bayes' rule"
+    NEURAL = "Neural networks"
+    MARGIN = "Large-margin methods"
+    SPECIFIC_FEATURES = "Label-specific features"
+    CORRELATION = "Label correlations and embeddings"
+    WEAK_LABELS = "Missing and false labels"
+    ONLINE = "Online learning"
+    OTHER = "Other"
 
 
 @dataclass(frozen=True)
@@ -35,12 +49,15 @@ class Algorithm:
         drops the values that make no sense there.
     revision : raised whenever the output changes, which makes stored rows stale.
     test_settings : constructor arguments that keep the shared checks quick.
+    partial_revisions : higher revisions that hold for some settings alone, such as
+        `{"2": {"base": "logistic"}}`. Rows of all other settings stay current.
+    extra : the optional extra that it needs, which has the name of the package to import.
     """
 
     name: str
     title: str
     summary: str
-    estimator: Callable[..., BaseEstimator]
+    estimator: Callable[..., Any]
     citation: str
     basis: Basis
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +67,10 @@ class Algorithm:
     usable_grid: Callable[[Grid, Any, int], Grid] | None = None
     revision: str = "1"
     test_settings: Mapping[str, Any] = field(default_factory=dict)
+    family: Family = Family.OTHER
+    partial_revisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    extra: str = ""
 
-    def create(self, **parameters: Any) -> BaseEstimator:
+    def create(self, **parameters: Any) -> Any:
         """Return an unfitted estimator of this variant."""
         return self.estimator(**self.settings).set_params(**parameters)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from mlbench.algorithms.entry import Algorithm, Basis, Grid
+from mlbench.algorithms.entry import Algorithm, Basis, Family, Grid
 from mlbench.algorithms.isolation_kernel import psi_series
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.online.base import DEFAULT_ETA, ONLINE_PARAMETERS, Functions, OnlineClassifier
@@ -95,6 +95,7 @@ ALGORITHMS = [
         title="FALT",
         summary="online linear scores with a learned threshold function",
         basis=Basis.CHECKED,
+        family=Family.ONLINE,
         settings={"kernel": "linear", "eta": DEFAULT_ETA["linear"]},
         grid={"eta": _ETAS},
     ),
@@ -103,6 +104,7 @@ ALGORITHMS = [
         title="FALT-GK",
         summary="FALT with one Gaussian kernel",
         basis=Basis.CHECKED,
+        family=Family.ONLINE,
         settings={"kernel": "gaussian", "eta": DEFAULT_ETA["gaussian"]},
         grid={"sigma2": powers(2, -5, 5), "eta": _ETAS},
     ),
@@ -111,6 +113,7 @@ ALGORITHMS = [
         title="FALT-IK",
         summary="FALT with one isolation kernel",
         basis=Basis.PAPER,
+        family=Family.ONLINE,
         settings={"kernel": "isolation", "eta": DEFAULT_ETA["isolation"]},
         grid={"psi": psi_series(2**16), "eta": _ETAS},
         usable_grid=_psi_within_rows,
@@ -120,6 +123,7 @@ ALGORITHMS = [
         title="FALT-M-IK",
         summary="linear FALT on the feature maps of all isolation kernels side by side",
         basis=Basis.PAPER,
+        family=Family.ONLINE,
         settings={"kernel": "joined-isolation", "eta": DEFAULT_ETA["joined-isolation"]},
         grid={"eta": _ETAS},
     ),

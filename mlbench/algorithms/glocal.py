@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.descent import AnyCost, Quadratic, descend
 from mlbench.algorithms.numerics.products import by_density, multiply, transposed, used_columns
@@ -233,6 +233,7 @@ ALGORITHMS = [
         estimator=GLOCAL,
         citation="Zhu, Kwok, Zhou, IEEE TKDE 30(6) (2018) 1081-1094",
         basis=Basis.CHECKED,
+        family=Family.WEAK_LABELS,
         grid={"rho": (2**-5, 2**-3, 1.0), "k": (5, 10, 20)},
         test_settings={"k": 3, "max_iter": 2},
     )

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import row_norms
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.kmeans import k_means
 from mlbench.algorithms.numerics.platt import fit_sigmoid
@@ -134,6 +134,7 @@ ALGORITHMS = [
         citation="M.-L. Zhang, L. Wu. LIFT: multi-label learning with label-specific features. "
         "IEEE TPAMI 37(1):107-120, 2015.",
         basis=Basis.CHECKED,
+        family=Family.SPECIFIC_FEATURES,
         revision="2",
         grid={"r": tuple(tenths / 10 for tenths in range(1, 11))},
     )

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.label_similarity import label_cosines
 from mlbench.algorithms.numerics.products import by_density
@@ -253,6 +253,7 @@ ALGORITHMS = [
         citation="J. Huang, G. Li, Q. Huang, X. Wu. Learning label specific features for multi-label "
         "classification. ICDM 2015.",
         basis=Basis.CHECKED,
+        family=Family.SPECIFIC_FEATURES,
         grid={"beta": powers(2, -10, 10), "alpha": powers(2, -10, 10), "rho": _RHO},
         directions=_DIRECTIONS,
         revision="2",
@@ -265,6 +266,7 @@ ALGORITHMS = [
         citation="J. Huang, G. Li, Q. Huang, X. Wu. Learning label-specific features and class-dependent "
         "labels for multi-label classification. IEEE TKDE, 2016.",
         basis=Basis.CHECKED,
+        family=Family.SPECIFIC_FEATURES,
         grid={"gamma": powers(4, -5, 5), "beta": powers(4, -5, 5), "rho": _RHO, "alpha": powers(4, -5, 5)},
         directions=({"gamma": 1}, *_DIRECTIONS),
         revision="2",

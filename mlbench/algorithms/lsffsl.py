@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state, gen_batches
 
 from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.correlated_lasso import Weights, descend
 from mlbench.algorithms.numerics.label_similarity import column_cosines
@@ -247,6 +247,7 @@ ALGORITHMS = [
         estimator=LSFFSL,
         citation=CITATION,
         basis=Basis.PAPER,
+        family=Family.SPECIFIC_FEATURES,
         grid={
             "s": powers(2, -3, -1),
             "C": powers(2, 2, 4),

@@ -9,7 +9,7 @@ from scipy.special import entr
 from sklearn.utils import gen_batches
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.lsffsl import CITATION, PRECISION
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.correlated_lasso import Weights, descend
@@ -119,5 +119,6 @@ ALGORITHMS = [
         estimator=KernelLSFFSL,
         citation=CITATION,
         basis=Basis.RECONSTRUCTED,
+        family=Family.SPECIFIC_FEATURES,
     )
 ]

@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.compiled import compiled
 from mlbench.algorithms.numerics.lanes import aligned_zeros
@@ -277,6 +277,7 @@ ALGORITHMS = [
         estimator=MLGAL,
         citation="Zhang, Chen, He (2024), doi 10.12677/jisp.2024.133030",
         basis=Basis.PAPER,
+        family=Family.NEURAL,
         grid={
             "lambda1": powers(2, -5, 6),
             "lambda2": powers(2, -5, 6),

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.parameters import count, non_negative
@@ -84,6 +84,7 @@ ALGORITHMS = [
         citation="M.-L. Zhang, Z.-H. Zhou. ML-KNN: a lazy learning approach to multi-label learning. "
         "Pattern Recognition 40(7):2038-2048, 2007.",
         basis=Basis.CHECKED,
+        family=Family.NEIGHBOURS,
         grid=_GRID,
         whole_grid_is_cheap=True,
         usable_grid=lambda grid, _, n_rows: {

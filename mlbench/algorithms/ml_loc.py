@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.extmath import safe_sparse_dot
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.kernels import gaussian_from_distances, gaussian_kernel, squared_distances
 from mlbench.algorithms.numerics.kmeans import k_means
@@ -202,6 +202,7 @@ ALGORITHMS = [
         citation="S.-J. Huang, Z.-H. Zhou. Multi-label learning by exploiting label correlations locally. "
         "AAAI 2012.",
         basis=Basis.CHECKED,
+        family=Family.CORRELATION,
         revision="2",
         test_settings={"m": 3},
     )

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.numerics.products import by_density, multiply, transposed
@@ -144,5 +144,6 @@ ALGORITHMS = [
         "label-specific features by resolving label correlations. "
         "Knowledge-Based Systems 159:148-157, 2018.",
         basis=Basis.RECONSTRUCTED,
+        family=Family.SPECIFIC_FEATURES,
     )
 ]

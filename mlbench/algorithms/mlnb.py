@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.extmath import safe_sparse_dot
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.compiled import compiled
 from mlbench.algorithms.numerics.genetic import best_mask
@@ -218,6 +218,7 @@ ALGORITHMS = [
         citation="M.-L. Zhang, J. M. Peña, V. Robles. Feature selection for multi-label naive Bayes "
         "classification. Information Sciences 179(19):3218-3229, 2009.",
         basis=Basis.CHECKED,
+        family=Family.NEIGHBOURS,
         settings=settings,
     )
     for name, title, summary, settings in (

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.isolation_kernel import psi_series
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.online.base import DEFAULT_ETA, ONLINE_PARAMETERS, Functions, OnlineClassifier
@@ -129,6 +129,7 @@ _variant = partial(
     estimator=OMKMC,
     citation="Tang, Zhai, Zheng (2024), doi 10.19734/j.issn.1001-3695.2024.04.0125",
     basis=Basis.RECONSTRUCTED,
+    family=Family.ONLINE,
     test_settings={"epochs": 3, "warm_up": 1, "t": 10},
 )
 

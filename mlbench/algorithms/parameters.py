@@ -73,8 +73,3 @@ def powers(base: int, first: int, last: int, step: int = 1) -> tuple[float, ...]
     return tuple(
         float(base**power) if power >= 0 else 1 / base**-power for power in range(first, last + 1, step)
     )
-
-
-def public_name(parameter: str) -> str:
-    """The name that users type: `lambda_` is `lambda` outside Python."""
-    return "lambda" if parameter == "lambda_" else parameter

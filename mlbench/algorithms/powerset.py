@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from mlbench.algorithms.base import Prediction
-from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
 from mlbench.algorithms.transformation import GRID, Transformation, grid_if_base_has_c
 from mlbench.arrays import Array, Matrix
@@ -98,6 +98,7 @@ ALGORITHMS = [
         LabelPowerset,
         _CITATION,
         Basis.PAPER,
+        family=Family.TRANSFORMATION,
         settings=settings,
         grid=GRID,
         usable_grid=grid_if_base_has_c,

@@ -27,8 +27,7 @@ def command(name: str | None) -> None:
 def _details(algorithm: "Algorithm") -> str:
     from tabulate import tabulate
 
-    from mlbench.algorithms.parameters import public_name
-    from mlbench.evaluation.notation import format_value
+    from mlbench.notation import format_value, public_name
 
     estimator = algorithm.create()
     parameters = [

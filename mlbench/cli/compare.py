@@ -51,10 +51,10 @@ def command(
     if higher_is_better == lower_is_better:
         raise InputError("Give either --higher-is-better or --lower-is-better.")
 
+    from mlbench.data.results_table import read_results
     from mlbench.report.document import Document
     from mlbench.report.ranks import compare
     from mlbench.report.render import standalone, write_document
-    from mlbench.report.table_file import read_results
 
     comparison = compare(read_results(table), higher_is_better=higher_is_better, control=control, alpha=alpha)
     title = f"Rank tests of {table.name} ({'higher' if higher_is_better else 'lower'} is better)"

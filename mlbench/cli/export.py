@@ -20,9 +20,9 @@ def command(convention: str | None, everything: bool, out: Path | None, results:
     """Print the store as CSV, one row a task."""
     from mlbench.errors import InputError
     from mlbench.resources import write_text
-    from mlbench.results.columns import current_rows
-    from mlbench.results.exchange import to_csv
-    from mlbench.results.store import Store
+    from mlbench.store.columns import current_rows
+    from mlbench.store.database import Store
+    from mlbench.store.exchange import to_csv
 
     rows = Store(results).rows()
     if not rows:

@@ -18,9 +18,9 @@ def command(sources: tuple[Path, ...], results: Path) -> None:
     Rows that the store already has stay as they are.
     """
     from mlbench.errors import InputError
-    from mlbench.results.exchange import read_csv
-    from mlbench.results.row import Row
-    from mlbench.results.store import Store
+    from mlbench.store.database import Store
+    from mlbench.store.exchange import read_csv
+    from mlbench.store.row import Row
 
     def read(source: Path) -> list[Row]:
         if not source.is_dir() and source.name != Store().path.name:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from mlbench.evaluation.assembly import Options
+    from mlbench.experiment.assembly import Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -99,9 +99,9 @@ def measures_named(names: tuple[str, ...]) -> list[str] | None:
 
 def experiment_options(given: dict[str, Any]) -> "Options":
     """Whichever of a command's options describe an experiment."""
-    from mlbench.evaluation.assembly import Options
-    from mlbench.evaluation.notation import parse_axes
-    from mlbench.evaluation.settings import EXPERIMENT_KEYS
+    from mlbench.experiment.assembly import Options
+    from mlbench.experiment.settings import EXPERIMENT_KEYS
+    from mlbench.notation import parse_axes
 
     settings = {name: value for name, value in given.items() if name in EXPERIMENT_KEYS}
     settings["measures"] = measures_named(given.get("measure", ()))

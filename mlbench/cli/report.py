@@ -38,9 +38,9 @@ def command(
     With EXPERIMENT, the report follows that file; --algo and --dataset then pick from it, or add
     stored results that it does not name.
     """
+    from mlbench.experiment.reports import requested_report
     from mlbench.report.render import standalone, write_document
-    from mlbench.report.request import requested_report
-    from mlbench.results.store import Store
+    from mlbench.store.database import Store
 
     document = requested_report(
         Store(results).rows(), experiment, options.experiment_options(given), times or bool(out)

@@ -10,7 +10,7 @@ import click
 from mlbench.cli import options
 
 if TYPE_CHECKING:
-    from mlbench.results.row import Row
+    from mlbench.store.row import Row
 
 _SECONDS_BETWEEN_WRITES = 60
 _CHANGED = (
@@ -35,8 +35,8 @@ def command(paper: str, quick: bool, out: Path | None, **given: Any) -> None:
     mlbench reproduce lsffsl --reuse --algo my_method.py:MyMethod
     """
     from mlbench.cli.running import finish, run_missing
-    from mlbench.evaluation import quick as trial
-    from mlbench.evaluation.assembly import Options, assemble, experiment_path
+    from mlbench.experiment import quick as trial
+    from mlbench.experiment.assembly import Options, assemble, experiment_path
     from mlbench.report.render import write_document
     from mlbench.report.reproduction import reproduction_report, verdicts
 
@@ -95,7 +95,7 @@ class _Folds:
 
     def write(self, rows: list["Row"]) -> None:
         from mlbench.resources import write_text
-        from mlbench.results.exchange import to_csv
+        from mlbench.store.exchange import to_csv
 
         # Without the time of last use, the same results give the same file.
         write_text(self._path, to_csv((replace(row, updated="") for row in rows), self._convention))

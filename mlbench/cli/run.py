@@ -19,9 +19,9 @@ def command(experiment: str | None, **given: Any) -> None:
     mlbench run --algo lsffsl br "ml-knn[k=5]" --dataset yeast emotions --cv 10x5
     """
     from mlbench.cli.running import finish, run_missing
-    from mlbench.evaluation.assembly import assemble
-    from mlbench.report.summary import summary_text
-    from mlbench.results.selection import results_of
+    from mlbench.experiment.assembly import assemble
+    from mlbench.experiment.results import results_of
+    from mlbench.report.tables.summary import summary_text
 
     assembled = assemble(experiment, options.experiment_options(given))
     rows = run_missing(assembled, given)

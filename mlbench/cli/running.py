@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from mlbench.evaluation.experiment import Experiment
-from mlbench.results.row import Row
-from mlbench.results.store import Store
+from mlbench.experiment.experiment import Experiment
 from mlbench.runner.execution import Resources, execute
 from mlbench.runner.plan import Plan, make_plan
+from mlbench.store.database import Store
+from mlbench.store.row import Row
 
 logger = logging.getLogger(__name__)
 

@@ -16,11 +16,11 @@ def command(folder: Path, name: str, results: Path) -> None:
 
     Scoring again under the same name replaces the earlier rows.
     """
-    from mlbench.evaluation.experiment import Style
-    from mlbench.report.summary import summary_text
-    from mlbench.results.selection import stored_results
-    from mlbench.results.store import Store
+    from mlbench.analysis.style import Style
+    from mlbench.experiment.results import stored_results
+    from mlbench.report.tables.summary import summary_text
     from mlbench.runner.external import score_folder
+    from mlbench.store.database import Store
 
     if not name.strip():
         raise click.UsageError("--name is empty.")

@@ -18,8 +18,8 @@ def command(dataset: tuple[str, ...], form: str, out: Path, **given: Any) -> Non
     A split's folder gets X_train, Y_train, X_test and Y_test. Put your scores and predictions beside them, in
     result.mat or in scores.csv and predictions.csv, and call `mlbench score`.
     """
-    from mlbench.evaluation.experiment import DataSource
-    from mlbench.evaluation.splits import Protocol
+    from mlbench.experiment.experiment import DataSource
+    from mlbench.experiment.splits import Protocol
     from mlbench.runner.external import write_splits
 
     if not dataset:

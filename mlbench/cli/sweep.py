@@ -25,9 +25,9 @@ def command(vary: tuple[str, ...], out: Path | None, **given: Any) -> None:
     mlbench sweep --algo ml-knn --dataset yeast --vary k=1,5,10,20
     """
     from mlbench.cli.running import finish, run_missing
-    from mlbench.evaluation.assembly import assemble
-    from mlbench.evaluation.experiment import Experiment, Sweep
-    from mlbench.evaluation.notation import parse_axes
+    from mlbench.experiment.assembly import assemble
+    from mlbench.experiment.experiment import Experiment, Sweep
+    from mlbench.notation import parse_axes
     from mlbench.report.composition import result_blocks
     from mlbench.report.document import Document
     from mlbench.report.render import standalone, write_document

@@ -5,16 +5,17 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 
-from mlbench.evaluation.experiment import Style, Sweep
+from mlbench.analysis import comparison as analysis
+from mlbench.analysis.results import Results
+from mlbench.analysis.style import Style
+from mlbench.experiment.experiment import Sweep
 from mlbench.measures import MEASURES
-from mlbench.report import analysis
-from mlbench.report.context_tables import choices_table, datasets_table, times_tables
 from mlbench.report.document import Block, Bullets, Heading
-from mlbench.report.measure_tables import dataset_table, measure_table
 from mlbench.report.ranks import friedman_table
 from mlbench.report.sweeps import sweep_blocks
-from mlbench.results.row import Row
-from mlbench.results.selection import Results
+from mlbench.report.tables.context import choices_table, datasets_table, times_tables
+from mlbench.report.tables.measures import dataset_table, measure_table
+from mlbench.store.row import Row
 
 
 def result_blocks(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from mlbench.report.table import Table
+from mlbench.report.tables.table import Table
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -12,9 +12,9 @@ import pandas as pd
 
 from mlbench import stats
 from mlbench.errors import InputError, match_name
-from mlbench.report import diagrams
 from mlbench.report.document import Block, Bullets, Figure, Heading, Paragraph
-from mlbench.report.table import Cell, Table
+from mlbench.report.figures import diagrams
+from mlbench.report.tables.table import Cell, Table
 
 TESTS = {"nemenyi": "Nemenyi", "bonferroni-dunn": "Bonferroni-Dunn", "wilcoxon-holm": "Wilcoxon-Holm"}
 FEW_DATASETS = 5

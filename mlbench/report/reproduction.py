@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mlbench.evaluation.experiment import Experiment, Paper
-from mlbench.report.captions import listed
-from mlbench.report.claims import Verdict, decide
+from mlbench.analysis.claims import Verdict, decide
+from mlbench.analysis.paper import Paper
+from mlbench.experiment.experiment import Experiment
+from mlbench.experiment.results import results_of
 from mlbench.report.composition import result_blocks
-from mlbench.report.context_tables import cpu_table
 from mlbench.report.document import Block, Bullets, Document, Heading, Paragraph
-from mlbench.report.published import published_blocks
 from mlbench.report.sweeps import surfaces
-from mlbench.report.table import Cell, Table
-from mlbench.results.row import Row
-from mlbench.results.selection import results_of
+from mlbench.report.tables.context import cpu_table
+from mlbench.report.tables.published import published_blocks
+from mlbench.report.tables.table import Cell, Table
+from mlbench.store.row import Row
+from mlbench.words import listed
 
 
 def verdicts(experiment: Experiment, rows: Sequence[Row]) -> list[Verdict]:

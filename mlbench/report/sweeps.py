@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlbench.algorithms.parameters import public_name
+from mlbench.analysis import comparison as analysis
+from mlbench.analysis.results import Results
 from mlbench.arrays import Array
-from mlbench.evaluation.experiment import DataSource, Sweep
-from mlbench.evaluation.method import Method
-from mlbench.evaluation.notation import format_parameters, format_value
-from mlbench.measures import MEASURES
-from mlbench.report import analysis
-from mlbench.report.captions import in_words, method_sentences, with_arrow
+from mlbench.experiment.experiment import DataSource, Sweep
+from mlbench.experiment.method import Method
+from mlbench.experiment.results import Lookup
+from mlbench.measures import MEASURES, in_words
+from mlbench.notation import format_parameters, format_value, public_name
 from mlbench.report.document import Block, Figure
-from mlbench.report.measure_tables import cells, gaps
-from mlbench.report.table import Table
-from mlbench.results.columns import title_of
-from mlbench.results.row import Row
-from mlbench.results.selection import Lookup, Results
+from mlbench.report.tables.captions import method_sentences, with_arrow
+from mlbench.report.tables.measures import cells, gaps
+from mlbench.report.tables.table import Table
+from mlbench.store.columns import title_of
+from mlbench.store.row import Row
 
 if TYPE_CHECKING:
     import matplotlib.axes

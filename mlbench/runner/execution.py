@@ -11,11 +11,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from mlbench.evaluation.jobs import Outcome
-from mlbench.results.row import Row
-from mlbench.results.store import Store
+from mlbench.runner.jobs import Outcome
 from mlbench.runner.plan import Plan, Task
 from mlbench.runner.pools import ClusterPool, LocalPool, Pool
+from mlbench.store.database import Store
+from mlbench.store.row import Row
 
 logger = logging.getLogger(__name__)
 

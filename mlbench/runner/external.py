@@ -15,12 +15,12 @@ from scipy.io import savemat
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import read_matrix
 from mlbench.errors import InputError
-from mlbench.evaluation.experiment import DataSource
-from mlbench.evaluation.features import prepared_features
-from mlbench.evaluation.splits import Protocol
+from mlbench.experiment.experiment import DataSource
+from mlbench.experiment.splits import Protocol
 from mlbench.measures import evaluate_all
 from mlbench.resources import replacing, write_text
-from mlbench.results.row import FORMAT_VERSION, Row, data_summary, split_row
+from mlbench.runner.features import prepared_features
+from mlbench.store.row import FORMAT_VERSION, Row, data_summary, split_row
 
 logger = logging.getLogger(__name__)
 

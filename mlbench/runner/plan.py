@@ -10,14 +10,14 @@ from typing import Any
 from mlbench.data import DataUnavailable
 from mlbench.digests import rows_digest, seed_from
 from mlbench.errors import InputError
-from mlbench.evaluation.experiment import Cell, DataSource, Experiment
-from mlbench.evaluation.jobs import Job
-from mlbench.evaluation.search import most_fits
-from mlbench.evaluation.splits import Split
+from mlbench.experiment.experiment import Cell, DataSource, Experiment
+from mlbench.experiment.splits import Split
 from mlbench.resources import BUNDLED, PAPERS
-from mlbench.results.exchange import read_csv
-from mlbench.results.row import Row, data_summary, planned_row
-from mlbench.results.store import Store
+from mlbench.runner.jobs import Job
+from mlbench.runner.search import most_fits
+from mlbench.store.database import Store
+from mlbench.store.exchange import read_csv
+from mlbench.store.row import Row, data_summary, planned_row
 
 logger = logging.getLogger(__name__)
 

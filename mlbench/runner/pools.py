@@ -16,7 +16,7 @@ from joblib import cpu_count
 from mlbench import __version__
 from mlbench.data import Dataset
 from mlbench.errors import InputError
-from mlbench.evaluation.jobs import Job, Outcome
+from mlbench.runner.jobs import Job, Outcome
 from mlbench.runner.worker import Worker
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from mlbench.data import Dataset
-from mlbench.evaluation.jobs import Job, Outcome
+from mlbench.runner.jobs import Job, Outcome
 
 Step: TypeAlias = Callable[[Job, Dataset], Outcome]
 

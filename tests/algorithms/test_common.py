@@ -1,6 +1,7 @@
 """The checks that every registered algorithm passes."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,12 +14,12 @@ from sklearn.preprocessing import MaxAbsScaler
 
 import mlbench.algorithms
 from mlbench.algorithms.base import Holdout
-from mlbench.algorithms.registry import algorithms
+from mlbench.algorithms.registry import algorithms, generated_files, listings_of
 from mlbench.errors import InputError
-from mlbench.evaluation.features import prepared_features
-from mlbench.evaluation.method import Method
-from mlbench.evaluation.search import usable_grid
+from mlbench.experiment.method import Method
 from mlbench.measures import evaluate
+from mlbench.runner.features import prepared_features
+from mlbench.runner.search import usable_grid
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -54,6 +55,17 @@ def test_every_named_algorithm_is_registered():
     names = """lsffsl ml-knn br lsffsl-kernel mlnb lift llsf llsf-dl mlfc ml-gal ml-loc glocal omkmc-gk
     omkmc-ik omkmc-gk-ew omkmc-ik-ew falt falt-gk falt-ik falt-m-ik clml cmll k-cmll cc ecc lp rakel prior"""
     assert set(algorithms()) >= set(names.split())
+
+
+def test_the_index_is_up_to_date():
+    for path, text in generated_files().items():
+        assert path.read_text(encoding="utf-8") == text, "run: python -m mlbench.algorithms.registry"
+
+
+def test_two_algorithms_of_one_name_are_refused():
+    twin = replace(algorithms()["br"], name="ML_kNN")
+    with pytest.raises(ValueError, match=r"Two algorithms are called .* in other and ml_knn"):
+        listings_of([("ml_knn", algorithms()["ml-knn"]), ("other", twin)])
 
 
 def test_is_described_and_exported(algorithm, estimator):

@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 from mlbench.algorithms import BinaryRelevance, ClassifierChains, LabelPowerset
 from mlbench.algorithms.powerset import covering_subsets
 from mlbench.algorithms.transformation import BASES
-from mlbench.evaluation.quick import generated
+from mlbench.experiment.quick import generated
 
 DATA = generated("d", 120, 5, 4)
 X, Y, X_TEST = DATA.X[:90], DATA.Y[:90], DATA.X[90:]

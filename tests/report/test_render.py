@@ -4,10 +4,10 @@ from html.parser import HTMLParser
 
 import pytest
 
-from mlbench.report import diagrams, render_markdown
 from mlbench.report.document import Bullets, Document, Figure, Heading, Paragraph
-from mlbench.report.render import html, latex, markdown, standalone, write_document
-from mlbench.report.table import Cell, Table
+from mlbench.report.figures import diagrams
+from mlbench.report.render import html, latex, markdown, standalone, to_markdown, write_document
+from mlbench.report.tables.table import Cell, Table
 
 AWKWARD = ["[a]_b%&#|<\\", "*$x^2$~{y}", "<script>--&amp;", "多标签"]
 SMALL = Table(
@@ -63,7 +63,7 @@ def test_markdown_table():
     ],
 )
 def test_markdown_keeps_text_as_text(text, expected):
-    assert render_markdown.document(Document("T", [Paragraph(text)])) == f"# T\n\n{expected}\n"
+    assert to_markdown.document(Document("T", [Paragraph(text)])) == f"# T\n\n{expected}\n"
 
 
 def test_html_keeps_text_as_text_and_needs_no_other_file():

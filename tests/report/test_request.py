@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mlbench.results.store import Store
+from mlbench.store.database import Store
 from tests.toys import made_up
 
 STEPS = [0.02, 0.01, 0.03, -0.01, 0.02, 0.04, 0, 0.01, 0.03, 0.02]  # p = 0.0058 plain, 0.035 corrected

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from mlbench.results.store import Store
+from mlbench.store.database import Store
 from tests.toys import figures, fits, parsed
 
 SLOW = ("run", "--algo", "mine.py:Ridge[pause=0.2]", "--dataset", "a.npz", "--cv", "12")

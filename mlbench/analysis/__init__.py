@@ -1,0 +1,1 @@
+"""From selected rows to comparisons and claims. Numbers only."""

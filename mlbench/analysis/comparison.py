@@ -1,0 +1,62 @@
+"""The numbers behind a comparison's tables and claims."""
+
+import math
+from typing import Literal
+
+import pandas as pd
+
+from mlbench import stats
+from mlbench.analysis.results import Results
+from mlbench.measures import MEASURES
+from mlbench.report.ranks import RankComparison, compare
+
+_SAME = 1e-12  # means closer than this differ only by rounding
+
+
+def mean(results: Results, dataset: str, algorithm: str, measure: str) -> float:
+    """NaN where the entry is incomplete, or the measure is defined on none of its splits."""
+    values = results.values(dataset, algorithm, measure)
+    return float(values.mean()) if len(values) else math.nan
+
+
+def means(results: Results, measure: str) -> pd.DataFrame:
+    """A row a data set, a column an algorithm."""
+    table = [
+        [mean(results, dataset, each, measure) for each in results.algorithms] for dataset in results.datasets
+    ]
+    return pd.DataFrame(table, results.datasets, results.algorithms)
+
+
+def lead(results: Results, dataset: str, first: str, second: str, measure: str) -> float:
+    """How much better the first's mean is than the second's."""
+    difference = mean(results, dataset, first, measure) - mean(results, dataset, second, measure)
+    difference = 0.0 if abs(difference) < _SAME else difference
+    return difference if MEASURES[measure].higher_is_better else -difference
+
+
+def paired_test(results: Results) -> Literal["t", "corrected-t"] | None:
+    """The test that applies. The correction is for training sets that overlap, not for orders of one set."""
+    if results.protocol.n_splits < 2:
+        return None
+    return "corrected-t" if results.style.test == "corrected-t" and not results.protocol.is_given else "t"
+
+
+def verdict(results: Results, dataset: str, first: str, second: str, measure: str) -> int | None:
+    """1 where the paired test finds the first better, -1 worse, 0 neither; None where it cannot be run."""
+    a, b = (results.values(dataset, algorithm, measure) for algorithm in (first, second))
+    if min(len(a), len(b)) < 2:
+        return None
+    test_to_train = 1 / (results.protocol.folds - 1) if paired_test(results) == "corrected-t" else 0
+    if stats.corrected_t(a, b, test_to_train).p_value >= results.style.alpha:
+        return 0
+    ahead = lead(results, dataset, first, second, measure)
+    return (ahead > 0) - (ahead < 0)
+
+
+def ranks(results: Results, measure: str) -> RankComparison:
+    return compare(
+        means(results, measure),
+        higher_is_better=MEASURES[measure].higher_is_better,
+        control=results.style.control,
+        alpha=results.style.alpha,
+    )

@@ -1,0 +1,32 @@
+"""How a comparison is shown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+USUAL_MEASURES = ("hamming_loss", "one_error", "coverage", "ranking_loss", "average_precision")
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a comparison is reported. None of it affects what is computed.
+
+    Attributes
+    ----------
+    layout : "measures" for a table a measure, "datasets" for a table a data set; None for the first,
+        unless there is only one data set.
+    bold : "best", or "tied" for the best and all that the paired test does not separate from it.
+    diagrams : kinds of critical-difference diagram; None for all that apply.
+    numbers : a paper's table or figure number for a measure, a data set, "friedman", "diagrams" or "times".
+    """
+
+    measures: tuple[str, ...] = USUAL_MEASURES
+    convention: str = "strict"
+    control: str | None = None
+    alpha: float = 0.05
+    test: str = "t"
+    layout: str | None = None
+    bold: str = "best"
+    digits: int = 3
+    diagrams: tuple[str, ...] | None = None
+    diagram_measures: tuple[str, ...] | None = None
+    numbers: Mapping[str, str] = field(default_factory=dict)

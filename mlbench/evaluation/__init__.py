@@ -1,1 +1,0 @@
-"""Experiments, their splits and searches, and the work of one task."""

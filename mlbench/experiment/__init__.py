@@ -1,0 +1,1 @@
+"""What is asked: methods, protocols, conditions and experiment files."""

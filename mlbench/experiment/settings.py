@@ -1,0 +1,168 @@
+"""The keys of an experiment file, each with the function that checks its value."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+from mlbench.errors import InputError, match_name
+from mlbench.experiment.method import SEARCHES
+from mlbench.measures import CONVENTIONS, MEASURES
+from mlbench.notation import parse_value, parse_values
+from mlbench.scaling import SCALINGS
+
+Check: TypeAlias = Callable[[Any], Any]
+
+DIAGRAMS = ("nemenyi", "bonferroni-dunn", "wilcoxon-holm")
+
+
+def checked(table: Any, keys: Mapping[str, Check]) -> dict[str, Any]:
+    """Return the table with known keys and usable values, or say at which key it goes wrong."""
+    values = {}
+    for typed, value in _of_type(dict, "a table")(table).items():
+        key = match_name(typed, keys, "key")
+        if key in values:
+            raise InputError(f"{key} is given twice.")
+        values[key] = _at(key, keys[key], value)
+    return values
+
+
+def _at(place: str, check: Check, value: Any) -> Any:
+    try:
+        return check(value)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _of_type(kind: type | tuple[type, ...], words: str) -> Check:
+    def check(value: Any) -> Any:
+        if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+            raise InputError(f"expected {words}, not {value!r}.")
+        return value
+
+    return check
+
+
+_text = _of_type(str, "text in quotes")
+
+
+def _text_or_number(value: Any) -> str:
+    return str(_of_type((str, int), "text or a whole number")(value))
+
+
+def _one_of(options: Iterable[str], kind: str) -> Check:
+    return lambda value: match_name(_text(value), options, kind)
+
+
+def _list_of(check: Check) -> Check:
+    return lambda value: tuple(map(check, value if isinstance(value, list | tuple) else [value]))
+
+
+def _table_of(check: Check) -> Check:
+    return lambda table: {
+        name: _at(name, check, value) for name, value in _of_type(dict, "a table")(table).items()
+    }
+
+
+def _tables(keys: Mapping[str, Check]) -> Check:
+    def check(tables: Any) -> list[dict[str, Any]]:
+        numbered = enumerate(_of_type(list, "tables headed [[...]]")(tables), 1)
+        return [
+            _at(f"number {number}", lambda table: checked(table, keys), table) for number, table in numbered
+        ]
+
+    return check
+
+
+def _value(value: Any) -> Any:
+    return parse_value(value) if isinstance(value, str) else value
+
+
+def _axis(values: Any) -> list[Any]:
+    return parse_values(values) if isinstance(values, str) else list(_list_of(_value)(values))
+
+
+def _alpha(value: Any) -> float:
+    if not 0 < _of_type((int, float), "a number")(value) < 1:
+        raise InputError(f"expected a number between 0 and 1, not {value}.")
+    return float(value)
+
+
+def _digits(value: Any) -> int:
+    if not 1 <= _of_type(int, "a whole number")(value) <= 10:
+        raise InputError(f"expected a whole number from 1 to 10, not {value}.")
+    return value
+
+
+def _dataset(value: Any) -> dict[str, Any]:
+    keys = {"path": _text, "name": _text, "labels": _labels}
+    table = checked(value, keys) if isinstance(value, dict) else {"path": _text(value)}
+    if "path" not in table:
+        raise InputError("a data set's table needs a path.")
+    return table
+
+
+def _algorithm(value: Any) -> dict[str, Any]:
+    return {"use": value} if isinstance(value, str) else checked(value, ALGORITHM_KEYS)
+
+
+def _claim(table: Any) -> dict[str, Any]:
+    for key in ("text", "check"):
+        _at(key, _text, _of_type(dict, "a table")(table).get(key))
+    return dict(table)
+
+
+_labels = _of_type((str, int, list), "a count, a pattern, an XML file or a list of names")
+_measure = _one_of(MEASURES, "measure")
+
+SEARCH_KEYS: dict[str, Check] = {"search": _one_of(SEARCHES, "search"), "select": _measure}
+PROTOCOL_KEYS: dict[str, Check] = {
+    "cv": _text_or_number,
+    "stratify": _of_type(bool, "true or false"),
+    "seed": _of_type(int, "a whole number"),
+    "scale": _one_of(SCALINGS, "scaling"),
+}
+STYLE_KEYS: dict[str, Check] = {
+    "measures": _list_of(_measure),
+    "convention": _one_of(CONVENTIONS, "convention"),
+    "control": _text,
+    "alpha": _alpha,
+    "test": _one_of(("t", "corrected-t"), "test"),
+    "layout": _one_of(("measures", "datasets"), "layout"),
+    "bold": _one_of(("best", "tied"), "value of bold"),
+    "digits": _digits,
+    "diagrams": _list_of(_one_of(DIAGRAMS, "diagram")),
+    "diagram_measures": _list_of(_measure),
+    "numbers": _table_of(_text_or_number),
+}
+ALGORITHM_KEYS: dict[str, Check] = {
+    "use": _text,
+    **SEARCH_KEYS,
+    "grid": _table_of(_axis),
+    "on": _table_of(_table_of(_value)),
+}
+_SHARED_KEYS: dict[str, Check] = {
+    "title": _text,
+    "datasets": _list_of(_dataset),
+    **PROTOCOL_KEYS,
+    **STYLE_KEYS,
+}
+_COMPARISON_KEYS: dict[str, Check] = {**_SHARED_KEYS, "algorithms": _list_of(_text)}
+_PAPER_KEYS: dict[str, Check] = {
+    "citation": _text,
+    "choices": _list_of(_text),
+    "claims": _list_of(_claim),
+    "datasets_table": _text_or_number,
+    "published": _text,
+    "published_as": _table_of(_text),
+    "differences": _table_of(_text),
+}
+EXPERIMENT_KEYS: dict[str, Check] = {
+    **_SHARED_KEYS,
+    **SEARCH_KEYS,
+    "labels": _labels,
+    "algorithms": lambda value: (
+        _table_of(_algorithm)(value) if isinstance(value, dict) else _list_of(_text)(value)
+    ),
+    "comparisons": _tables(_COMPARISON_KEYS),
+    "sweeps": _tables({**_COMPARISON_KEYS, "vary": _table_of(_axis)}),
+    "paper": lambda table: checked(table, _PAPER_KEYS),
+}

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+
+from mlbench.algorithms.adapter import fit, predict
+from mlbench.experiment.quick import generated
+from mlbench.measures import evaluate
+
+DATA = generated("d", 200, 4, 3)
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.mark.parametrize("n_labels", [1, 2, 3])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        RandomForestClassifier(10),
+        KNeighborsClassifier(),
+        RidgeClassifier(),
+        MLPClassifier(solver="lbfgs", max_iter=20),
+        OneVsRestClassifier(LogisticRegression()),
+        MultiOutputClassifier(GaussianNB()),
+        ClassifierChain(LogisticRegression()),
+    ],
+)
+def test_every_shape_of_output_gives_the_positive_class_scores(estimator, n_labels):
+    X, Y = sparse.csr_array(DATA.X), DATA.Y[:, :n_labels]
+    fit(estimator, X[:150], Y[:150], seed=0)
+    assert evaluate(Y[150:], *predict(estimator, X[150:], n_labels))["macro_auc"] > 0.75
+
+
+@pytest.mark.parametrize("estimator", [RandomForestClassifier(3), DummyClassifier()])
+def test_constant_labels_score_zero_and_one(estimator):
+    Y = np.c_[np.zeros(200), np.ones(200), DATA.Y[:, 0]]
+    fit(estimator, DATA.X, Y, seed=0)
+    assert predict(estimator, DATA.X[:1], 3).scores[0, :2].tolist() == [0, 1]
+
+
+def test_an_estimator_may_spoil_its_input_and_use_the_global_generator():
+    class Careless:
+        def fit(self, X, Y):
+            X[:] = Y[:] = 0
+            self.draw = np.random.random()  # noqa: NPY002
+
+    first, second, before = Careless(), Careless(), DATA.X.copy()
+    fit(first, DATA.X, DATA.Y, seed=3)
+    fit(second, DATA.X, DATA.Y, seed=3)
+    assert first.draw == second.draw
+    assert (before == DATA.X).all()
+    assert DATA.Y.any()

@@ -1,0 +1,111 @@
+"""Reading a user's table of results, and `mlbench compare`."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from mlbench.data.results_table import read_results
+from mlbench.errors import InputError
+
+PLAIN = "data,A,B\nyeast,0.812,0.790\nscene,0.500,1.000\n"
+EXPECTED = pd.DataFrame({"A": [0.812, 0.5], "B": [0.79, 1.0]}, ["yeast", "scene"])
+
+
+def each_figure(template):
+    return re.sub(r"\d\.\d+", lambda figure: template.format(float(figure[0]), 100 * float(figure[0])), PLAIN)
+
+
+FORMS = {
+    "plain": PLAIN,
+    "BOM, CRLF and tabs": "\ufeff" + PLAIN.replace("\n", "\r\n").replace(",", "\t"),
+    "decimal commas": each_figure("{0:.3f} ± 0.01").replace(",", ";").replace(".", ","),
+    "both decimal marks": PLAIN.replace("0.812", '"0,812"'),
+    "percent": each_figure("{1:.1f}%"),
+    "percent after the spread": each_figure("{1:.1f}±1.0%"),
+    "percent in one cell": PLAIN.replace("0.812", "81.2 %"),
+    "spread in ASCII": each_figure("{0}+/-0.01"),
+    "spread in brackets": each_figure("{0} (0.01) ●"),
+    "bold": each_figure("**{0}**"),
+    "title and blank rows": "Table 2: results,,\n,,\n" + PLAIN + ",,\n",
+    "blank corner": PLAIN.replace("data", ""),
+    "R row names": PLAIN.replace("data,", ""),
+    "row numbers": ",data,A,B\n0,yeast,0.812,0.79\n1,scene,0.5,1\n",
+    "names last": "A,B,data\n0.812,0.79,yeast\n0.5,1,scene\n",
+    "summary rows": PLAIN + "Average,0.656,0.895\nAvg. rank,1.5,1.5\nwin/tie/loss,1/0/1,-\n",
+    "other columns": "data,A,A std,B,Mean,Remarks\nyeast,0.812,0.1,0.79,0.8,ok\nscene,0.5,0.1,1,0.75,\n",
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "t.csv").write_bytes(text.encode())
+        return tmp_path / "t.csv"
+
+    return save
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_read_alike(saved, form):
+    pd.testing.assert_frame_equal(read_results(saved(FORMS[form])), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (PLAIN.replace("0.790", "#DIV/0!"), "line 2, column 'B': '#DIV/0!' is not a number"),
+        (PLAIN.replace("0.790", "inf"), "line 2, column 'B': the value is infinite"),
+        (PLAIN.replace("0.812,0.790", "81.2%,79"), "no % sign"),
+        (PLAIN.replace("0.790", '"1,234"'), "decimals or thousands"),
+        (PLAIN.replace("0.790", "0,790"), "line 2: the row has 4 cells"),
+        (PLAIN.replace("scene", "yeast"), "line 3: the data set 'yeast' has a row already"),
+        (PLAIN.replace("B", "A"), "more than one column"),
+        (PLAIN.partition("\n")[2], "must name the algorithms"),
+        ("A,B\n0.8,0.7\n0.5,0.6\n", "no column names the data sets"),
+        ("data,A,B\nyeast,0.8,\n", "Column 'B' has no figures"),
+        ("data,A,B\n", "a row for each data set"),
+    ],
+)
+def test_refusal_names_the_cause(saved, text, cause):
+    with pytest.raises(InputError, match=re.escape(cause)):
+        read_results(saved(text))
+
+
+def test_json(cli, saved):
+    result = cli("compare", saved(PLAIN + "birds,0.1,0.2\nflags,–,0.3\n"), "--lower-is-better", "--json")
+    figures = json.loads(result.stdout)
+    assert figures["average_ranks"] == pytest.approx({"A": 4 / 3, "B": 5 / 3})
+    assert (figures["friedman_chi2"], figures["friedman_f"]) == pytest.approx((1 / 3, 0.25))
+    assert figures["left_out"] == ["flags"]
+    assert "flags (no figure for A)" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("form", "start"), [("markdown", "# Rank"), ("latex", r"\documentclass"), ("html", "<!DOC")]
+)
+def test_formats(cli, saved, form, start):
+    printed = cli("compare", saved(PLAIN), "--higher-is-better", "--alpha", "0.1", "--format", form).stdout
+    assert printed.startswith(start)
+    assert "CD = 1.163" in printed
+    assert "figures/" not in printed
+
+
+def test_out_writes_each_diagram(cli, saved, tmp_path):
+    cli("compare", saved(PLAIN), "--higher-is-better", "--control", "b", "--out", "report")
+    diagrams = {path.stem for path in (tmp_path / "report" / "figures").glob("*.pdf")}
+    assert diagrams == {"nemenyi", "bonferroni-dunn", "wilcoxon-holm"}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--higher-is-better --lower-is-better",
+        "--lower-is-better --alpha 5",
+        "--lower-is-better --control Z",
+    ],
+)
+def test_wrong_call(cli, saved, options):
+    assert cli("compare", saved(PLAIN), *options.split(), status=2).stderr.count("\n") == 1

@@ -1,0 +1,108 @@
+from pathlib import Path
+
+import pytest
+
+from mlbench.experiment.assembly import Options, assemble
+from mlbench.resources import PAPERS
+
+FILE = """
+datasets = ["a.npz", { path = "b.npz", name = "Second" }]
+cv = "2x2"
+convention = "zhang"
+
+[algorithms.Mine]
+use = "mine.py:Ridge"
+search = "fast"
+grid = { alpha = [10, "2^-1", 1] }
+on.second = { alpha = 0.25 }
+
+[algorithms]
+"Mine, no prior" = "mine.py:Ridge[alpha=0]"
+Prior = {}
+
+[[comparisons]]
+title = "Main results"
+algorithms = ["Mine", "Prior"]
+control = "Mine"
+
+[[comparisons]]
+title = "Ablation"
+algorithms = ["Mine", "Mine, no prior"]
+datasets = ["a.npz"]
+cv = 3
+"""
+
+
+def test_a_file_says_it_all_and_its_paths_are_relative_to_it(project, monkeypatch):
+    (project / "e.toml").write_text(FILE, encoding="utf-8-sig", newline="\r\n")
+    monkeypatch.chdir(project.parent)
+    main, ablation = assemble(project / "e.toml", Options()).comparisons
+    assert [(cell.data.name, cell.label, cell.method.grid) for cell in main.cells()] == [
+        ("a", "Mine", {"alpha": (0.5, 1, 10)}),
+        ("a", "Prior", {}),
+        ("Second", "Mine", {}),
+        ("Second", "Prior", {}),
+    ]
+    assert (main.protocol.cv, main.style.control, main.style.convention) == ("2x2", "Mine", "zhang")
+    assert (ablation.protocol.cv, ablation.style.control, len(ablation.datasets)) == ("3", None, 1)
+
+
+def test_options_add_to_a_file_and_tune_only_what_they_add(project):
+    Path("e.toml").write_text(FILE)
+    options = Options(["llsf"], ["yeast"], {"search": "grid", "seed": 4})
+    for comparison in assemble("e.toml", options).comparisons:
+        assert (comparison.datasets[-1].name, comparison.protocol.seed) == ("yeast", 4)
+        assert [method.search for method in comparison.methods] == ["fast", "none", "grid"]
+
+
+def test_run_and_report_follow_the_comparisons(cli, project, inline):
+    Path("e.toml").write_text(FILE)
+    assert "no results" in cli("report", "e.toml", status=2).stderr
+    cli("run", "e.toml", "--algo", "ml-knn")
+    report = cli("report", "e.toml").stdout
+    assert report.index("## Main results") < report.index("Win/tie/loss") < report.index("## Ablation")
+    assert "zhang convention" in report
+    assert "ML-kNN" not in report
+    assert "ML-kNN" in cli("report", "e.toml", "--algo", "ml-knn").stdout
+    picked = cli("report", "e.toml", "--algo", "prior", "--dataset", "second").stdout
+    assert "Mine" not in picked
+    assert "**Second.**" in picked
+    Path("mine.py").write_text(Path("mine.py").read_text() + "x = 1")
+    assert "Mine on a: stale" in cli("report", "e.toml").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("convention", "conventoin", "e.toml: Unknown key 'conventoin'. Did you mean convention?"),
+        ("search =", "serch =", "e.toml: algorithms: Mine: Unknown key 'serch'. Did you mean search?"),
+        ("control =", "controll =", "comparisons: number 1: Unknown key 'controll'"),
+        ('control = "Mine"', 'control = "Nine"', "Unknown control 'Nine'"),
+        ('"Mine", "Prior"', '"Mine", "Priors"', "Unknown algorithm 'Priors'"),
+        ("on.second", "on.secnod", "Did you mean Second"),
+        ("{ alpha = [", "{ alhpa = [", "Did you mean alpha"),
+        ('[10, "2^-1", 1]', "[]", "no values for alpha"),
+        ('"2x2"', "2x2", "line 3"),
+        ('"2x2"', "true", "cv: expected"),
+        ('"2x2"', "[" * 2000 + "]" * 2000, "nested too deeply"),
+        ("cv = 3", "alpha = 5", "between 0 and 1"),
+        ("cv = 3", "#" * 1_000_001, "at most"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_gets_one_line_before_any_training(cli, project, old, new, message):
+    Path("e.toml").write_text(FILE.replace(old, new))
+    [line] = cli("run", "e.toml", status=2).stderr.splitlines()
+    assert message in line
+    assert not Path("results").exists()
+
+
+@pytest.mark.parametrize("paper", [None, *PAPERS])
+def test_init_writes_a_file_that_assembles_and_overwrites_nothing(cli, paper):
+    arguments = ["init", paper] if paper else ["init"]
+    cli(*arguments)
+    [path] = Path().iterdir()
+    experiment = assemble(path, Options())
+    assert experiment.comparisons
+    assert experiment.paper is None
+    assert "exists already" in cli(*arguments, status=2).stderr
