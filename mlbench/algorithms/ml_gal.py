@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
@@ -31,7 +31,8 @@ class MLGAL(MultiLabelClassifier):
 
         |weights|² / 2  +  lambda1 sum_i BCE(y_i, p_i)  +  lambda2 sum_i sum_{j in N(i)} BCE(p_i, p_j).
 
-    Scores are the logits of p, and a label is predicted when p > 0.5.
+    The outputs' biases start at the labels' log odds. Scores are the logits of p, and a label is predicted
+    when p > 0.5.
 
     Attributes
     ----------
@@ -94,8 +95,11 @@ class MLGAL(MultiLabelClassifier):
 
         objective = Objective(self, X_used, Y, self._neighbour_graph(X, memo))
         start = np.zeros(objective.size, dtype=np.float32)
-        for weights, initial in zip(objective.layers(start)[0], [first[used], *others], strict=True):
-            weights[:] = initial
+        weights, biases = objective.layers(start)
+        for layer, initial in zip(weights, [first[used], *others], strict=True):
+            layer[:] = initial
+        # From zero biases, the neighbour term can lock a rare label on for every row.
+        biases[-1][:] = logit((Y.sum(axis=0) + 0.5) / (len(Y) + 1))
         start[objective.idle] = idle_length
         x, self.loss_, self.n_iter_, self.n_evaluations_ = minimise(objective, start, self.max_iter)
 
@@ -286,5 +290,6 @@ ALGORITHMS = [
         # Good settings lie on a ridge of nearly constant k lambda2 / lambda1: go along it, then across it.
         directions=({"lambda1": 1, "lambda2": 1}, {"lambda2": 1}, {"k": 1}),
         test_settings={"width": 8, "max_iter": 15},
+        revision="2",
     )
 ]
