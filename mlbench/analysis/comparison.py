@@ -8,7 +8,6 @@ import pandas as pd
 from mlbench import stats
 from mlbench.analysis.results import Results
 from mlbench.measures import MEASURES
-from mlbench.report.ranks import RankComparison, compare
 
 _SAME = 1e-12  # means closer than this differ only by rounding
 
@@ -53,8 +52,8 @@ def verdict(results: Results, dataset: str, first: str, second: str, measure: st
     return (ahead > 0) - (ahead < 0)
 
 
-def ranks(results: Results, measure: str) -> RankComparison:
-    return compare(
+def ranks(results: Results, measure: str) -> stats.RankTests:
+    return stats.compare(
         means(results, measure),
         higher_is_better=MEASURES[measure].higher_is_better,
         control=results.style.control,

@@ -15,9 +15,7 @@ logger = logging.getLogger(__name__)
 @click.argument("table", type=click.Path(path_type=Path))
 @click.option("--higher-is-better", is_flag=True, help="As for average precision or F1.")
 @click.option("--lower-is-better", is_flag=True, help="As for a loss or an error.")
-@click.option(
-    "--control", metavar="ALGORITHM", help="Also test the others against this one (Bonferroni-Dunn)."
-)
+@click.option("--control", metavar="ALGORITHM", help="Also test this one against each of the others.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level.")
 @click.option(
     "--format",

@@ -11,10 +11,12 @@ from mlbench.analysis.style import Style
 from mlbench.experiment.experiment import Sweep
 from mlbench.measures import MEASURES
 from mlbench.report.document import Block, Bullets, Heading
-from mlbench.report.ranks import friedman_table
+from mlbench.report.figures.ranks import diagram_figure
+from mlbench.report.rank_wording import sentence
 from mlbench.report.sweeps import sweep_blocks
 from mlbench.report.tables.context import choices_table, datasets_table, times_tables
 from mlbench.report.tables.measures import dataset_table, measure_table
+from mlbench.report.tables.ranks import control_table, friedman_table
 from mlbench.store.row import Row
 
 
@@ -64,13 +66,17 @@ def _rank_blocks(results: Results, prefix: str) -> list[Block]:
     blocks: list[Block] = [
         friedman_table(by_title, name=f"{prefix}friedman", number=style.numbers.get("friedman", ""))
     ]
+    if style.control and (tested := {title: each for title, each in by_title.items() if each.testable}):
+        blocks.append(control_table(tested, name=f"{prefix}wilcoxon-control"))
     numbers = _figure_numbers(style)
     for measure in (each for each in style.diagram_measures or style.measures if each in ranks):
         comparison, title = ranks[measure], MEASURES[measure].title
         tests = [test for test in comparison.tests if style.diagrams is None or test in style.diagrams]
-        blocks.append(Bullets([f"{title}: {comparison.sentence(test)}" for test in tests]))
+        blocks.append(Bullets([f"{title}: {sentence(comparison, test)}" for test in tests]))
         blocks += [
-            comparison.figure(test, name=f"{prefix}{test}-{measure}", subject=title, number=next(numbers))
+            diagram_figure(
+                comparison, test, name=f"{prefix}{test}-{measure}", subject=title, number=next(numbers)
+            )
             for test in tests
         ]
     return blocks

@@ -1,5 +1,9 @@
-"""Significance tests: numbers in, numbers out. No finite input gives NaN."""
+"""Significance tests: numbers in, numbers out. No finite input gives NaN.
 
+The distributions come from scipy.special: importing scipy.stats takes longer than making a report.
+"""
+
+from mlbench.stats.comparison import Pair, RankTests, compare
 from mlbench.stats.groups import joined_runs
 from mlbench.stats.paired import PairedT, corrected_t, paired_t
 from mlbench.stats.ranks import Friedman, average_ranks, bonferroni_dunn_cd, friedman, nemenyi_cd, rank_rows
@@ -7,10 +11,13 @@ from mlbench.stats.signed_ranks import Wilcoxon, holm, wilcoxon
 
 __all__ = [
     "Friedman",
+    "Pair",
     "PairedT",
+    "RankTests",
     "Wilcoxon",
     "average_ranks",
     "bonferroni_dunn_cd",
+    "compare",
     "corrected_t",
     "friedman",
     "holm",

@@ -1,4 +1,4 @@
-"""Checks of the tests' input, and the rule for when two figures are equal."""
+"""Checks of the tests' input, and the rules for figures that are equal."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,3 +42,9 @@ def merge_close(values: Array, noise: Array) -> Array:
     merged = np.empty_like(values)
     merged[order] = rising[starts_run][np.cumsum(starts_run) - 1]
     return merged
+
+
+def mean_ranks(values: Array) -> Array:
+    """Ranks from 1 for the least value. Equal values share their mean rank."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special
 
 from mlbench.errors import InputError
 from mlbench.stats.inputs import differences
@@ -46,4 +46,4 @@ def corrected_t(a: ArrayLike, b: ArrayLike, test_to_train: float) -> PairedT:
         return PairedT(mean, math.copysign(math.inf, mean), pairs - 1, 0.0)
     unit = d / abs(d).max()  # t has no scale, and squares of these neither overflow nor vanish
     statistic = float(unit.mean() / math.sqrt(unit.var(ddof=1) * (1 / pairs + test_to_train)))
-    return PairedT(mean, statistic, pairs - 1, float(2 * stats.t.sf(abs(statistic), pairs - 1)))
+    return PairedT(mean, statistic, pairs - 1, float(2 * special.stdtr(pairs - 1, -abs(statistic))))

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special
 
 from mlbench.arrays import Array
-from mlbench.stats.inputs import TOLERANCE, check_alpha, finite, merge_close
+from mlbench.stats.inputs import TOLERANCE, check_alpha, finite, mean_ranks, merge_close
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def rank_rows(scores: ArrayLike, *, higher_is_better: bool) -> Array:
     losses = -finite(scores, 2) if higher_is_better else finite(scores, 2)
     if not losses.size:
         return np.empty(losses.shape)
-    return np.array([stats.rankdata(merge_close(row, TOLERANCE * np.abs(row))) for row in losses])
+    return np.array([mean_ranks(merge_close(row, TOLERANCE * np.abs(row))) for row in losses])
 
 
 def average_ranks(scores: ArrayLike, *, higher_is_better: bool) -> Array:
@@ -64,8 +64,8 @@ def friedman(scores: ArrayLike, alpha: float = 0.05) -> Friedman:
         f, p_value = math.inf, math.exp((1 - n) * math.lgamma(k + 1))
     else:
         f = (n - 1) * spread / (most - spread)
-        p_value = float(stats.f.sf(f, *df))
-    return Friedman(chi2, f, df, p_value, float(stats.f.isf(alpha, *df)), p_value < alpha)
+        p_value = float(special.fdtrc(*df, f))
+    return Friedman(chi2, f, df, p_value, float(special.fdtri(*df, 1 - alpha)), p_value < alpha)
 
 
 @cache
@@ -78,7 +78,7 @@ def nemenyi_cd(algorithms: int, datasets: int, alpha: float = 0.05) -> float:
     check_alpha(alpha)
     if algorithms < 2 or datasets < 1:
         return math.inf
-    q = stats.studentized_range.isf(alpha, algorithms, np.inf) / math.sqrt(2)
+    q = _upper_point_of_range(algorithms, alpha) / math.sqrt(2)
     return float(q * _standard_error(algorithms, datasets))
 
 
@@ -87,8 +87,22 @@ def bonferroni_dunn_cd(algorithms: int, datasets: int, alpha: float = 0.05) -> f
     check_alpha(alpha)
     if algorithms < 2 or datasets < 1:
         return math.inf
-    return float(stats.norm.isf(alpha / (2 * (algorithms - 1))) * _standard_error(algorithms, datasets))
+    return float(-special.ndtri(alpha / (2 * (algorithms - 1))) * _standard_error(algorithms, datasets))
 
 
 def _standard_error(algorithms: int, datasets: int) -> float:
     return math.sqrt(algorithms * (algorithms + 1) / (6 * datasets))
+
+
+def _upper_point_of_range(k: int, alpha: float) -> float:
+    """The value that the range of k standard normal draws exceeds with chance alpha, by bisection."""
+    step = 0.05  # the density is so smooth that a plain sum is exact to rounding
+    largest = np.arange(-12, 12, step)
+    below = special.ndtr(largest)
+    density = k * np.exp(-(largest**2) / 2) / math.sqrt(2 * math.pi) * below ** (k - 1)
+    low, high = 0.0, 16.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        all_near = (1 - special.ndtr(largest - middle) / below) ** (k - 1)
+        low, high = (middle, high) if step * density @ (1 - all_near) > alpha else (low, middle)
+    return low

@@ -28,7 +28,46 @@ def test_demsars_example(demsar):
     assert list(result.average_ranks.values()) == pytest.approx([3.142857, 2, 2.928571, 1.928571], abs=1e-6)
     pair = result.pairs["C4.5+m", "C4.5"]
     assert (pair.r_plus, pair.r_minus) == (93, 12)
-    assert (pair.p_value, pair.adjusted_p_value) == pytest.approx((0.010968, 0.065811), abs=1e-6)
+    assert (pair.p_value, pair.adjusted_p_value) == pytest.approx((0.0078125, 0.046875))
+    pair = result.pairs["C4.5+m+cf", "C4.5"]
+    assert (pair.p_value, pair.adjusted_p_value) == pytest.approx((0.011230, 0.056152), abs=1e-6)
+
+
+def test_against_a_control_holm_runs_over_its_rivals_alone(demsar):
+    result = compare(demsar, higher_is_better=True, control="C4.5")
+    assert list(result.against_control) == ["C4.5+m", "C4.5+cf", "C4.5+m+cf"]
+    assert vars(result.against_control["C4.5+m"]) in result.as_dict()["wilcoxon_control"]
+    lines = markdown(result.blocks()[-1]).replace(" ", "").splitlines()
+    assert "|C4.5+m|12.0|93.0|0.0078|**0.0234**|" in lines
+
+
+def by_different_margins(datasets, algorithms):
+    return staircase(datasets, algorithms).mul(np.arange(1, datasets + 1), axis=0)
+
+
+def test_five_wins_of_five_are_not_significant_and_could_not_be():
+    result = compare(by_different_margins(5, "AB"), higher_is_better=True)
+    assert result.pairs["A", "B"].p_value == 0.0625
+    assert not result.differ("A", "B", "wilcoxon-holm")
+    assert "no pair can differ" in result.warnings[-1]
+    assert result.sentence("wilcoxon-holm").endswith("is 0.0625. It takes at least 6 data sets.")
+
+
+def test_six_algorithms_in_one_order_on_eleven_data_sets_all_differ():
+    result = compare(by_different_margins(11, "ABCDEF"), higher_is_better=True)
+    assert [pair.adjusted_p_value for pair in result.pairs.values()] == pytest.approx(
+        [0.01465] * 15, abs=5e-6
+    )
+    assert not result.groups("wilcoxon-holm")
+    assert not result.warnings
+
+
+@pytest.mark.parametrize("datasets", [7, 8, 9, 10])
+def test_the_warning_of_too_few_data_sets_comes_just_where_nothing_can_differ(datasets):
+    result = compare(by_different_margins(datasets, "ABCDEF"), higher_is_better=True, control="A")
+    warned = " ".join(result.warnings)
+    assert ("no pair can differ" in warned) != result.differ("A", "F", "wilcoxon-holm")
+    assert ("no rival can differ" in warned) == (result.against_control["F"].adjusted_p_value >= 0.05)
 
 
 def test_demsars_example_with_the_papers_tie_broken(demsar):

@@ -1,7 +1,10 @@
 import itertools
 import math
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -48,12 +51,46 @@ def test_bad_alpha(alpha):
         stats.friedman(np.eye(3), alpha)
 
 
-@given(st.lists(st.integers(-4, 4), min_size=1, max_size=20))
-def test_wilcoxon_agrees_with_scipy_on_exact_differences(steps):
+@pytest.mark.parametrize("alpha", [0.5, 0.05, 1e-4])
+@pytest.mark.parametrize("k", [2, 7, 200])
+def test_nemenyis_point_agrees_with_scipy(k, alpha):
+    q = stats.nemenyi_cd(k, 1, alpha) / math.sqrt(k * (k + 1) / 12)
+    assert scipy_stats.studentized_range.sf(q, k, np.inf) == pytest.approx(alpha, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_wilcoxon_agrees_with_scipys_count_of_all_sign_patterns(seed):
+    steps = np.random.default_rng(seed).integers(-3, 5, 2 + seed % 7)  # with ties and zeros
     base = np.linspace(0.1, 0.9, len(steps))
-    ours = stats.wilcoxon(base + np.array(steps) / 1000, base)
-    theirs = scipy_stats.wilcoxon(steps, zero_method="zsplit", method="approx", correction=False)
+    ours = stats.wilcoxon(base + steps / 1000, base)
+    every_pattern = scipy_stats.PermutationMethod(n_resamples=np.inf)
+    theirs = scipy_stats.wilcoxon(steps, zero_method="zsplit", method=every_pattern)
     assert (min(ours.r_plus, ours.r_minus), ours.p_value) == pytest.approx((theirs.statistic, theirs.pvalue))
+
+
+@pytest.mark.parametrize(("n", "method"), [(27, "exact"), (300, "exact"), (301, "approx")])
+def test_wilcoxon_on_many_data_sets(n, method):
+    d = np.random.default_rng(0).normal(0.1, 1, n)
+    ours = stats.wilcoxon(d, np.zeros(n))
+    assert ours.p_value == pytest.approx(scipy_stats.wilcoxon(d, method=method).pvalue)
+    assert ours.z == pytest.approx(scipy_stats.wilcoxon(d, method="approx").zstatistic)
+
+
+def test_wilcoxon_without_any_difference():
+    assert stats.wilcoxon([1, 2, 3], [1, 2, 3]) == stats.Wilcoxon(3, 3, 0, 1)
+
+
+def test_pairs_are_tested_only_when_asked_for(monkeypatch):
+    monkeypatch.setattr("mlbench.stats.comparison.wilcoxon", None)
+    result = stats.compare(pd.DataFrame(np.tile([3, 2, 1], (9, 1))), higher_is_better=True)
+    assert result.groups("nemenyi") == [("0", "1"), ("1", "2")]
+    with pytest.raises(TypeError):
+        result.groups("wilcoxon-holm")
+
+
+def test_the_tests_do_not_import_scipy_stats():
+    program = "import sys, mlbench.stats as s; s.nemenyi_cd(3, 5); sys.exit('scipy.stats' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_holm_rises_and_stops_at_one():

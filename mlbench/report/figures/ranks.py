@@ -1,0 +1,37 @@
+"""The critical-difference diagram of a rank test."""
+
+from functools import partial
+
+from mlbench.report.document import Figure
+from mlbench.report.figures import diagrams
+from mlbench.report.rank_wording import dataset_count, p_text, titled
+from mlbench.stats.comparison import TESTS, RankTests
+
+
+def diagram(ranks: RankTests, test: str = "nemenyi") -> diagrams.Diagram:
+    ordered = {name: ranks.average_ranks[name] for name in ranks.order}
+    if not ranks.testable:
+        return diagrams.Diagram(ordered, note="Too few data sets or algorithms for a test.")
+    note = ""
+    if not ranks.friedman.rejects:
+        note = f"Friedman's test does not reject (p = {p_text(ranks.friedman.p_value)})."
+    if test == "bonferroni-dunn":
+        return diagrams.Diagram(ordered, cd=ranks.cd(test), control=ranks.required_control, note=note)
+    return diagrams.Diagram(ordered, ranks.groups(test), ranks.cd(test), note=note)
+
+
+def diagram_figure(
+    ranks: RankTests, test: str = "nemenyi", *, name: str = "", subject: str = "", number: str = ""
+) -> Figure:
+    """The test's diagram. `subject` opens the caption, and is usually the measure."""
+    if test == "bonferroni-dunn":
+        reading = (
+            f"The bar reaches one CD to each side of {ranks.required_control}; algorithms beyond it differ"
+        )
+    else:
+        reading = "A bar joins algorithms that the test does not separate"
+    caption = (
+        f"{titled(subject)} over {dataset_count(ranks)}, the best at the right. "
+        f"{reading} ({TESTS[test]}, α = {ranks.alpha:g})."
+    )
+    return Figure(name or test, caption, partial(diagrams.draw, diagram(ranks, test)), number)

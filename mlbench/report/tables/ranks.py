@@ -1,0 +1,90 @@
+"""Tables of average ranks, of Friedman's test and of Wilcoxon's."""
+
+from collections.abc import Mapping
+
+from mlbench.report.rank_wording import (
+    control_warnings,
+    dataset_count,
+    p_text,
+    ranking_warnings,
+    statistic_text,
+    titled,
+)
+from mlbench.report.tables.table import Cell, Table
+from mlbench.stats.comparison import Pair, RankTests
+from mlbench.words import listed
+
+_PAIR_HEADER = ("R+", "R−", "p", "Adjusted p")
+
+
+def rank_table(ranks: RankTests, *, name: str = "average-ranks", subject: str = "") -> Table:
+    best = min(ranks.average_ranks.values(), default=0)
+    ordered = [(algorithm, ranks.average_ranks[algorithm]) for algorithm in ranks.order]
+    return Table(
+        name,
+        titled(subject),
+        f"Over {dataset_count(ranks)}. Rank 1 is the best, and ties share their mean rank.",
+        ["Algorithm", "Average rank"],
+        [
+            [algorithm, Cell(f"{rank:.3f}", rank == best) if ranks.datasets else "–"]
+            for algorithm, rank in ordered
+        ],
+    )
+
+
+def friedman_table(by_measure: Mapping[str, RankTests], *, name: str = "friedman", number: str = "") -> Table:
+    """Friedman's test with one row a measure."""
+    rows = []
+    for measure, comparison in by_measure.items():
+        result = comparison.friedman
+        figures = [*map(statistic_text, (result.chi2, result.f, result.critical_f)), p_text(result.p_value)]
+        verdict = [*figures, "yes" if result.rejects else "no"] if comparison.testable else ["–"] * 5
+        rows.append([measure, str(len(comparison.average_ranks)), str(len(comparison.datasets)), *verdict])
+    alphas = listed(f"{comparison.alpha:g}" for comparison in by_measure.values())
+    return Table(
+        name,
+        "Friedman's test",
+        f"For k algorithms on N data sets: Iman and Davenport's F, and its critical value at α = {alphas}.",
+        ["Measure", "k", "N", "χ²", "F", "Critical F", "p", "Rejects"],
+        rows,
+        notes=list(
+            dict.fromkeys(text for comparison in by_measure.values() for text in ranking_warnings(comparison))
+        ),
+        number=number,
+    )
+
+
+def wilcoxon_table(ranks: RankTests, *, name: str = "wilcoxon-holm", subject: str = "") -> Table:
+    """Every pair of algorithms on one measure."""
+    return Table(
+        name,
+        f"{subject}: Wilcoxon signed-rank tests" if subject else "Wilcoxon signed-rank tests",
+        f"Two-sided, over {dataset_count(ranks)}. R+ sums the ranks where the first is better. "
+        f"Bold: below α = {ranks.alpha:g} after Holm's correction over all pairs.",
+        ["First", "Second", *_PAIR_HEADER],
+        [[pair.first, pair.second, *_pair_cells(pair, ranks.alpha)] for pair in ranks.pairs.values()],
+    )
+
+
+def control_table(by_measure: Mapping[str, RankTests], *, name: str = "wilcoxon-control") -> Table:
+    """The control against each rival, on each measure. A single measure may be called ""."""
+    first = next(iter(by_measure.values()))
+    is_named = any(by_measure)
+    return Table(
+        name,
+        f"{first.required_control} against each rival",
+        f"Wilcoxon's two-sided signed-rank test over the data sets; R+ sums the ranks where {first.control} "
+        f"is better. Bold: below α = {first.alpha:g} after Holm's correction over the rivals.",
+        [*["Measure"] * is_named, "Rival", *_PAIR_HEADER],
+        [
+            [*[measure] * is_named, rival, *_pair_cells(pair, ranks.alpha)]
+            for measure, ranks in by_measure.items()
+            for rival, pair in ranks.against_control.items()
+        ],
+        notes=list(dict.fromkeys(text for ranks in by_measure.values() for text in control_warnings(ranks))),
+    )
+
+
+def _pair_cells(pair: Pair, alpha: float) -> list[str | Cell]:
+    adjusted = Cell(p_text(pair.adjusted_p_value), bold=pair.adjusted_p_value < alpha)
+    return [f"{pair.r_plus:.1f}", f"{pair.r_minus:.1f}", p_text(pair.p_value), adjusted]
