@@ -1,5 +1,8 @@
 # Generated.
 # isort: skip_file
+from mlbench.algorithms.auto import Auto as Auto
+from mlbench.algorithms.auto import AutoKernelRidge as AutoKernelRidge
+from mlbench.algorithms.auto import AutoRidge as AutoRidge
 from mlbench.algorithms.base import MultiLabelClassifier as MultiLabelClassifier
 from mlbench.algorithms.br import BinaryRelevance as BinaryRelevance
 from mlbench.algorithms.chains import ClassifierChains as ClassifierChains

@@ -14,6 +14,7 @@ class Basis(StrEnum):
     CHECKED = "checked against the authors' program"
     PAPER = "built from the paper"
     RECONSTRUCTED = "reconstructed"
+    OWN = "mlbench's own method"
     USER = "the user's own code"
 
 

@@ -1,0 +1,1 @@
+"""The parts of `ridge`, `kernel-ridge` and `auto`."""
