@@ -1,17 +1,25 @@
 """What a method does to its own input: the steps of its `preprocess` parameter."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from mlbench.algorithms.numerics.fitted_steps import Whitener, symmetric_scaler
 from mlbench.algorithms.parameters import Parameter
 from mlbench.arrays import Matrix
 from mlbench.scaling import ColumnScaler
 
-_STEPS = ("none", "minmax", "standard", "unit", "bias")
+_FITTED_STEPS: dict[str, Callable[[Matrix], Callable[[Matrix], Matrix]]] = {
+    "minmax": partial(ColumnScaler.fit, scaling="minmax"),
+    "symmetric": symmetric_scaler,
+    "standard": partial(ColumnScaler.fit, scaling="standard"),
+    "whiten": Whitener.fit,
+}
+_STEPS = ("none", *_FITTED_STEPS, "unit", "bias")
 
 
 def _is_valid(steps: Any) -> bool:
@@ -42,7 +50,7 @@ class Preprocessor:
     def fit_transform(self, X: Matrix) -> Matrix:
         self._steps = []
         for name in self._names:
-            self._steps.append(self._fixed_steps.get(name) or ColumnScaler.fit(X, name))
+            self._steps.append(self._fixed_steps.get(name) or _FITTED_STEPS[name](X))
             X = self._steps[-1](X)
         return X
 

@@ -1,0 +1,50 @@
+"""The preprocessing steps `symmetric` and `whiten`."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import linalg
+
+from mlbench.arrays import Array, Matrix, dense, require_memory
+from mlbench.scaling import ColumnScaler
+
+# Whitening would blow up the rounding noise of directions whose spread is below this share of the largest.
+_LEAST_SPREAD = 1e-8
+
+
+def symmetric_scaler(X: Matrix) -> ColumnScaler:
+    """Map each column of X onto [-1, 1], and a constant one to 0.
+
+    >>> X = np.array([[2.0, 7.0], [3.0, 7.0], [6.0, 7.0]])
+    >>> symmetric_scaler(X)(X).tolist()
+    [[-1.0, 0.0], [-0.5, 0.0], [1.0, 0.0]]
+    """
+    low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+    return ColumnScaler((low + high) / 2, np.where(high > low, (high - low) / 2, 1))
+
+
+@dataclass(frozen=True)
+class Whitener:
+    """Gives the principal components, each with variance 1. A direction's largest entry is positive."""
+
+    mean: Array
+    directions: Array
+
+    @classmethod
+    def fit(cls, X: Matrix) -> Self:
+        n, d = X.shape
+        require_memory(5 * 8 * n * d, f"Whitening {n:,} rows of {d:,} features")
+        X = dense(X)
+        # Measured from one of the rows, a constant column is centred to exactly zero.
+        mean = X[0] + (X - X[0]).mean(axis=0)
+        _, spreads, directions = linalg.svd(X - mean, full_matrices=False, overwrite_a=True)
+        kept = spreads > _LEAST_SPREAD * spreads[0]
+        if not kept.any():
+            return cls(mean, np.zeros((d, 1)))
+        spreads, directions = spreads[kept], directions[kept]
+        signs = np.sign(directions[np.arange(len(spreads)), np.abs(directions).argmax(axis=1)])
+        return cls(mean, directions.T * (signs * np.sqrt(n) / spreads))
+
+    def __call__(self, X: Matrix) -> Array:
+        return (dense(X) - self.mean) @ self.directions
