@@ -13,7 +13,7 @@ from mlbench.arrays import Array, Matrix, dense
 
 
 def fit(estimator: Any, X: Matrix, Y: Array, seed: int) -> None:
-    if isinstance(estimator, MultiLabelClassifier):
+    if isinstance(estimator, MultiLabelClassifier) and not estimator.overrides("fit"):
         estimator.fit(X, Y)
         return
     # Research code often draws from the global generators, and computes 2 * Y - 1, which uint8 cannot hold.
@@ -24,7 +24,7 @@ def fit(estimator: Any, X: Matrix, Y: Array, seed: int) -> None:
 
 def predict(estimator: Any, X: Matrix, n_labels: int) -> Prediction:
     if isinstance(estimator, MultiLabelClassifier):
-        return estimator.predict_with_scores(X)
+        return estimator.public_prediction(X)
     labels = _as_matrix(estimator.predict(_own_copy(estimator, X)))
     for name in ("decision_function", "predict_proba"):
         if hasattr(estimator, name):

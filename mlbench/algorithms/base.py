@@ -18,6 +18,8 @@ from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError
 from mlbench.notation import public_name
 
+_PUBLIC_METHODS = ("fit", "predict", "decision_function", "predict_with_scores")
+
 
 class Prediction(NamedTuple):
     """Scores and 0/1 decisions, both of shape (rows, labels)."""
@@ -48,6 +50,17 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     _parameters: ClassVar[Mapping[str, Parameter]] = {}
     preprocess: str | None
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        # Shared work goes straight to the hooks, so it would pass over a subclass's own public methods.
+        if cls.overrides(*_PUBLIC_METHODS) and "predict_candidates" not in vars(cls):
+            cls.predict_candidates = MultiLabelClassifier._predict_each_alone  # type: ignore[method-assign]
+
+    @classmethod
+    def overrides(cls, *methods: str) -> bool:
+        """Whether a subclass has replaced any of these methods."""
+        return any(getattr(cls, name) is not getattr(MultiLabelClassifier, name) for name in methods)
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         """Learn from X and the uint8 0/1 labels Y."""
@@ -84,6 +97,20 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             model, X, Y, X_held_out, memo = self._candidate(candidate, holdout)
             model._fit(X, Y, memo)
             yield model._predict(X_held_out, memo)
+
+    def _predict_each_alone(
+        self, candidates: Sequence[Mapping[str, Any]], holdout: Holdout
+    ) -> Iterator[Prediction]:
+        for candidate in candidates:
+            model = clone(self).set_params(**candidate)
+            model.fit(holdout.X.copy(), holdout.Y.astype(np.int64))
+            yield model.public_prediction(holdout.X_held_out)
+
+    def public_prediction(self, X: Matrix) -> Prediction:
+        """What `decision_function` and `predict` give, at the cost of one where neither is overridden."""
+        if not self.overrides("decision_function", "predict"):
+            return self.predict_with_scores(X.copy() if self.overrides("predict_with_scores") else X)
+        return Prediction(np.asarray(self.decision_function(X.copy())), np.asarray(self.predict(X.copy())))
 
     @classmethod
     def parameter_table(cls) -> dict[str, Parameter]:

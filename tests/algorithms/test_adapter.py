@@ -10,7 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
+from mlbench.algorithms import LSFFSL, MLkNN
 from mlbench.algorithms.adapter import fit, predict
+from mlbench.algorithms.base import Holdout, Prediction
 from mlbench.experiment.quick import generated
 from mlbench.measures import evaluate
 
@@ -56,3 +58,41 @@ def test_an_estimator_may_spoil_its_input_and_use_the_global_generator():
     assert first.draw == second.draw
     assert (before == DATA.X).all()
     assert DATA.Y.any()
+
+
+class OwnFit:
+    def fit(self, X, Y):
+        Y[:] = 1 - Y
+        return super().fit(X, Y)
+
+
+class OwnDecisions:
+    def predict(self, X):
+        return (self.predict_with_scores(X).scores > 0.2).astype(int)
+
+
+class OwnScores:
+    def decision_function(self, X):
+        X += 1
+        return super().decision_function(X)
+
+
+class OwnPrediction:
+    def predict_with_scores(self, X):
+        scores, labels = super().predict_with_scores(X)
+        return Prediction(-scores, 1 - labels)
+
+
+@pytest.mark.parametrize("built_in", [MLkNN(), LSFFSL(L=20, random_state=0)])
+@pytest.mark.parametrize("override", [OwnFit, OwnDecisions, OwnScores, OwnPrediction])
+def test_a_run_and_a_search_call_a_subclasss_overrides(built_in, override):
+    model = type("Mine", (override, type(built_in)), {})(**built_in.get_params())
+    X, Y, X_test = DATA.X[:150].copy(), DATA.Y[:150].copy(), DATA.X[150:].copy()
+    model.fit(X, Y.copy())
+    expected = model.decision_function(X_test.copy()), model.predict(X_test)
+    assert not np.array_equal(expected, built_in.fit(X, Y).predict_with_scores(X_test))
+
+    fit(model, X, Y, seed=0)
+    np.testing.assert_array_equal(predict(model, X_test, 3), expected)
+    for searched in model.predict_candidates([{}, {}], Holdout(X, Y, X_test)):
+        np.testing.assert_array_equal(searched, expected)
