@@ -1,9 +1,12 @@
 """What the registry knows about an algorithm."""
 
+import importlib.util
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, TypeAlias
+
+from mlbench.errors import InputError
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
@@ -43,6 +46,8 @@ class Algorithm:
     title : what tables print when the user gives no label.
     settings : constructor arguments that make this variant.
     grid : the values that a search tries, in rising order.
+    light_grid : for a method whose paper tunes nothing, the values that the light search alone tries. The
+        other searches leave such a method as its authors ran it.
     directions : the lines along which the fast search moves, in order; each gives the grid steps that its
         parameters take together. By default every parameter of the grid moves alone.
     whole_grid_is_cheap : the fast search tries every point, because they share nearly all their work.
@@ -71,7 +76,22 @@ class Algorithm:
     family: Family = Family.OTHER
     partial_revisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     extra: str = ""
+    light_grid: Grid = field(default_factory=dict)
+
+    def grid_for(self, search: str) -> Grid:
+        """The values that this kind of search tries."""
+        return self.grid or (self.light_grid if search == "light" else {})
 
     def create(self, **parameters: Any) -> Any:
         """Return an unfitted estimator of this variant."""
         return self.estimator(**self.settings).set_params(**parameters)
+
+
+def is_installed(extra: str) -> bool:
+    return not extra or importlib.util.find_spec(extra) is not None
+
+
+def require_extra(extra: str, needed_by: str) -> None:
+    """Say what to install. Called from `check_parameters`, this stops a run before any training."""
+    if not is_installed(extra):
+        raise InputError(f'{needed_by} needs the package {extra}. Install it: pip install "mlbench[{extra}]"')

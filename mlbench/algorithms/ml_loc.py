@@ -16,7 +16,7 @@ from mlbench.algorithms.numerics.kmeans import k_means
 from mlbench.algorithms.numerics.products import by_density
 from mlbench.algorithms.numerics.svm import Problem, Solution, StoredKernel, solve
 from mlbench.algorithms.numerics.svr_sweeps import rough_coefficients
-from mlbench.algorithms.parameters import choice, count, non_negative, positive
+from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
 
 _JITTER = 1e-4
@@ -203,6 +203,7 @@ ALGORITHMS = [
         "AAAI 2012.",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
+        light_grid={"lambda1": powers(4, -2, 2)},
         revision="2",
         test_settings={"m": 3},
     )

@@ -14,6 +14,7 @@ from sklearn.preprocessing import MaxAbsScaler
 
 import mlbench.algorithms
 from mlbench.algorithms.base import Holdout
+from mlbench.algorithms.entry import is_installed
 from mlbench.algorithms.registry import algorithms, generated_files, listings_of
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
@@ -26,7 +27,10 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 @pytest.fixture(params=algorithms())
 def algorithm(request):
-    return algorithms()[request.param]
+    algorithm = algorithms()[request.param]
+    if not is_installed(algorithm.extra):
+        pytest.skip(f"needs the extra {algorithm.extra}")
+    return algorithm
 
 
 @pytest.fixture
@@ -71,7 +75,7 @@ def test_two_algorithms_of_one_name_are_refused():
 def test_is_described_and_exported(algorithm, estimator):
     assert getattr(mlbench.algorithms, type(estimator).__name__) is type(estimator)
     assert set(estimator.parameter_table()) == set(estimator.get_params(deep=False))
-    Method("", algorithm).check(algorithm.grid)
+    Method("", algorithm).check(algorithm.grid_for("light"))
 
 
 def test_learns_more_than_the_prior(algorithm, data):
