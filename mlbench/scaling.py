@@ -9,8 +9,6 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from mlbench.arrays import Array, Matrix, dense
 
-SCALINGS = ("none", "minmax", "standard")
-
 
 @dataclass(frozen=True)
 class ColumnScaler:

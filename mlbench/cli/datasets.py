@@ -61,12 +61,14 @@ def info(source: str, labels: str | None, as_json: bool) -> None:
         click.echo(json.dumps(figures, indent=2, ensure_ascii=False))
         return
     rows = [*_figure_rows(figures), ("scaling", dataset.scaling), ("label names", _some(dataset.label_names))]
+    if dataset.candidates is not None:
+        rows.append(("candidate labels", f"{dataset.candidates.sum(axis=1).mean():.3f} a row"))
     if is_named(source):
         entry = catalogue.find(source)
         rows += [
             (heading, text) for heading, text in (("cite", entry.citation), ("note", entry.note)) if text
         ]
-    click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True))
+    click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True, maxcolwidths=[None, 90]))
 
     empty = [name for j, name in enumerate(dataset.label_names) if not dataset.Y[:, j].any()]
     if empty:

@@ -13,11 +13,15 @@ KDIS = "https://www.uco.es/grupos/kdis/MLLResources/ucobigfiles/Datasets"
 
 @dataclass(frozen=True)
 class Remote:
-    """One file of a named set. A bundled file has no address, and a KDIS archive no known hash."""
+    """One file of a named set. A bundled file has no address, and a KDIS archive no known hash.
+
+    `or_archive` names an archive that serves as well, where the user has it already.
+    """
 
     name: str
     url: str | None = None
     sha256: str | None = None
+    or_archive: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Entry:
     label_columns: str | None = None
     scaling: str = "none"
     note: str = ""
+    kind: str = "other"
+    fingerprint: str = ""
 
     @property
     def folder(self) -> str:

@@ -11,7 +11,7 @@ from scipy import sparse
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
 from mlbench.data.dataset import Dataset
-from mlbench.data.sheet import Column, Sheet, look_up, substitute
+from mlbench.data.sheet import Column, Sheet, find_columns, look_up, substitute
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -22,9 +22,12 @@ _IDENTIFIER_NAME = re.compile(r"index|row|unnamed: 0|(.*[ _.-])?id", re.IGNORECA
 _FEWEST_IDENTIFIERS = 10
 
 
-def to_dataset(name: str, sheet: Sheet, labels: Sequence[int]) -> Dataset:
-    """Code the columns at the positions `labels` as Y, and the rest as X."""
-    features = sheet.take(np.setdiff1d(np.arange(len(sheet.columns)), labels).tolist())
+def to_dataset(name: str, sheet: Sheet, labels: Sequence[int], groups: str | None = None) -> Dataset:
+    """Code the columns at the positions `labels` as Y, and all others but the one named `groups` as X."""
+    grouping = find_columns(sheet, [groups], "which --groups names") if groups else []
+    if set(grouping) & set(labels):
+        raise InputError(f"{sheet.source}: column {groups!r} cannot be both a label and the groups.")
+    features = sheet.take(np.setdiff1d(np.arange(len(sheet.columns)), [*labels, *grouping]).tolist())
     targets = sheet.take(sorted(labels))
     X, feature_names = code_features(features)
     split = None
@@ -39,7 +42,16 @@ def to_dataset(name: str, sheet: Sheet, labels: Sequence[int]) -> Dataset:
         split,
         declared_features=len(features.columns),
         declared_missing=int(_count(np.isnan, features.values).sum()),
+        groups=_groups(sheet.take(grouping)) if grouping else None,
+        candidates=sheet.candidates,
     )
+
+
+def _groups(sheet: Sheet) -> Array:
+    cells = dense(sheet.values).ravel()
+    if np.isnan(cells).any():
+        raise InputError(f"{sheet.place(int(np.isnan(cells).argmax()), 0)}: the row has no group.")
+    return cells
 
 
 def code_labels(sheet: Sheet) -> Array:

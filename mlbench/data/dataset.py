@@ -1,28 +1,38 @@
 """A multi-label data set in memory."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix
+from mlbench.arrays import Array, Matrix, dense
+from mlbench.errors import InputError, match_name
+
+SCALINGS = ("none", "minmax", "standard")
+
+
+class OverlapWarning(UserWarning):
+    """A given split tests on rows that it also trains on."""
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Features, labels and what the source says about using them.
+    """Features, labels and what the source says about using them. Parts that do not fit are refused.
 
     Attributes
     ----------
     name : what tables print.
     X : float64 array or CSR array of shape (rows, features). NaN marks a missing value.
-    Y : uint8 array of shape (rows, labels), with entries 0 and 1.
+    Y : int64 array of shape (rows, labels), with entries 0 and 1.
     given_split : the row numbers of the set's own training and test parts, each in its file's order.
     scaling : "none", "minmax" or "standard"; what an experiment applies unless it says otherwise.
     declared_features, declared_missing : the numbers of feature columns, and of missing values in them,
         before any column of the file was coded or dropped.
+    groups : for each row, its group, such as a patient. No split parts a group.
+    candidates : like Y, the candidate labels of a partial-label data set.
     """
 
     name: str
@@ -34,8 +44,28 @@ class Dataset:
     scaling: str = "minmax"
     declared_features: int | None = None
     declared_missing: int | None = None
+    groups: Array | None = None
+    candidates: Array | None = None
 
-    @cached_property
+    def __post_init__(self) -> None:
+        try:
+            X = _features(self.X)
+            n_rows = X.shape[0]
+            Y = _labels(self.Y, "Y", n_rows)
+            checked = {"X": X, "Y": Y, "scaling": match_name(self.scaling, SCALINGS, "scaling")}
+            if self.given_split is not None:
+                checked["given_split"] = _split(self.given_split, n_rows, self.name)
+            if self.groups is not None:
+                checked["groups"] = _numbered(self.groups, n_rows)
+            if self.candidates is not None:
+                checked["candidates"] = _labels(self.candidates, "candidates", n_rows, Y.shape[1])
+            if self.label_names is not None and len(self.label_names) not in (0, Y.shape[1]):
+                raise InputError(f"there are {len(self.label_names)} label names for {Y.shape[1]} labels.")
+        except ValueError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        vars(self).update(checked)
+
+    @property
     def fingerprint(self) -> str:
         """A hash of the values of X and Y: the same for dense and sparse storage, on every platform."""
         X = sparse.csr_array(self.X, dtype=np.float64, copy=True)
@@ -52,3 +82,53 @@ class Dataset:
         ):
             digest.update(np.asarray(part, dtype=dtype).tobytes())
         return digest.hexdigest()[:16]
+
+    def take(self, rows: Array) -> Self:
+        """A data set of these rows alone."""
+        parts = {name: getattr(self, name) for name in ("X", "Y", "groups", "candidates")}
+        taken = {name: part[rows] for name, part in parts.items() if part is not None}
+        return replace(self, given_split=None, **taken)
+
+
+def _features(X: Any) -> Matrix:
+    if not isinstance(X, sparse.csr_array):
+        X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)
+    if X.ndim != 2 or 0 in X.shape:
+        raise InputError(f"X must have shape (rows, features), not {X.shape}.")
+    X = X if X.dtype.kind == "f" else X.astype(np.float64)
+    if np.isinf(X if isinstance(X, np.ndarray) else X.data).any():
+        raise InputError("X holds an infinite value.")
+    return X
+
+
+def _labels(Y: Any, name: str, n_rows: int, n_labels: int | None = None) -> Array:
+    Y = dense(Y) if sparse.issparse(Y) else np.asarray(Y)
+    if Y.ndim != 2 or Y.shape != (n_rows, n_labels or Y.shape[1]) or not Y.size:
+        shape = f"({n_rows}, {n_labels or 'labels'})"
+        raise InputError(f"X has {n_rows} rows, so {name} must have shape {shape}, not {Y.shape}.")
+    if not ((Y == 0) | (Y == 1)).all():
+        raise InputError(f"{name} must hold only 0 and 1.")
+    return Y.astype(np.int64, copy=False)  # wide and signed, so that Y.T @ Y and 2 * Y - 1 are right
+
+
+def _split(split: Any, n_rows: int, name: str) -> tuple[Array, Array]:
+    train, test = map(np.asarray, split)
+    for part in (train, test):
+        is_numbers = part.ndim == 1 and part.size and part.dtype.kind in "iu"
+        if not is_numbers or part.min() < -n_rows or part.max() >= n_rows:
+            raise InputError(f"each part of given_split must list row numbers from 0 to {n_rows - 1}.")
+    if n_shared := len(np.intersect1d(train % n_rows, test % n_rows)):
+        message = f"{name}: {n_shared} of the given split's test rows are also training rows."
+        warnings.warn(message, OverlapWarning, stacklevel=4)
+    return train, test
+
+
+def _numbered(groups: Any, n_rows: int) -> Array:
+    """Groups as 0, 1, 2, ... in the order in which they appear, so that their spelling decides nothing."""
+    if np.shape(groups) != (n_rows,):
+        raise InputError(f"groups must have one entry for each of the {n_rows} rows, not {np.shape(groups)}.")
+    numbers: dict[Any, int] = {}
+    listed = np.asarray(groups).tolist()
+    if any(group is None or group != group for group in listed):
+        raise InputError("groups holds a missing value.")
+    return np.array([numbers.setdefault(group, len(numbers)) for group in listed])

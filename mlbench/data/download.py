@@ -6,10 +6,10 @@ import os
 import sys
 from pathlib import Path
 
-import pooch
+from platformdirs import user_cache_path
 
 from mlbench.data.catalogue import Entry, Remote
-from mlbench.data.files import File
+from mlbench.data.files import File, plain_name
 from mlbench.errors import InputError
 from mlbench.resources import BUNDLED, replacing
 
@@ -23,7 +23,7 @@ class DataUnavailable(InputError):
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("MLBENCH_CACHE") or pooch.os_cache("mlbench")).expanduser()
+    return Path(os.environ.get("MLBENCH_CACHE") or user_cache_path("mlbench")).expanduser()
 
 
 def local_copy(entry: Entry, remote: Remote) -> Path | None:
@@ -31,7 +31,7 @@ def local_copy(entry: Entry, remote: Remote) -> Path | None:
     paths = (
         Path(folder).expanduser() / entry.folder / name
         for folder in filter(None, folders)
-        for name in (remote.name, f"{remote.name}.gz")
+        for name in filter(None, (remote.name, f"{remote.name}.gz", remote.or_archive))
     )
     return next(filter(Path.is_file, paths), None)
 
@@ -42,8 +42,13 @@ def is_local(entry: Entry) -> bool:
 
 def obtain(entry: Entry, remote: Remote) -> File:
     """One file of a named set, checked against its hash. A copy on this machine means no network use."""
-    file = File.read(local_copy(entry, remote) or _download(entry, remote))
-    if remote.sha256 and hashlib.sha256(file.content).hexdigest() != remote.sha256:
+    path = local_copy(entry, remote) or _download(entry, remote)
+    file = File.read(path)
+    if (
+        remote.sha256
+        and path.name != remote.or_archive
+        and hashlib.sha256(file.content).hexdigest() != remote.sha256
+    ):
         raise DataUnavailable(
             f"{file.name}: the SHA-256 differs from that of {entry.name}'s {remote.name}. Delete the file to "
             "have it downloaded again, or give its path to use it as data of your own."
@@ -54,9 +59,9 @@ def obtain(entry: Entry, remote: Remote) -> File:
 def copy_to(folder: Path, entry: Entry) -> None:
     """Lay out a set's files under `folder`, as MLBENCH_DATA expects them."""
     for remote in entry.files.values():
-        content = obtain(entry, remote).content
-        with replacing(folder / entry.folder / remote.name) as temporary:
-            temporary.write_bytes(content)
+        file = obtain(entry, remote)
+        with replacing(folder / entry.folder / plain_name(file.name).name) as temporary:
+            temporary.write_bytes(file.content)
 
 
 def _download(entry: Entry, remote: Remote) -> Path:
@@ -70,6 +75,8 @@ def _download(entry: Entry, remote: Remote) -> Path:
 
     if os.environ.get("MLBENCH_OFFLINE", "") not in ("", "0"):
         raise unavailable("MLBENCH_OFFLINE forbids downloads")
+    import pooch  # slow to import, and seldom needed
+
     logger.info("Downloading %s", remote.url)
     pooch.get_logger().setLevel(logging.WARNING)
     store = pooch.create(
@@ -91,7 +98,9 @@ def _download(entry: Entry, remote: Remote) -> Path:
         raise unavailable(f"the download failed ({cause})") from error
 
 
-def _transfer(url: str, temporary: str, store: pooch.Pooch) -> None:
+def _transfer(url: str, temporary: str, store: object) -> None:
+    import pooch
+
     pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16)(url, temporary, store)
     if url.endswith(".zip"):
         # An archive has no hash to check, and an error page must not enter the cache in its place.

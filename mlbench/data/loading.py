@@ -18,6 +18,7 @@ def load(
     labels: str | int | Sequence[str] | None = None,
     *,
     test: str | os.PathLike | None = None,
+    groups: str | None = None,
 ) -> Dataset:
     """Load a named data set, or one from files.
 
@@ -28,6 +29,7 @@ def load(
         pattern such as "tag_*", or the path of a Mulan XML file. Named sets, and formats that keep their
         labels apart from the features, need none and ignore it.
     test : the test file of a given split, whose training file is `source`.
+    groups : the column or variable that says which rows belong together. It is no feature.
 
     Raises
     ------
@@ -41,13 +43,13 @@ def load(
     ((2417, 103), (2417, 14), [1500, 917])
     """
     if test is None and is_named(source):
-        return load_named(catalogue.find(os.fspath(source)))
-    paths = _paths(os.fspath(source)) if test is None else [_path(source), _path(test)]
+        return load_named(catalogue.find(os.fspath(source)), groups)
+    paths = paths_of(os.fspath(source)) if test is None else [_path(source), _path(test)]
     roles = ["full"] if len(paths) == 1 else ["train", "test"]
     files = {role: File.read(path) for role, path in zip(roles, paths, strict=True)}
     if labels is None and format_of(files[roles[0]]) == "arff" and (xml := _xml_beside(paths[0])):
         files["labels"] = File.read(xml)
-    return read_dataset(_name(paths), files, labels)
+    return read_dataset(_name(paths), files, labels, groups)
 
 
 def is_named(source: str | os.PathLike) -> bool:
@@ -63,7 +65,7 @@ def _path(text: str | os.PathLike) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
-def _paths(text: str) -> list[Path]:
+def paths_of(text: str) -> list[Path]:
     """One path, or the two on either side of a comma. A path may hold commas of its own."""
     if "," not in text or _path(text).exists():
         return [_path(text)]

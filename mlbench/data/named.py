@@ -1,20 +1,22 @@
 """Loading a named set, and checking it against its catalogue entry."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from mlbench.data.catalogue import Entry
-from mlbench.data.dataset import Dataset
+from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.download import DataUnavailable, obtain
 from mlbench.data.reading import read_dataset
 
 
-def load_named(entry: Entry) -> Dataset:
+def load_named(entry: Entry, groups: str | None = None) -> Dataset:
     files = {role: obtain(entry, remote) for role, remote in entry.files.items()}
-    dataset = read_dataset(entry.name, files, entry.label_columns)
+    dataset = read_dataset(entry.name, files, entry.label_columns, groups)
     rows, labels = dataset.Y.shape
-    found, expected = (rows, dataset.declared_features, labels), (entry.rows, entry.features, entry.labels)
+    features = (dataset.declared_features or 0) + bool(groups)
+    found, expected = (rows, features, labels), (entry.rows, entry.features, entry.labels)
     if entry.rows and found != expected:
         raise DataUnavailable(
             f"{next(iter(files.values())).name}: the numbers of rows, features and labels are {found}, "
@@ -23,4 +25,5 @@ def load_named(entry: Entry) -> Dataset:
     if entry.split and entry.train_from is not None:
         train = entry.train_from + np.arange(entry.split[0])
         dataset = replace(dataset, given_split=(train, np.setdiff1d(np.arange(rows), train)))
-    return replace(dataset, scaling=entry.scaling)
+    with warnings.catch_warnings(action="ignore", category=OverlapWarning):  # a run on the split warns
+        return replace(dataset, scaling=entry.scaling)

@@ -1,6 +1,7 @@
 """From the files of one data set, in any format, to a `Dataset`."""
 
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array
 from mlbench.data.coding import to_dataset
-from mlbench.data.dataset import Dataset
+from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.files import File, plain_name
 from mlbench.data.formats import arff, delimited, libsvm, matlab, npz, variables
 from mlbench.data.labels import LabelSpec, choose
@@ -47,29 +48,32 @@ def format_of(file: File) -> str:
     return "libsvm" if re.search(rb"(?m)^[\d,]*[ \t]+\d+:\S", start) else "delimited"
 
 
-def read_dataset(name: str, files: Mapping[str, File], spec: LabelSpec = None) -> Dataset:
+def read_dataset(
+    name: str, files: Mapping[str, File], spec: LabelSpec = None, groups: str | None = None
+) -> Dataset:
     """Read files by role: "full", or "train" and "test", or all three; and "labels", a Mulan XML file."""
     if "full" in files and format_of(files["full"]) == "zip":
         files = _roles(files["full"])
-    full = _sheet([files["full"]], spec) if "full" in files else None
-    parts = _sheet([files["train"], files["test"]], spec) if "train" in files else None
+    full = _sheet([files["full"]], spec, groups) if "full" in files else None
+    parts = _sheet([files["train"], files["test"]], spec, groups) if "train" in files else None
     sheet = full or parts
     assert sheet is not None
     keeps_labels_apart = format_of(files.get("full") or files["train"]) not in ("arff", "delimited")
     if spec is not None and keeps_labels_apart and sheet.labels is not None:
         spec = None
-    dataset = to_dataset(name, sheet, choose(sheet, spec, files.get("labels")))
+    dataset = to_dataset(name, sheet, choose(sheet, spec, files.get("labels")), groups)
     if full and parts:
         rows = _find_rows(parts, full)
-        return replace(dataset, given_split=(rows[: parts.train_rows], rows[parts.train_rows :]))
+        with warnings.catch_warnings(action="ignore", category=OverlapWarning):  # a run on the split warns
+            return replace(dataset, given_split=(rows[: parts.train_rows], rows[parts.train_rows :]))
     return dataset
 
 
-def _sheet(files: list[File], spec: LabelSpec) -> Sheet:
+def _sheet(files: list[File], spec: LabelSpec, groups: str | None) -> Sheet:
     """The sheet of one file, or of a train file above a test file."""
     if all(format_of(file) == "libsvm" for file in files):
         return libsvm.read(*files)
-    first, *rest = sheets = [_read(file, spec) for file in files]
+    first, *rest = sheets = [_read(file, spec, groups) for file in files]
     for file, sheet in zip(files, sheets, strict=True):
         if not sheet.rows:
             raise InputError(f"{file.name}: there are no rows of data.")
@@ -78,11 +82,12 @@ def _sheet(files: list[File], spec: LabelSpec) -> Sheet:
     return stack(first, *rest) if rest else first
 
 
-def _read(file: File, spec: LabelSpec) -> Sheet:
+def _read(file: File, spec: LabelSpec, groups: str | None) -> Sheet:
     kind = format_of(file)
     if kind in VARIABLE_READERS:
         found = VARIABLE_READERS[kind](file)
-        return variables.to_sheet(file.name, found, spec if isinstance(spec, str) and spec in found else None)
+        label_variable = spec if isinstance(spec, str) and spec in found else None
+        return variables.to_sheet(file.name, found, label_variable, groups)
     if kind == "zip":
         raise InputError(
             f"{file.name}: an archive cannot be one half of a split. Give it alone, or unpack it."

@@ -22,7 +22,7 @@ class Column:
 
     name: str
     levels: tuple[str, ...] | None = None
-    free_text: bool = False  # an ARFF string or date, whose cells are not kept
+    free_text: bool = False  # an ARFF string or date, whose cells hold only a hash of the text
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,7 @@ class Sheet:
     locate : gives a row's file and line, for messages.
     labels : the positions of the label columns, where the file itself says which they are.
     train_rows : the number of leading rows that form a given training part.
+    candidates : the candidate labels that the file brings, with a column for each label.
     """
 
     source: str
@@ -44,6 +45,7 @@ class Sheet:
     locate: Locator
     labels: Sequence[int] | None = None
     train_rows: int | None = None
+    candidates: Array | None = None
 
     @property
     def names(self) -> list[str]:
@@ -118,7 +120,11 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
         recoded[j] = look_up([position[level] for level in theirs.levels], dense(second.values[:, [j]]))
     values = one_below_another([first.values, substitute(second.values, recoded)])
     locate = one_after_another(first.locate, first.rows, second.locate)
-    return Sheet(f"{first.source},{second.source}", tuple(columns), values, locate, labels, first.rows)
+    candidates = None
+    if first.candidates is not None and second.candidates is not None:
+        candidates = np.vstack([first.candidates, second.candidates])
+    source = f"{first.source},{second.source}"
+    return Sheet(source, tuple(columns), values, locate, labels, first.rows, candidates)
 
 
 def look_up(table: Sequence[float], codes: Array) -> Array:

@@ -42,10 +42,10 @@ def host(tmp_path, monkeypatch):
     server.requests, server.replies = [], {"/tiny.arff": [CONTENT], "/Full/Other_Mulan.zip": [ARCHIVE]}
     remote = Remote("tiny.arff", f"{server.url}/tiny.arff", hashlib.sha256(CONTENT).hexdigest())
     mediamill = catalogue.find("mediamill")
-    archive = replace(mediamill.files["full"], url=f"{server.url}/Full/Other_Mulan.zip")
+    whole = replace(mediamill.files["full"], url=f"{server.url}/tiny.arff")
     server.entries = {
         "tiny": Entry("tiny", {"full": remote}, rows=4, features=3, labels=2),
-        "mediamill": replace(mediamill, files={"full": archive}),
+        "mediamill": replace(mediamill, files={"full": whole}, label_columns="-2"),
     }
     monkeypatch.setattr(catalogue, "entries", lambda: server.entries)
     monkeypatch.setattr(catalogue, "KDIS", server.url)
@@ -125,7 +125,9 @@ def test_error_page_in_place_of_an_archive_is_not_kept(host):
     assert not files_in(host.cache)
 
 
-def test_mediamill_is_checked_by_its_shape(host):
+def test_mediamill_is_checked_by_its_hash_or_if_the_archive_is_there_by_its_shape(host):
+    assert "other than the expected" in refusal("mediamill")
+    (host.cache / "mediamill" / "Mediamill_Mulan.zip").write_bytes(ARCHIVE)
     with pytest.raises(DataUnavailable, match=r"\(4, 3, 2\), but those of mediamill are \(43907, 120, 101\)"):
         load("mediamill")
     host.entries["mediamill"] = replace(host.entries["mediamill"], rows=4, features=3, labels=2, split=[3, 1])
@@ -135,7 +137,7 @@ def test_mediamill_is_checked_by_its_shape(host):
 def test_fetch_makes_a_folder_for_a_closed_machine(host, cli, tmp_path, monkeypatch):
     result = cli("datasets", "fetch", "kdis:Other", "--all", "--to", "carried", status=2)
     assert "tiny: ready" in result.stdout
-    assert "those of mediamill" in result.stderr
+    assert "mediamill is not on this machine" in result.stderr
     monkeypatch.setenv("MLBENCH_OFFLINE", "1")
     monkeypatch.setenv("MLBENCH_CACHE", str(tmp_path / "empty"))
     monkeypatch.setenv("MLBENCH_DATA", "carried")

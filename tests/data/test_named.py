@@ -40,6 +40,20 @@ CARDINALITY_AND_FINGERPRINT = {
     "society": (1.692, "baaa5acb85ee15f8"),
     "tmc2007-500": (2.158, "12feed77e3b881f1"),
     "yeast": (4.237, "28afbca81cd74fe4"),
+    "20ng": (1.029, "f5bbbe953d1fa13c"),
+    "3sources_bbc1000": (1.125, "d27a1ca36a152971"),
+    "delicious": (19.02, "629ab9b11438c83a"),
+    "foodtruck": (2.29, "e9663a69c9b0aaa2"),
+    "gnegativego": (1.046, "dccfa7f8dbb84e31"),
+    "mirflickr-5000": (1.771, "701f68fc7b4f4e2a"),
+    "ohsumed": (1.663, "37defa192dea302a"),
+    "plantpseaac": (1.079, "b79edafd5d82a519"),
+    "reuters-k500": (1.462, "fcefd09f40aad82e"),
+    "stackex_chess": (2.411, "254ee62c65c42981"),
+    "stackex_coffee": (1.987, "2100cf8649026339"),
+    "water-quality": (5.073, "4271b0302cd0a239"),
+    "yeastbp": (5.537, "350e1d91d6f8f503"),
+    "yelp": (1.638, "b9e1d9ab674a9fdc"),
 }
 
 
@@ -52,6 +66,7 @@ def test_set_loads_to_its_known_figures(named_set, name):
     dataset, entry = named_set(name), catalogue.find(name)
     figures = describe(dataset)
     assert (round(figures["cardinality"], 3), dataset.fingerprint) == CARDINALITY_AND_FINGERPRINT[name]
+    assert entry.fingerprint == dataset.fingerprint
     assert [figures["train_rows"], figures["test_rows"]] == (entry.split or [None, None])
     assert figures["missing_values"] == 0
     assert len(dataset.feature_names) == dataset.X.shape[1]
@@ -69,7 +84,9 @@ def test_catalogue_agrees_with_the_list_of_sources(shared):
 
 def test_scaling():
     scaled = {name for name, entry in catalogue.entries().items() if entry.scaling == "minmax"}
-    assert scaled == {"emotions", "flags", "birds", "cal500", "chd_49", "gpositivepseaac"}
+    names = """emotions flags birds cal500 chd_49 gpositivepseaac foodtruck mirflickr-5000 plantpseaac
+    stackex_chess stackex_coffee water-quality yeastbp"""
+    assert scaled == set(names.split())
     assert load("Yeast").scaling == "none"
 
 
@@ -104,3 +121,9 @@ def test_mostly_zero_sets_are_sparse(named_set):
 
 def test_unknown_name_gets_the_nearest():
     assert "Did you mean yeast" in refusal("yest")
+
+
+def test_a_set_brings_its_candidate_labels_and_its_cautions(named_set, cli):
+    dataset = named_set("mirflickr-5000")
+    assert ((dataset.candidates - dataset.Y).min(), (dataset.candidates - dataset.Y).sum()) == (0, 7913)
+    assert "not the standard set" in cli("datasets", "info", "mirflickr-5000").stdout

@@ -19,6 +19,7 @@ from mlbench.arrays import Matrix
 from mlbench.data import limits
 from mlbench.data.files import File
 from mlbench.data.sheet import Column, Sheet, at_lines
+from mlbench.digests import seed_from
 from mlbench.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -128,7 +129,7 @@ def _values(source: str, columns: Sequence[Column], lines: Sequence[_Line]) -> M
 
 def _converter(column: Column) -> Callable[[str], float]:
     if column.free_text:
-        return lambda cell: 0
+        return lambda cell: seed_from(_unquote(cell.strip()))  # enough to keep a group's rows together
     if column.levels is None:
         return float
     codes = {level: code for code, level in enumerate(column.levels)}

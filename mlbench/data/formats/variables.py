@@ -3,13 +3,14 @@
 import logging
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Matrix
-from mlbench.data.sheet import Sheet, at_rows, from_matrices, stack
+from mlbench.arrays import Array, Matrix, dense
+from mlbench.data.sheet import Column, Sheet, at_rows, from_matrices, side_by_side, stack
 from mlbench.errors import InputError, fold_name
 
 logger = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ Variables: TypeAlias = Mapping[str, Callable[[], Any]]
 
 _FEATURES = "x|data|features?|fea|inputs?"
 _LABELS = "y|targets?|labels?|gnd"
+_CANDIDATES = "(candidate|partial)(labels?|targets?)|candidates"
 _PARTS = {"full": "", "train": "train|training|trn|tr|app", "test": "test|testing|tst|te|ts|gen"}
 
 
@@ -33,7 +35,35 @@ def matrix(source: str, variables: Variables, name: str) -> Matrix:
     return value.reshape(len(value), -1).astype(np.float64, copy=False)
 
 
-def to_sheet(source: str, variables: Variables, label_variable: str | None = None) -> Sheet:
+def to_sheet(
+    source: str, variables: Variables, label_variable: str | None = None, groups: str | None = None
+) -> Sheet:
+    """The file's features and labels, with its candidate labels and the variable `groups` as a column."""
+    candidates = _find(source, variables, _CANDIDATES, "full")
+    apart = {candidates, groups} - {label_variable}
+    rest = {name: value for name, value in variables.items() if name not in apart}
+    sheet = _features_and_labels(source, rest, label_variable)
+    if candidates and candidates != label_variable and sheet.labels:
+        marks = _beside(sheet, variables, candidates, len(sheet.labels))
+        if not np.isin(marks, (-1, 0, 1)).all():
+            raise InputError(f"{source}: variable {candidates!r} must hold 0/1 or -1/+1.")
+        sheet = replace(sheet, candidates=marks == 1)
+    if groups and groups in variables:
+        values = side_by_side([sheet.values, _beside(sheet, variables, groups, 1)])
+        sheet = replace(sheet, columns=(*sheet.columns, Column(groups)), values=values)
+    return sheet
+
+
+def _beside(sheet: Sheet, variables: Variables, name: str, width: int) -> Array:
+    """A variable that has an entry for each of the sheet's rows, turned that way round."""
+    values, shape = dense(matrix(sheet.source, variables, name)), (sheet.rows, width)
+    if shape not in (values.shape, values.T.shape):
+        found = " x ".join(map(str, values.shape))
+        raise InputError(f"{sheet.source}: variable {name!r} is {found}, not {sheet.rows} x {width}.")
+    return values if values.shape == shape else values.T
+
+
+def _features_and_labels(source: str, variables: Variables, label_variable: str | None) -> Sheet:
     """The train and test variables as a given split, or else the variables of the whole set."""
     pairs: dict[str, tuple[str | None, str | None]]
     if label_variable is not None:
