@@ -70,7 +70,7 @@ def mat73(edit=None, **variables):
 def assert_holds(dataset, features=X, labels=Y):
     np.testing.assert_array_equal(dense(dataset.X), features)
     np.testing.assert_array_equal(dataset.Y, labels)
-    assert (dataset.X.dtype, dataset.Y.dtype) == (np.float64, np.uint8)
+    assert (dataset.X.dtype, dataset.Y.dtype) == (np.float64, np.int64)
 
 
 def refusal(source, labels=None, **options):
