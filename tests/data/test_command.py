@@ -7,7 +7,7 @@ from tests.data.samples import CSV
 
 def test_list(cli):
     rows = {line.split()[0]: line.split()[1:] for line in cli("datasets", "list").stdout.splitlines()[2:]}
-    assert len(rows) == 29
+    assert len(rows) == 43
     assert rows["yeast"] == ["2417", "103", "14", "1500/917", "none", "yes"]
     assert rows["mediamill"][-1] == "no"
 
