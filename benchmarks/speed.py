@@ -28,15 +28,16 @@ from mlbench.algorithms.registry import find_algorithm
 from mlbench.arrays import Array
 from mlbench.digests import shuffled
 from mlbench.experiment.method import Method
-from mlbench.experiment.splits import Protocol
+from mlbench.experiment.splits import splits_of
 from mlbench.machine import machine, versions
 from mlbench.measures import COLUMNS, Evaluation
+from mlbench.protocol import Protocol
 from mlbench.runner.search import INNER_FOLDS, Trials
 from tests.algorithms.literal_omkmc import literal_scores
 from tests.algorithms.plain import plain_lift, plain_ml_loc
 
 YEAST = mlbench.load("yeast")
-SPLITS = Protocol.parse(10).splits(YEAST)
+SPLITS = splits_of(YEAST, Protocol.parse(10))
 X, Y, X_TEST, Y_TEST = (A[rows] for rows in (SPLITS[0].train, SPLITS[0].test) for A in (YEAST.X, YEAST.Y))
 
 

@@ -1,23 +1,47 @@
 """Array types, and conversions that check the machine's memory first."""
 
+import contextlib
 import math
-from typing import Any, TypeAlias
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 import psutil
 from numpy.typing import NDArray
-from scipy import sparse
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
-Matrix: TypeAlias = Array | sparse.csr_array
+Matrix: TypeAlias = Union[Array, "sparse.csr_array"]  # a report needs no SciPy matrices
 
 
 def require_memory(n_bytes: float, purpose: str) -> None:
     """Fail at once, with the amount needed, where the machine could only swap or be killed."""
-    total = psutil.virtual_memory().total
-    if n_bytes > total:
-        needed, present = f"{n_bytes / 1e9:,.1f} GB", f"{total / 1e9:,.1f} GB"
-        raise MemoryError(f"{purpose} needs about {needed} of memory; this machine has {present}.")
+    if n_bytes < 1e7:
+        return
+    most, whose = min(_memory_limits())
+    if n_bytes > most:
+        needed, present = f"{n_bytes / 1e9:,.1f} GB", f"{most / 1e9:,.1f} GB"
+        raise MemoryError(f"{purpose} needs about {needed} of memory; {whose} {present}.")
+
+
+def _memory_limits(root: Path = Path("/")) -> Iterator[tuple[int, str]]:
+    yield psutil.virtual_memory().total, "this machine has"
+    if not psutil.LINUX:
+        return
+    process = psutil.Process()
+    if (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        yield max(address_space - process.memory_info().vms, 0), "this process's limit (ulimit -v) leaves"
+    with contextlib.suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controllers else "memory.max"  # cgroups 1 and 2
+            for folder in (PurePosixPath(group), *PurePosixPath(group).parents):
+                path = root / "sys/fs/cgroup" / controllers / folder.relative_to("/") / name
+                if path.is_file() and (limit := path.read_text().strip()).isdecimal():
+                    yield int(limit), "this job or container may use"
 
 
 def dense(X: Matrix) -> Array:

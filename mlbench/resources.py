@@ -14,6 +14,10 @@ PAPERS = ("lsffsl", "ml-gal", "omkmc")
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` on success, so that no half-written file is ever seen."""
+    if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe or a device cannot be replaced
+        yield path
+        return
+    path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.getpid()}.{path.name}")
     try:
@@ -27,3 +31,11 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 with the same line ends on every platform."""
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="\n")
+
+
+def relative_path(path: str | os.PathLike[str], start: str | os.PathLike[str] = ".") -> str:
+    """The way from `start` to `path`, spelt alike on every platform. It outlives a move of the project."""
+    try:
+        return Path(os.path.relpath(os.path.realpath(path), os.path.realpath(start))).as_posix()
+    except ValueError:  # another drive
+        return Path(path).resolve().as_posix()

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from mlbench.measures import COLUMNS, MEASURES, evaluate, evaluate_all
+from mlbench.errors import InputError
+from mlbench.measures import COLUMNS, MEASURES, Evaluation, evaluate, evaluate_all, measure_name
 
 RANKING = ("one_error", "coverage", "ranking_loss", "average_precision")
 OUT = math.nan
@@ -108,3 +109,35 @@ def test_every_measure_is_recorded_in_every_convention():
 def test_bad_predictions_are_refused(scores, predicted, message):
     with pytest.raises(ValueError, match=message):
         evaluate([[1, 0]], scores, predicted)
+
+
+def test_the_further_measures_equal_scikit_learns():
+    from sklearn.metrics import average_precision_score, coverage_error, ndcg_score, roc_auc_score
+
+    random = np.random.default_rng(0)
+    truth, scores = random.random((60, 7)) < 0.3, random.random((60, 7))
+    measure = Evaluation(truth, scores, scores > 0.5).measure
+    top = np.take_along_axis(truth, np.argsort(-scores, axis=1), axis=1)
+    for k in (1, 3, 7, 9):
+        assert measure(f"ndcg@{k}") == pytest.approx(ndcg_score(truth, scores, k=k))
+        assert measure(f"precision@{k}") == pytest.approx(top[:, :k].sum() / 60 / k)
+    some = truth.any(axis=1)
+    assert measure("normalised_coverage") == pytest.approx(
+        (coverage_error(truth[some], scores[some]) - 1) / 7
+    )
+    tied = scores.round(1)
+    measure = Evaluation(truth, tied, tied > 0.5).measure
+    assert measure("micro_auc") == pytest.approx(roc_auc_score(truth, tied, average="micro"))
+    assert measure("macro_average_precision") == pytest.approx(average_precision_score(truth, tied))
+
+
+def test_a_true_label_loses_a_tie_at_the_cut():
+    measure = Evaluation([[1, 0, 1, 1]], [[0.5, 0.5, 0.9, 0.5]], [[0] * 4]).measure
+    assert [measure(f"precision@{k}") for k in (1, 2, 3, 4)] == [1, 1 / 2, 2 / 3, 3 / 4]
+    assert measure("ndcg@2") == pytest.approx(1 / (1 + 1 / np.log2(3)))
+
+
+@pytest.mark.parametrize("name", ["ndcg", "ndcg@0", "ndcg@K", "ndcg@1.5", "recall@3", "mine.py"])
+def test_a_measure_that_cannot_be_meant_is_refused(name):
+    with pytest.raises(InputError):
+        measure_name(name)

@@ -1,6 +1,7 @@
 """Fitting and scoring any estimator, whichever of scikit-learn's output shapes it returns."""
 
 import random
+import sys
 import warnings
 from typing import Any
 
@@ -12,14 +13,20 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.arrays import Array, Matrix, dense
 
 
-def fit(estimator: Any, X: Matrix, Y: Array, seed: int) -> None:
-    if isinstance(estimator, MultiLabelClassifier) and not estimator.overrides("fit"):
-        estimator.fit(X, Y)
-        return
-    # Research code often draws from the global generators, and computes 2 * Y - 1, which uint8 cannot hold.
+def seed_generators(seed: int) -> None:
+    """Research code often draws from the global generators, in a constructor or a base classifier too."""
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
-    estimator.fit(_own_copy(estimator, X), Y.astype(np.int64))
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
+
+
+def fit(estimator: Any, X: Matrix, Y: Array, seed: int) -> None:
+    seed_generators(seed)
+    if isinstance(estimator, MultiLabelClassifier) and not estimator.overrides("fit"):
+        estimator.fit(X, Y)
+    else:
+        estimator.fit(_own_copy(estimator, X), Y.astype(np.int64))
 
 
 def predict(estimator: Any, X: Matrix, n_labels: int) -> Prediction:
@@ -29,12 +36,32 @@ def predict(estimator: Any, X: Matrix, n_labels: int) -> Prediction:
     for name in ("decision_function", "predict_proba"):
         if hasattr(estimator, name):
             output = getattr(estimator, name)(_own_copy(estimator, X))
-            return Prediction(_scores(output, getattr(estimator, "classes_", None), n_labels), labels)
+            scores = _scores(output, getattr(estimator, "classes_", None), n_labels)
+            return Prediction(_with_constant_labels_outermost(scores, estimator), labels)
     warnings.warn(
         "it has neither decision_function nor predict_proba, so its 0/1 predictions serve as scores",
         stacklevel=1,
     )
     return Prediction(labels, labels)
+
+
+def _with_constant_labels_outermost(scores: Array, estimator: Any) -> Array:
+    """OneVsRestClassifier gives a label that was constant in training the decision value 0 or 1.
+
+    Most real decision values are negative, so an unseen label would rank above them.
+    """
+    while hasattr(estimator, "best_estimator_") or hasattr(estimator, "_final_estimator"):
+        estimator = (
+            estimator.best_estimator_ if hasattr(estimator, "best_estimator_") else estimator._final_estimator
+        )
+    if not hasattr(estimator, "label_binarizer_") or not hasattr(estimator, "decision_function"):
+        return scores
+    constant = np.array(
+        [type(each).__name__ == "_ConstantPredictor" for each in getattr(estimator, "estimators_", ())]
+    )
+    if scores.shape[1:] != constant.shape:
+        return scores
+    return np.where(constant, np.where(scores > 0, scores.max() + 1, scores.min() - 1), scores)
 
 
 def _own_copy(estimator: Any, X: Matrix) -> Matrix:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mlbench import stats
 from mlbench.analysis.results import Results
-from mlbench.measures import MEASURES
+from mlbench.measures import find_measure
 
 _SAME = 1e-12  # means closer than this differ only by rounding
 
@@ -30,7 +30,7 @@ def lead(results: Results, dataset: str, first: str, second: str, measure: str) 
     """How much better the first's mean is than the second's."""
     difference = mean(results, dataset, first, measure) - mean(results, dataset, second, measure)
     difference = 0.0 if abs(difference) < _SAME else difference
-    return difference if MEASURES[measure].higher_is_better else -difference
+    return difference if find_measure(measure).higher_is_better else -difference
 
 
 def paired_test(results: Results) -> Literal["t", "corrected-t"] | None:
@@ -55,7 +55,7 @@ def verdict(results: Results, dataset: str, first: str, second: str, measure: st
 def ranks(results: Results, measure: str) -> stats.RankTests:
     return stats.compare(
         means(results, measure),
-        higher_is_better=MEASURES[measure].higher_is_better,
+        higher_is_better=find_measure(measure).higher_is_better,
         control=results.style.control,
         alpha=results.style.alpha,
     )

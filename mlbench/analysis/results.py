@@ -8,7 +8,7 @@ import numpy as np
 
 from mlbench.analysis.style import Style
 from mlbench.arrays import Array
-from mlbench.experiment.splits import Protocol
+from mlbench.protocol import Protocol
 from mlbench.store.row import Row
 from mlbench.store.selection import Entry
 

@@ -19,7 +19,7 @@ def command(dataset: tuple[str, ...], form: str, out: Path, **given: Any) -> Non
     result.mat or in scores.csv and predictions.csv, and call `mlbench score`.
     """
     from mlbench.experiment.experiment import DataSource
-    from mlbench.experiment.splits import Protocol
+    from mlbench.protocol import Protocol
     from mlbench.runner.external import write_splits
 
     if not dataset:

@@ -27,6 +27,7 @@ def command(vary: tuple[str, ...], out: Path | None, **given: Any) -> None:
     from mlbench.cli.running import finish, run_missing
     from mlbench.experiment.assembly import assemble
     from mlbench.experiment.experiment import Experiment, Sweep
+    from mlbench.experiment.results import sweep_results
     from mlbench.notation import parse_axes
     from mlbench.report.composition import result_blocks
     from mlbench.report.document import Document
@@ -35,7 +36,10 @@ def command(vary: tuple[str, ...], out: Path | None, **given: Any) -> None:
     [comparison] = assemble(None, options.experiment_options(given)).comparisons
     experiment = Experiment("Sweep", sweeps=(Sweep(**vars(comparison), axes=parse_axes(vary)),)).check()
     rows = run_missing(experiment, given)
-    document = Document(experiment.title, result_blocks([], experiment.sweeps, rows, times=False))
+    document = Document(
+        experiment.title,
+        result_blocks([], [sweep_results(sweep, rows) for sweep in experiment.sweeps], times=False),
+    )
     out = out or given["results"] / "sweep"
     write_document(document, out)
     click.echo(standalone(document), nl=False)

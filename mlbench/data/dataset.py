@@ -10,8 +10,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError, match_name
-
-SCALINGS = ("none", "minmax", "standard")
+from mlbench.protocol import SCALINGS
 
 
 class OverlapWarning(UserWarning):

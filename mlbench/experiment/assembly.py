@@ -16,7 +16,7 @@ from mlbench.errors import InputError, fold_name, match_name
 from mlbench.experiment.experiment import Comparison, DataSource, Experiment, Sweep
 from mlbench.experiment.method import Method
 from mlbench.experiment.settings import EXPERIMENT_KEYS, STYLE_KEYS, checked
-from mlbench.experiment.splits import Protocol
+from mlbench.protocol import Protocol
 from mlbench.resources import BUNDLED, PAPERS
 
 logger = logging.getLogger(__name__)

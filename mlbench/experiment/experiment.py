@@ -13,8 +13,8 @@ from mlbench.analysis.style import Style
 from mlbench.data import Dataset, catalogue, is_named, load
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
-from mlbench.experiment.splits import Protocol
 from mlbench.notation import format_parameters
+from mlbench.protocol import Protocol
 
 MAX_SWEEP_POINTS = 10_000
 

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Real
@@ -17,8 +18,9 @@ from mlbench.algorithms.entry import Algorithm, Basis, Grid
 from mlbench.algorithms.registry import algorithms, find_algorithm
 from mlbench.digests import digest
 from mlbench.errors import InputError, fold_name, match_name
-from mlbench.experiment.user_code import UserCode, own_traceback
 from mlbench.notation import format_parameters, parse_spec, plain, public_name
+from mlbench.user_code import UserCode, own_traceback
+from mlbench.user_code.sources import local_sources, revision_of
 
 SEARCHES = ("none", "fast", "grid")
 MAX_GRID_POINTS = 1_000_000
@@ -160,6 +162,13 @@ class Method:
             estimator.random_state = seed
         return estimator
 
+    def active(self) -> ExitStack:
+        stack = ExitStack()
+        for code in (self.base_code, self.algorithm.estimator):
+            if isinstance(code, UserCode):
+                stack.enter_context(code.active())
+        return stack
+
     def defaults(self) -> dict[str, Any]:
         """The parameters of an estimator that no search has touched."""
         try:
@@ -199,7 +208,7 @@ class Method:
 
 def _user_algorithm(reference: str, folder: Path) -> Algorithm:
     code = UserCode.find(reference, folder)
-    title = getattr(code.load(), "__name__", code.class_name)
+    title = getattr(code.load(), "__name__", code.name)
     # The folder is no part of the name, so that rows outlive a move of the project.
     name = f"{Path(reference.rpartition(':')[0]).name}:{title}"
     return Algorithm(name, title, "", code, "", Basis.USER, revision=code.revision)
@@ -209,7 +218,7 @@ def _class_revision(kind: type) -> str:
     if built_in := [each.revision for each in algorithms().values() if each.estimator is kind]:
         return " ".join(built_in)
     try:
-        return UserCode.find(f"{kind.__module__}:{kind.__name__}", Path()).revision
+        return revision_of(*local_sources(kind.__module__, Path()))
     except (InputError, ValueError):  # a class without a file, whose code is in the pickle itself
         return ""
 

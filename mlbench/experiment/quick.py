@@ -9,7 +9,7 @@ from mlbench.data import Dataset, load
 from mlbench.digests import seed_from
 from mlbench.experiment.experiment import Comparison, DataSource, Experiment
 from mlbench.experiment.method import Method
-from mlbench.experiment.splits import Protocol
+from mlbench.protocol import Protocol
 
 WARNING = (
     "This is a quick trial of the machinery, NOT a reproduction: a sample of yeast and generated data "

@@ -8,7 +8,7 @@ from mlbench.analysis.results import Results
 from mlbench.errors import InputError, fold_name, match_name
 from mlbench.experiment.assembly import Options, assemble, style_of
 from mlbench.experiment.experiment import Experiment
-from mlbench.experiment.results import pick_datasets, results_of, stored_results
+from mlbench.experiment.results import pick_datasets, results_of, stored_results, sweep_results
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Document, Paragraph
 from mlbench.store.columns import current_rows, named_columns, pick_columns, title_of
@@ -29,7 +29,7 @@ def requested_report(
         experiment, parts = _of_experiment(rows, file, Options(settings=settings), algorithms, datasets)
     if control := options.settings.get("control"):
         parts = _with_control(parts, control, rows)
-    blocks = result_blocks(parts, experiment.sweeps, rows, times=times)
+    blocks = result_blocks(parts, [sweep_results(sweep, rows) for sweep in experiment.sweeps], times=times)
     if reused := [
         name
         for part in parts

@@ -1,5 +1,6 @@
 """From stored rows to comparisons in which every cell of a data set ran on the same splits."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,10 +8,11 @@ from pathlib import Path
 
 from mlbench.analysis.results import Results
 from mlbench.analysis.style import Style
+from mlbench.analysis.sweeps import Surface, SweepResults
 from mlbench.errors import InputError, fold_name, match_name
-from mlbench.experiment.experiment import Cell, Comparison, DataSource
-from mlbench.experiment.splits import Protocol
-from mlbench.notation import plain
+from mlbench.experiment.experiment import Cell, Comparison, DataSource, Sweep
+from mlbench.notation import format_parameters, plain
+from mlbench.protocol import Protocol
 from mlbench.store.columns import current_rows, grouped, named_columns, pick_columns, recency, title_of
 from mlbench.store.row import Row
 from mlbench.store.selection import Entry
@@ -65,6 +67,19 @@ def results_of(
     )
     results = Results(comparison.title, comparison.protocol, comparison.style, entries)
     return _paired(results.with_control(next(control, None)))
+
+
+def sweep_results(sweep: Sweep, rows: Sequence[Row]) -> SweepResults:
+    lookup, style = Lookup(rows), replace(sweep.style, control=None, bold="best")
+    surfaces = []
+    for data, method in itertools.product(sweep.datasets, sweep.methods):
+        cells = sweep.cells_of(data, method)
+        entries = {(data.name, format_parameters(cell.point)): lookup.entry(cell) for cell in cells}
+        results = Results(sweep.title, sweep.protocol, style, entries)
+        surfaces.append(
+            Surface(title_of(method.label, method.algorithm.name), method.axes(sweep.axes), results)
+        )
+    return SweepResults(sweep.title, sweep.style, surfaces)
 
 
 def stored_results(

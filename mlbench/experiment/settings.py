@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from mlbench.data.dataset import SCALINGS
 from mlbench.errors import InputError, match_name
 from mlbench.experiment.method import SEARCHES
 from mlbench.measures import CONVENTIONS, MEASURES
 from mlbench.notation import parse_value, parse_values
+from mlbench.protocol import SCALINGS
 
 Check: TypeAlias = Callable[[Any], Any]
 

@@ -1,18 +1,16 @@
-"""Protocols and the training and test rows that they give."""
+"""The training and test rows that a protocol gives."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data.dataset import Dataset
+from mlbench.data.folds import dealt, equal_sizes, n_units, stratified_folds
 from mlbench.digests import rows_digest, shuffled
 from mlbench.errors import InputError
-
-MAX_SPLITS = 10_000
+from mlbench.protocol import Protocol
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,122 +31,61 @@ class Split:
         return np.sort(self.train)
 
 
-@dataclass(frozen=True)
-class Protocol:
-    """How a data set is split. Build one with `parse`.
-
-    >>> Protocol.parse("10X5").description
-    '10 repeats of 5-fold cross-validation (seed 0)'
-    """
-
-    cv: str = "10"
-    stratify: bool = False
-    seed: int = 0
-
-    @classmethod
-    def parse(cls, cv: str | int, stratify: bool = False, seed: int = 0) -> Self:
-        text = "".join(str(cv).lower().replace("×", "x").split())
-        match = re.fullmatch(r"(?:(\d{1,9})x)?(\d{1,9}|given)", text)
-        if not match:
-            raise InputError(f"cv must look like 10, 10x5, given or 20xgiven, not {str(cv)!r}.")
-        repeats, given = int(match[1] or 1), match[2] == "given"
-        folds = 1 if given else int(match[2])
-        if repeats < 1 or (folds < 2 and not given):
-            raise InputError(f"cv {text} needs at least 1 repeat and 2 folds.")
-        if repeats * folds > MAX_SPLITS:
-            raise InputError(f"cv {text} gives {repeats * folds:,} splits; the limit is {MAX_SPLITS:,}.")
-        if given:
-            if stratify:
-                raise InputError("A given split cannot be stratified; use folds, such as cv 10.")
-            return cls(f"{repeats}xgiven" if match[1] else "given", False, seed)
-        return cls(f"{repeats}x{folds}" if repeats > 1 else str(folds), stratify, seed)
-
-    @property
-    def is_given(self) -> bool:
-        return self.cv.endswith("given")
-
-    @property
-    def repeats(self) -> int:
-        return int(self.cv.rpartition("x")[0] or 1)
-
-    @property
-    def folds(self) -> int:
-        return 1 if self.is_given else int(self.cv.rpartition("x")[2])
-
-    @property
-    def n_splits(self) -> int:
-        return self.repeats * self.folds
-
-    @property
-    def description(self) -> str:
-        if self.is_given:
-            orders = f"{self.repeats} random training order{'s' * (self.repeats > 1)}"
-            text = "the given train/test split" + ("" if self.cv == "given" else f" in {orders}")
-        else:
-            text = f"{'stratified ' * self.stratify}{self.folds}-fold cross-validation"
-            text = f"{self.repeats} repeats of {text}" if self.repeats > 1 else text
-        return f"{text} (seed {self.seed})"
-
-    def splits(self, dataset: Dataset) -> list[Split]:
-        if self.is_given:
-            return self._given_splits(dataset)
-        n_rows = len(dataset.Y)
-        if n_rows < self.folds:
-            raise InputError(f"{dataset.name} has {n_rows} rows, too few for {self.folds} folds.")
-        splits = []
-        for repeat in range(1, self.repeats + 1):
-            order = shuffled(n_rows, "folds", self.seed, repeat)
-            fold_of = np.empty(n_rows, dtype=int)
-            fold_of[order] = (
-                stratified_folds(dataset.Y[order], self.folds)
-                if self.stratify
-                else np.arange(n_rows) % self.folds
-            )
-            splits += [
-                Split(repeat, fold + 1, np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
-                for fold in range(self.folds)
-            ]
-        return splits
-
-    def _given_splits(self, dataset: Dataset) -> list[Split]:
-        if dataset.given_split is None:
-            raise InputError(f"{dataset.name} has no given train/test split; use folds, such as --cv 10.")
-        train, test = dataset.given_split
-        if self.cv == "given":
-            return [Split(1, 1, train, test)]
-        return [
-            Split(repeat, 1, train[shuffled(len(train), "order", self.seed, repeat)], test)
-            for repeat in range(1, self.repeats + 1)
+def splits_of(dataset: Dataset, protocol: Protocol) -> list[Split]:
+    """The protocol's splits in order. Its condition has no part in them."""
+    if protocol.is_given:
+        return _given_splits(dataset, protocol)
+    n_rows, n_parts = len(dataset.Y), max(protocol.folds, 2)
+    if (n_present := n_units(n_rows, dataset.groups)) < n_parts:
+        units = "row" if dataset.groups is None else "group"
+        purpose = "a hold-out" if protocol.test_share else f"{n_parts} folds"
+        raise InputError(
+            f"{dataset.name} has {n_present} {units}{'s' * (n_present > 1)}, too few for {purpose}."
+        )
+    splits = []
+    for repeat in range(1, protocol.repeats + 1):
+        fold_of = _folds(dataset, protocol, shuffled(n_rows, "folds", protocol.seed, repeat))
+        splits += [
+            Split(repeat, fold + 1, np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
+            for fold in range(protocol.folds)
         ]
+    return splits
 
 
-def stratified_folds(Y: Array, n_folds: int) -> Array:
-    """Iterative stratification (Sechidis, Tsoumakas, Vlahavas 2011) of rows that are already shuffled.
-
-    The label with the fewest unplaced rows goes first, and each of its rows joins the fold that has least of
-    that label, or on a tie the smallest fold. Beyond the paper, a row first avoids the folds that already
-    hold one of its scarce labels: those with no more rows than there are folds.
-    """
-    carries = Y.astype(bool)
-    fold_of = np.full(len(Y), -1)
-    unplaced = carries.sum(axis=0)
-    scarce = carries & (unplaced <= n_folds)
-    has_scarce = scarce.any(axis=1)
-    held = np.zeros((n_folds, Y.shape[1]), dtype=int)
-    sizes = [0] * n_folds
-    no_clash = [0] * n_folds
-
-    while unplaced.any():
-        label = np.where(unplaced > 0, unplaced, len(Y) + 1).argmin()
-        rows = np.flatnonzero(carries[:, label] & (fold_of < 0))
-        for row in rows:
-            clashes = held[:, scarce[row]].sum(axis=1).tolist() if has_scarce[row] else no_clash
-            *_, fold = min(zip(clashes, held[:, label].tolist(), sizes, range(n_folds), strict=True))
-            fold_of[row] = fold
-            held[fold] += carries[row]
-            sizes[fold] += 1
-        unplaced -= carries[rows].sum(axis=0)
-    for row in np.flatnonzero(fold_of < 0):
-        fold_of[row] = fold = sizes.index(min(sizes))
-        sizes[fold] += 1
+def _folds(dataset: Dataset, protocol: Protocol, order: Array) -> Array:
+    """Each row's fold. A hold-out tests on the first of two."""
+    n_rows, Y = len(order), dataset.Y if protocol.stratify else None
+    if protocol.test_share:
+        n_test = round(protocol.test_share * n_rows)
+        if not 0 < n_test < n_rows:
+            raise InputError(
+                f"{dataset.name} has {n_rows} rows, too few to test on a share of {protocol.test_share}."
+            )
+        if Y is None and dataset.groups is None:
+            return np.argsort(order) >= n_test
+        return dealt(order, np.array([n_test, n_rows - n_test]), dataset.groups, Y)
+    if dataset.groups is not None:
+        return dealt(order, equal_sizes(n_rows, protocol.folds), dataset.groups, Y)
+    fold_of = np.empty(n_rows, dtype=int)
+    fold_of[order] = (
+        np.arange(n_rows) % protocol.folds if Y is None else stratified_folds(Y[order], protocol.folds)
+    )
     return fold_of
+
+
+def _given_splits(dataset: Dataset, protocol: Protocol) -> list[Split]:
+    if dataset.given_split is None:
+        raise InputError(f"{dataset.name} has no given train/test split; use folds, such as --cv 10.")
+    train, test = dataset.given_split
+    groups = dataset.groups
+    if groups is not None and (n_shared := len(np.intersect1d(groups[train], groups[test]))):
+        raise InputError(
+            f"The given split of {dataset.name} has {n_shared} of its groups on both sides; "
+            "use folds, such as --cv 5, which keep each group together."
+        )
+    if protocol.cv == "given":
+        return [Split(1, 1, train, test)]
+    return [
+        Split(repeat, 1, train[shuffled(len(train), "order", protocol.seed, repeat)], test)
+        for repeat in range(1, protocol.repeats + 1)
+    ]

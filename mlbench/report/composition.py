@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
 from mlbench.analysis.style import Style
-from mlbench.experiment.experiment import Sweep
-from mlbench.measures import MEASURES
+from mlbench.analysis.sweeps import SweepResults
+from mlbench.measures import find_measure
 from mlbench.report.document import Block, Bullets, Heading
 from mlbench.report.figures.ranks import diagram_figure
 from mlbench.report.rank_wording import sentence
@@ -17,13 +17,11 @@ from mlbench.report.sweeps import sweep_blocks
 from mlbench.report.tables.context import choices_table, datasets_table, times_tables
 from mlbench.report.tables.measures import dataset_table, measure_table
 from mlbench.report.tables.ranks import control_table, friedman_table
-from mlbench.store.row import Row
 
 
 def result_blocks(
     parts: Sequence[Results],
-    sweeps: Sequence[Sweep],
-    rows: Sequence[Row],
+    sweeps: Sequence[SweepResults],
     *,
     times: bool,
     datasets_number: str = "",
@@ -36,7 +34,7 @@ def result_blocks(
         blocks += _comparison_blocks(results, next(prefixes), times)
     for sweep in sweeps:
         blocks += [Heading(sweep.title)] if sweep.title else []
-        blocks += sweep_blocks(sweep, rows, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style))
+        blocks += sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style))
     return blocks
 
 
@@ -62,7 +60,7 @@ def _comparison_blocks(results: Results, prefix: str, times: bool) -> list[Block
 def _rank_blocks(results: Results, prefix: str) -> list[Block]:
     style = results.style
     ranks = {measure: analysis.ranks(results, measure) for measure in style.measures}
-    by_title = {MEASURES[measure].title: each for measure, each in ranks.items()}
+    by_title = {find_measure(measure).title: each for measure, each in ranks.items()}
     blocks: list[Block] = [
         friedman_table(by_title, name=f"{prefix}friedman", number=style.numbers.get("friedman", ""))
     ]
@@ -70,7 +68,7 @@ def _rank_blocks(results: Results, prefix: str) -> list[Block]:
         blocks.append(control_table(tested, name=f"{prefix}wilcoxon-control"))
     numbers = _figure_numbers(style)
     for measure in (each for each in style.diagram_measures or style.measures if each in ranks):
-        comparison, title = ranks[measure], MEASURES[measure].title
+        comparison, title = ranks[measure], find_measure(measure).title
         tests = [test for test in comparison.tests if style.diagrams is None or test in style.diagrams]
         blocks.append(Bullets([f"{title}: {sentence(comparison, test)}" for test in tests]))
         blocks += [

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from mlbench.analysis.claims import Verdict, decide
 from mlbench.analysis.paper import Paper
 from mlbench.experiment.experiment import Experiment
-from mlbench.experiment.results import results_of
+from mlbench.experiment.results import results_of, sweep_results
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Heading, Paragraph
-from mlbench.report.sweeps import surfaces
 from mlbench.report.tables.context import cpu_table
 from mlbench.report.tables.published import published_blocks
 from mlbench.report.tables.table import Cell, Table
@@ -33,7 +32,7 @@ def reproduction_report(
         for algorithm in results.algorithms:
             by_algorithm.setdefault(algorithm, []).extend(results.rows(algorithm=algorithm))
     for sweep in experiment.sweeps:
-        swept = [row for surface in surfaces(sweep, rows) for row in surface.results.rows()]
+        swept = [row for surface in sweep_results(sweep, rows).surfaces for row in surface.results.rows()]
         by_algorithm.setdefault("Sweeps", []).extend(swept)
     choices: list[Block] = [Heading("Where we had to choose"), Bullets(paper.choices)]
     blocks: list[Block] = [
@@ -44,7 +43,12 @@ def reproduction_report(
         Bullets(_provenance(by_algorithm)),
         cpu_table(by_algorithm),
         Heading("Data" if parts and parts[0].title else "Results"),
-        *result_blocks(parts, experiment.sweeps, rows, times=False, datasets_number=paper.datasets_table),
+        *result_blocks(
+            parts,
+            [sweep_results(sweep, rows) for sweep in experiment.sweeps],
+            times=False,
+            datasets_number=paper.datasets_table,
+        ),
         *published_blocks(paper, parts),
     ]
     return Document(

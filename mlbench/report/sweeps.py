@@ -1,27 +1,20 @@
 """How a measure moves with one parameter (curves) or two (heat maps)."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
-from mlbench.arrays import Array
-from mlbench.experiment.experiment import DataSource, Sweep
-from mlbench.experiment.method import Method
-from mlbench.experiment.results import Lookup
-from mlbench.measures import MEASURES, in_words
+from mlbench.analysis.sweeps import Surface, SweepResults
+from mlbench.measures import find_measure, in_words
 from mlbench.notation import format_parameters, format_value, public_name
 from mlbench.report.document import Block, Figure
 from mlbench.report.tables.captions import method_sentences, with_arrow
 from mlbench.report.tables.measures import cells, gaps
 from mlbench.report.tables.table import Table
-from mlbench.store.columns import title_of
-from mlbench.store.row import Row
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -31,51 +24,22 @@ _MOST_TICKS = 12
 _MOST_LABELLED_CELLS = 64
 
 
-@dataclass(frozen=True)
-class Surface:
-    """One method on one data set, with a column of `results` for each point of the sweep."""
-
-    method: str
-    axes: Mapping[str, Sequence[Any]]
-    results: Results
-
-    def means(self, measure: str) -> Array:
-        return (
-            analysis.means(self.results, measure)
-            .to_numpy()
-            .reshape([len(axis) for axis in self.axes.values()])
-        )
-
-
-def surfaces(sweep: Sweep, rows: Sequence[Row]) -> list[Surface]:
-    lookup = Lookup(rows)
-    return [_surface(sweep, data, method, lookup) for data in sweep.datasets for method in sweep.methods]
-
-
-def sweep_blocks(sweep: Sweep, rows: Sequence[Row], prefix: str, numbers: Iterator[str]) -> list[Block]:
+def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> list[Block]:
     blocks: list[Block] = []
-    for surface in surfaces(sweep, rows):
+    for surface in sweep.surfaces:
         [dataset] = surface.results.datasets
-        name = f"{prefix}{dataset}" + (f"-{surface.method}" if len(sweep.methods) > 1 else "")
+        name = f"{prefix}{dataset}" + (
+            f"-{surface.method}" if len({each.method for each in sweep.surfaces}) > 1 else ""
+        )
         blocks.append(_table(surface, name))
         for measure in sweep.style.measures:
             number = next(numbers)
             if not np.isnan(surface.means(measure)).all():
                 draw = partial(_heat_map if len(surface.axes) == 2 else _curve, surface, measure)
-                caption = (
-                    f"{surface.method} on {dataset}: {in_words(measure)} on {sweep.protocol.description}."
-                )
+                protocol = surface.results.protocol
+                caption = f"{surface.method} on {dataset}: {in_words(measure)} on {protocol.description}."
                 blocks.append(Figure(f"{name}-{measure}", caption, draw, number))
     return blocks
-
-
-def _surface(sweep: Sweep, data: DataSource, method: Method, lookup: Lookup) -> Surface:
-    entries = {
-        (data.name, format_parameters(cell.point)): lookup.entry(cell)
-        for cell in sweep.cells_of(data, method)
-    }
-    results = Results(sweep.title, sweep.protocol, replace(sweep.style, control=None, bold="best"), entries)
-    return Surface(title_of(method.label, method.algorithm.name), method.axes(sweep.axes), results)
 
 
 def _table(surface: Surface, name: str) -> Table:
@@ -136,7 +100,7 @@ def _curve(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
 def _heat_map(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
     figure, axes = _canvas(surface, measure)
     means = surface.means(measure).T
-    better_is_darker = "Blues" if MEASURES[measure].higher_is_better else "Blues_r"
+    better_is_darker = "Blues" if find_measure(measure).higher_is_better else "Blues_r"
     edges = (np.arange(size + 1) - 0.5 for size in means.shape[::-1])
     mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(means), cmap=better_is_darker)
     for axis, (name, values) in zip((axes.xaxis, axes.yaxis), surface.axes.items(), strict=True):

@@ -16,8 +16,9 @@ from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import read_matrix
 from mlbench.errors import InputError
 from mlbench.experiment.experiment import DataSource
-from mlbench.experiment.splits import Protocol
+from mlbench.experiment.splits import splits_of
 from mlbench.measures import evaluate_all
+from mlbench.protocol import Protocol
 from mlbench.resources import replacing, write_text
 from mlbench.runner.features import prepared_features
 from mlbench.store.row import FORMAT_VERSION, Row, data_summary, split_row
@@ -39,7 +40,7 @@ def write_splits(
     names = [re.sub(r"[^\w.-]", "_", source.name) for source in sources]
     if len(set(map(str.casefold, names))) < len(names):
         raise InputError("Two data sets have the same name; rename a file to tell them apart.")
-    planned = [protocol.splits(source.dataset) for source in sources]
+    planned = [splits_of(source.dataset, protocol) for source in sources]
     manifest = []
     for source, name, splits in zip(sources, names, planned, strict=True):
         dataset, its_scaling = source.dataset, scaling or source.scaling

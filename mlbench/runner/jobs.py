@@ -14,12 +14,12 @@ from mlbench.algorithms.entry import Basis
 from mlbench.arrays import Array
 from mlbench.data.dataset import Dataset
 from mlbench.experiment.method import Method
-from mlbench.experiment.user_code import own_traceback
 from mlbench.machine import machine, versions
 from mlbench.measures import evaluate_all
 from mlbench.notation import plain
 from mlbench.runner.features import prepared_features
 from mlbench.runner.search import search
+from mlbench.user_code import own_traceback
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Job:
 
     def execute(self, dataset: Dataset) -> Outcome:
         """Do the work. Whatever the algorithm raises or warns of comes back in the outcome."""
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, self.method.active():
             warnings.simplefilter("default")
             try:
                 self.warm_up(dataset)

@@ -11,7 +11,7 @@ from mlbench.data import DataUnavailable
 from mlbench.digests import rows_digest, seed_from
 from mlbench.errors import InputError
 from mlbench.experiment.experiment import Cell, DataSource, Experiment
-from mlbench.experiment.splits import Split
+from mlbench.experiment.splits import Split, splits_of
 from mlbench.resources import BUNDLED, PAPERS
 from mlbench.runner.jobs import Job
 from mlbench.runner.search import most_fits
@@ -113,7 +113,7 @@ def _unavailable(sources: Iterable[DataSource]) -> dict[str, str]:
 
 
 def _tasks(cells: Sequence[Cell]) -> list[Task]:
-    splits = cache(lambda data, protocol: protocol.splits(data.dataset))
+    splits = cache(lambda data, protocol: splits_of(data.dataset, protocol))
     summary = cache(lambda data: data_summary(data.dataset))
     numbered = [
         (number, Task(cell, split, planned_row(cell, split, summary(cell.data))))

@@ -18,7 +18,7 @@ from mlbench.data.dataset import Dataset
 from mlbench.digests import seed_from, shuffled
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
-from mlbench.measures import MEASURES, Evaluation
+from mlbench.measures import Evaluation, find_measure
 from mlbench.notation import format_parameters
 from mlbench.runner.features import prepared_features
 
@@ -241,4 +241,4 @@ class Trials:
         value = Evaluation(truth, *prediction).measure(self._method.select)
         if math.isnan(value):  # undefined on these rows, so for every point alike
             return 0.0
-        return value if MEASURES[self._method.select].higher_is_better else -value
+        return value if find_measure(self._method.select).higher_is_better else -value

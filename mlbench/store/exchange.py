@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from mlbench.errors import InputError, match_name
-from mlbench.experiment.splits import Protocol
 from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, column_of
+from mlbench.protocol import Protocol
 from mlbench.store.row import FORMAT_VERSION, Row
 
 _TYPES: dict[str, Any] = {each.name: get_origin(each.type) or each.type for each in fields(Row)}

@@ -8,8 +8,9 @@ from typing import Any, Self
 from mlbench.data import Dataset, describe
 from mlbench.digests import digest, rows_digest
 from mlbench.experiment.experiment import Cell
-from mlbench.experiment.splits import Protocol, Split
+from mlbench.experiment.splits import Split
 from mlbench.notation import plain
+from mlbench.protocol import Protocol
 
 FORMAT_VERSION = 1
 SEARCH_FIELDS = ("chosen", "search", "on_edge", "search_fits", "search_seconds", "search_cpu_seconds")

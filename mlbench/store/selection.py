@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from mlbench.arrays import Array
-from mlbench.experiment.splits import Protocol
 from mlbench.measures import column_of
+from mlbench.protocol import Protocol
 from mlbench.store.columns import grouped, recency
 from mlbench.store.row import Row
 

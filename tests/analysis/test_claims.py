@@ -6,7 +6,7 @@ from mlbench.analysis.claims import CHECKS, decide
 from mlbench.analysis.paper import Claim
 from mlbench.analysis.results import Results
 from mlbench.analysis.style import Style
-from mlbench.experiment.splits import Protocol
+from mlbench.protocol import Protocol
 from mlbench.store.selection import Entry
 from tests.toys import made_up
 

@@ -6,7 +6,8 @@ import pytest
 from mlbench.data import Dataset
 from mlbench.errors import InputError
 from mlbench.experiment.quick import generated
-from mlbench.experiment.splits import Protocol
+from mlbench.experiment.splits import splits_of
+from mlbench.protocol import Protocol
 
 
 def labelled(Y):
@@ -16,13 +17,13 @@ def labelled(Y):
 @pytest.mark.parametrize("stratify", [False, True])
 def test_folds_partition_the_rows_and_differ_between_repeats_and_seeds(stratify):
     dataset = generated("d", 103, 3, 4)
-    splits = Protocol.parse("2x5", stratify).splits(dataset)
+    splits = splits_of(dataset, Protocol.parse("2x5", stratify))
     for repeat in (splits[:5], splits[5:]):
         assert sorted(np.concatenate([split.test for split in repeat])) == list(range(103))
         assert all(sorted([*split.train, *split.test]) == list(range(103)) for split in repeat)
     digests = [split.digest for split in splits]
-    assert digests == [split.digest for split in Protocol.parse("2x5", stratify).splits(dataset)]
-    other_seed = [split.digest for split in Protocol.parse("2x5", stratify, seed=1).splits(dataset)]
+    assert digests == [split.digest for split in splits_of(dataset, Protocol.parse("2x5", stratify))]
+    other_seed = [split.digest for split in splits_of(dataset, Protocol.parse("2x5", stratify, seed=1))]
     assert len({*digests, *other_seed}) == 20
 
 
@@ -30,15 +31,15 @@ def test_folds_follow_from_a_hash_alone():
     """Stored rows pair with new ones only while this rule holds."""
     stream = hashlib.shake_256(b'["folds", 0, 1]').digest(80)
     order = sorted(range(10), key=lambda row: int.from_bytes(stream[8 * row : 8 * row + 8], "little"))
-    tests = [split.test.tolist() for split in Protocol.parse(3).splits(labelled(np.eye(10)))]
+    tests = [split.test.tolist() for split in splits_of(labelled(np.eye(10)), Protocol.parse(3))]
     assert tests == [sorted(order[fold::3]) for fold in range(3)]
 
 
 def test_given_keeps_file_order_and_repeats_shuffle_only_the_training_rows():
     dataset = generated("d", 30, 3, 2)
-    [given] = Protocol.parse("given").splits(dataset)
+    [given] = splits_of(dataset, Protocol.parse("given"))
     assert given.train.tolist() == list(range(20))
-    orders = Protocol.parse("3xgiven").splits(dataset)
+    orders = splits_of(dataset, Protocol.parse("3xgiven"))
     assert len({tuple(split.train) for split in (given, *orders)}) == 4
     assert all(
         sorted(split.train) == list(range(20)) and (split.test == given.test).all() for split in orders
@@ -53,14 +54,14 @@ def test_a_label_with_two_positives_lands_in_two_folds(seed):
     for label in range(5, 45):
         Y[random.choice(60, 2, replace=False), label] = 1
     counts = np.array(
-        [Y[split.test].sum(axis=0) for split in Protocol.parse(10, True, seed).splits(labelled(Y))]
+        [Y[split.test].sum(axis=0) for split in splits_of(labelled(Y), Protocol.parse(10, True, seed))]
     )
     assert counts[:, 5:].max() == 1
 
 
 def test_stratification_balances_a_large_set():
     Y = np.random.default_rng(0).random((100_000, 100)) < np.geomspace(1e-4, 0.1, 100)
-    splits = Protocol.parse(10, stratify=True).splits(labelled(Y))
+    splits = splits_of(labelled(Y), Protocol.parse(10, stratify=True))
     counts = np.array([Y[split.test].sum(axis=0) for split in splits])
     assert np.ptp(counts, axis=0).max() <= 1
     assert np.ptp([len(split.test) for split in splits]) <= 1
@@ -79,4 +80,4 @@ def test_stratification_balances_a_large_set():
 )
 def test_impossible_protocols_are_refused(cv, message):
     with pytest.raises(InputError, match=message):
-        Protocol.parse(cv).splits(labelled(np.eye(10)))
+        splits_of(labelled(np.eye(10)), Protocol.parse(cv))

@@ -47,7 +47,8 @@ def test_what_runs_is_the_code_as_it_was_read(layered):
     method = Method.parse("mine.py:Ridge")
     Path("tools/deep.py").unlink()
     Path("mine.py").write_text("broken(")
-    assert method.create().fit([[0.0], [1.0]], np.eye(2)).W_.shape == (2, 2)
+    with method.active():
+        assert method.create().fit([[0.0], [1.0]], np.eye(2)).W_.shape == (2, 2)
 
 
 def test_a_module_in_the_current_folder_is_local_too(layered):

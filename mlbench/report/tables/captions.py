@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mlbench.analysis.comparison import paired_test
 from mlbench.analysis.results import Results
-from mlbench.measures import MEASURES, in_words
+from mlbench.measures import find_measure, in_words
 from mlbench.store.columns import grouped
 from mlbench.words import listed
 
@@ -13,7 +13,7 @@ _SCALINGS = {"none": "not scaled", "minmax": "min-max scaled", "standard": "stan
 
 
 def with_arrow(measure: str) -> str:
-    return f"{MEASURES[measure].title} {'↑' if MEASURES[measure].higher_is_better else '↓'}"
+    return f"{find_measure(measure).title} {'↑' if find_measure(measure).higher_is_better else '↓'}"
 
 
 def caption(results: Results, measures: Sequence[str]) -> str:
@@ -25,7 +25,7 @@ def method_sentences(results: Results, measures: Sequence[str]) -> str:
     protocol = results.protocol
     lead = "Mean ± standard deviation over" if protocol.n_splits > 1 else "On"
     sentences = [f"{lead} {protocol.description}.", _scaling(results), *_searches(results)]
-    if any(MEASURES[measure].has_conventions for measure in measures):
+    if any(find_measure(measure).has_conventions for measure in measures):
         sentences.append(f"Ranking measures in the {results.style.convention} convention.")
     return " ".join(filter(None, sentences))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
-from mlbench.measures import MEASURES, in_words
+from mlbench.measures import find_measure, in_words
 from mlbench.report.tables.captions import caption, with_arrow
 from mlbench.report.tables.table import Cell, Row, Table
 from mlbench.words import listed
@@ -95,7 +95,7 @@ def _bold(results: Results, dataset: str, measure: str) -> set[str]:
     means = {algorithm: mean for algorithm, mean in means.items() if not math.isnan(mean)}
     if len(results.algorithms) < 2 or not means:
         return set()
-    best = (max if MEASURES[measure].higher_is_better else min)(means, key=means.__getitem__)
+    best = (max if find_measure(measure).higher_is_better else min)(means, key=means.__getitem__)
     if results.style.bold == "tied" and analysis.paired_test(results):
         return {each for each in means if not analysis.verdict(results, dataset, best, each, measure)}
     # Figures that print alike are bold alike.

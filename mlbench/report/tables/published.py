@@ -7,7 +7,7 @@ import pandas as pd
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.paper import Paper
 from mlbench.analysis.results import Results
-from mlbench.measures import MEASURES
+from mlbench.measures import find_measure
 from mlbench.report.document import Block, Bullets, Heading, Paragraph
 from mlbench.report.tables.captions import with_arrow
 from mlbench.report.tables.measures import DASH
@@ -85,7 +85,7 @@ def _far_off(differences: pd.DataFrame | None, causes: Mapping[str, str]) -> lis
         if len(far):
             where = listed(f"{dataset} ({difference:+.3f})" for dataset, difference in far.items())
             items.append(f"{algorithm}, on {where}. {causes.get(algorithm, 'The cause is not known.')}")
-    title = MEASURES["average_precision"].title
+    title = find_measure("average_precision").title
     return (
         [Paragraph(f"{title} is more than {FAR_OFF} from the published figure for:"), Bullets(items)]
         if items

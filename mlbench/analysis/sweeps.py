@@ -1,0 +1,37 @@
+"""The results of a sweep."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mlbench.analysis import comparison as analysis
+from mlbench.analysis.results import Results
+from mlbench.analysis.style import Style
+from mlbench.arrays import Array
+
+
+@dataclass(frozen=True)
+class Surface:
+    """One method on one data set, with a column of `results` for each point of the sweep.
+
+    A method that lacks the varied parameters has no axes and one column: a line to compare the others with.
+    """
+
+    method: str
+    axes: Mapping[str, Sequence[Any]]
+    results: Results
+
+    @property
+    def dataset(self) -> str:
+        return self.results.datasets[0]
+
+    def means(self, measure: str) -> Array:
+        shape = [len(axis) for axis in self.axes.values()]
+        return analysis.means(self.results, measure).to_numpy().reshape(shape)
+
+
+@dataclass(frozen=True)
+class SweepResults:
+    title: str
+    style: Style
+    surfaces: Sequence[Surface]

@@ -1,0 +1,27 @@
+"""Measures of each label by itself, over the rows."""
+
+import numpy as np
+
+from mlbench.arrays import Array
+
+
+def label_auc(truth: Array, scores: Array) -> Array:
+    """Each label's area under the ROC curve, in which a tie counts half. NaN for a constant label."""
+    areas = np.full(truth.shape[1], np.nan)
+    for label, (carries, column) in enumerate(zip(truth.T, scores.T, strict=True)):
+        true, false = column[carries], np.sort(column[~carries])
+        if len(true) and len(false):
+            twice_beaten = np.searchsorted(false, true, "left") + np.searchsorted(false, true, "right")
+            areas[label] = twice_beaten.sum() / 2 / (len(true) * len(false))
+    return areas
+
+
+def label_average_precision(truth: Array, scores: Array) -> Array:
+    """Each label's mean precision at the scores of its true rows. NaN for a label that no row has."""
+    precisions = np.full(truth.shape[1], np.nan)
+    for label, (carries, column) in enumerate(zip(truth.T, scores.T, strict=True)):
+        if carries.any():
+            true = np.sort(column[carries])
+            n_true_above = len(true) - np.searchsorted(true, true)
+            precisions[label] = np.mean(n_true_above / (len(column) - np.searchsorted(np.sort(column), true)))
+    return precisions

@@ -1,0 +1,165 @@
+"""Every measure by name: the 14 that each task stores, the further built-in ones, and the user's own."""
+
+import math
+import re
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlbench.arrays import Array
+from mlbench.digests import digest
+from mlbench.errors import InputError, match_name
+from mlbench.user_code import UserCode, own_traceback
+from mlbench.user_code.objects import pickled_footprint
+
+CONVENTIONS = ("strict", "zhang", "mulan")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A measure's name in options and files, its title in tables, and which way is better."""
+
+    name: str
+    title: str
+    higher_is_better: bool
+    has_conventions: bool = False
+    reads_decisions: bool = True
+
+
+def _by_name(*measures: Measure) -> dict[str, Measure]:
+    return {measure.name: measure for measure in measures}
+
+
+MEASURES = _by_name(
+    Measure("hamming_loss", "Hamming loss", False),
+    Measure("one_error", "One-error", False, has_conventions=True, reads_decisions=False),
+    Measure("coverage", "Coverage", False, has_conventions=True, reads_decisions=False),
+    Measure("ranking_loss", "Ranking loss", False, has_conventions=True, reads_decisions=False),
+    Measure("average_precision", "Average precision", True, has_conventions=True, reads_decisions=False),
+    Measure("precision", "Precision", True),
+    Measure("recall", "Recall", True),
+    Measure("f1", "F1", True),
+    Measure("macro_f1", "Macro F1", True),
+    Measure("micro_f1", "Micro F1", True),
+    Measure("example_f1", "Example F1", True),
+    Measure("accuracy", "Accuracy", True),
+    Measure("subset_accuracy", "Subset accuracy", True),
+    Measure("macro_auc", "Macro AUC", True, reads_decisions=False),
+)
+FURTHER_MEASURES = _by_name(
+    Measure("precision@K", "Precision@K", True, reads_decisions=False),
+    Measure("ndcg@K", "nDCG@K", True, reads_decisions=False),
+    Measure("micro_auc", "Micro AUC", True, reads_decisions=False),
+    Measure("macro_average_precision", "Macro average precision", True, reads_decisions=False),
+    Measure("normalised_coverage", "Normalised coverage", False, has_conventions=True, reads_decisions=False),
+)
+
+
+class OwnMeasure(str):
+    """The name of a user's measure. It carries its function, so that it can go wherever a name goes."""
+
+    function: Any
+    measure: Measure
+    revision: str
+
+    @classmethod
+    def of(cls, function: Any, place: str, revision: str) -> "OwnMeasure":
+        loaded = function.load() if isinstance(function, UserCode) else function
+        short_name = function.name if isinstance(function, UserCode) else _name_of(function)
+        own = cls(f"{place}:{short_name}")
+        higher_is_better = getattr(loaded, "higher_is_better", None)
+        if not isinstance(higher_is_better, bool | np.bool_):
+            raise InputError(
+                f"The measure {own} must say which way is better. After its definition, write "
+                f"{short_name}.higher_is_better = True (or False)."
+            )
+        words = short_name.replace("_", " ").strip()
+        title = str(getattr(loaded, "title", words[:1].upper() + words[1:]))
+        own.function, own.revision = function, revision
+        own.measure = Measure(str(own), title, bool(higher_is_better))
+        return own
+
+    def value(self, truth: Array, scores: Array, predicted: Array) -> float:
+        try:
+            value = self.function(truth.astype(np.int64), scores.copy(), predicted.astype(np.int64))
+        except (Exception, SystemExit) as error:
+            raise InputError(f"The measure {self} failed:\n{own_traceback(error)}") from error
+        if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
+            shown = "NaN" if isinstance(value, float) and math.isnan(value) else f"{value!r:.80}"
+            raise InputError(f"The measure {self} returned {shown}; it must return one finite number.")
+        return float(value)
+
+
+def measure_name(typed: Any, folder: Path = Path()) -> str:
+    """The proper name of a measure that was typed, or given as a function. This runs a user's file.
+
+    >>> measure_name("NDCG @ 3"), measure_name("Macro-F1")
+    ('ndcg@3', 'macro_f1')
+    """
+    if isinstance(typed, OwnMeasure):
+        return typed
+    if callable(typed):
+        revision, footprint = pickled_footprint(typed)
+        return OwnMeasure.of(typed, "python", f"object {digest(revision, footprint.imports)}")
+    if ":" in typed:
+        code = UserCode.find(typed, folder)
+        revision = f"code {digest(code.revision, code.footprint.imports)}"
+        return OwnMeasure.of(code, Path(typed.rpartition(":")[0]).name, revision)
+    if typed.lower().endswith(".py"):
+        raise InputError(f"Name the function too: {typed}:my_measure.")
+    return find_measure(typed).name
+
+
+def find_measure(name: str) -> Measure:
+    """The measure of a name. One of the user's that only a stored row names is known by its title alone."""
+    if isinstance(name, OwnMeasure):
+        return name.measure
+    if name in MEASURES:
+        return MEASURES[name]
+    if ":" in name:
+        return Measure(name, name.rpartition(":")[2].replace("_", " "), True)
+    family, at, k = (part.strip() for part in name.partition("@"))
+    known = MEASURES | FURTHER_MEASURES
+    found = known[match_name(family.replace("lized", "lised") + "@K" * bool(at), known, "measure")]
+    if not at:
+        return found
+    if not re.fullmatch(r"[1-9]\d{0,8}", k):
+        raise InputError(f"In {name!r}, K must be a whole number from 1, as in {found.name[:-1]}3.")
+    return Measure(found.name[:-1] + k, found.title[:-1] + k, True, reads_decisions=False)
+
+
+def in_words(measure: str) -> str:
+    """A measure's title as it stands inside a sentence."""
+    title = find_measure(measure).title
+    return title if title.startswith("Hamming") or not title[1:2].islower() else title[0].lower() + title[1:]
+
+
+def file_name(measure: str) -> str:
+    """A measure as it stands in the names of a report's files."""
+    return measure.rpartition(":")[2].replace("@", "-at-")
+
+
+def column_of(measure: str, convention: str) -> str:
+    """The name under which a row holds a measure. That of a user's measure changes with its code.
+
+    >>> column_of("coverage", "zhang"), column_of("coverage", "strict"), column_of("f1", "zhang")
+    ('coverage_zhang', 'coverage', 'f1')
+    """
+    if isinstance(measure, OwnMeasure):
+        return f"{measure} {measure.revision}"
+    plain = convention == "strict" or not find_measure(measure).has_conventions
+    return measure if plain else f"{measure}_{convention}"
+
+
+COLUMNS = {
+    column_of(name, convention): (name, convention if measure.has_conventions else "strict")
+    for convention in CONVENTIONS
+    for name, measure in MEASURES.items()
+}
+
+
+def _name_of(function: Any) -> str:
+    return getattr(function, "__name__", type(function).__name__).strip("<>")

@@ -1,0 +1,23 @@
+"""Measures of the predicted label sets."""
+
+from mlbench.arrays import Array
+from mlbench.measures.counting import mean, ratio
+
+
+def set_measures(truth: Array, predicted: Array) -> dict[str, float]:
+    both = truth & predicted
+    hits, n_true, n_predicted = both.sum(axis=1), truth.sum(axis=1), predicted.sum(axis=1)
+    both_empty = (n_true == 0) & (n_predicted == 0)
+    precision = mean(ratio(hits, n_predicted) + both_empty)
+    recall = mean(ratio(hits, n_true) + both_empty)
+    return {
+        "hamming_loss": mean(truth != predicted),
+        "precision": precision,
+        "recall": recall,
+        "f1": 2 * precision * recall / (precision + recall) if precision + recall else 0.0,
+        "macro_f1": mean(ratio(2 * both.sum(axis=0), truth.sum(axis=0) + predicted.sum(axis=0))),
+        "micro_f1": float(ratio(2 * hits.sum(), n_true.sum() + n_predicted.sum())),
+        "example_f1": mean(ratio(2 * hits, n_true + n_predicted) + both_empty),
+        "accuracy": mean(ratio(hits, n_true + n_predicted - hits) + both_empty),
+        "subset_accuracy": mean((truth == predicted).all(axis=1)),
+    }
