@@ -1,10 +1,13 @@
 # Generated.
 # isort: skip_file
+from mlbench.algorithms.adaboost_mh import AdaBoostMH as AdaBoostMH
 from mlbench.algorithms.auto import Auto as Auto
 from mlbench.algorithms.auto import AutoKernelRidge as AutoKernelRidge
 from mlbench.algorithms.auto import AutoRidge as AutoRidge
 from mlbench.algorithms.base import MultiLabelClassifier as MultiLabelClassifier
+from mlbench.algorithms.bp_mll import BPMLL as BPMLL
 from mlbench.algorithms.br import BinaryRelevance as BinaryRelevance
+from mlbench.algorithms.brknn import BRkNN as BRkNN
 from mlbench.algorithms.chains import ClassifierChains as ClassifierChains
 from mlbench.algorithms.clml import CLML as CLML
 from mlbench.algorithms.cmll import CMLL as CMLL
@@ -21,11 +24,16 @@ from mlbench.algorithms.lsml import LSML as LSML
 from mlbench.algorithms.ml_gal import MLGAL as MLGAL
 from mlbench.algorithms.ml_knn import MLkNN as MLkNN
 from mlbench.algorithms.ml_loc import MLLOC as MLLOC
+from mlbench.algorithms.ml_rbf import MLRBF as MLRBF
 from mlbench.algorithms.mlfc import MLFC as MLFC
 from mlbench.algorithms.mlnb import MLNB as MLNB
 from mlbench.algorithms.nlr import NLR as NLR
 from mlbench.algorithms.omkmc import OMKMC as OMKMC
+from mlbench.algorithms.plst import CPLST as CPLST
+from mlbench.algorithms.plst import PLST as PLST
 from mlbench.algorithms.pml_ni import PMLNI as PMLNI
 from mlbench.algorithms.powerset import LabelPowerset as LabelPowerset
 from mlbench.algorithms.prior import Prior as Prior
+from mlbench.algorithms.rank_svm import RankSVM as RankSVM
 from mlbench.algorithms.rbrl import RBRL as RBRL
+from mlbench.algorithms.rf_pct import RFPCT as RFPCT

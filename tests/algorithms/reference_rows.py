@@ -9,7 +9,7 @@ import numpy as np
 from mlbench.algorithms.registry import find_algorithm
 from mlbench.experiment.method import Method
 from mlbench.notation import parse_value
-from tests.algorithms.splits import FIVE_MEASURES, Split, given_split
+from tests.algorithms.splits import FIVE_MEASURES, Split, authors_scores, given_split
 
 _STEPS = {
     "minmax_train": "minmax",
@@ -87,3 +87,8 @@ def reference_cases(shared, named_set, name, datasets=("emotions", "yeast"), wit
         split = training_split(named_set(dataset), parameters.pop("train_labels", "clean"))
         cases.append(Case(name, split, parameters, np.array(figures)))
     return cases
+
+
+def canon_prediction(shared, name):
+    """The scores and decisions of a reference program on the test rows of emotions."""
+    return np.hsplit(authors_scores(shared, f"canon-{name}"), 2)

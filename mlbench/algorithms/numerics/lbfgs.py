@@ -23,11 +23,16 @@ class Minimum(NamedTuple):
 
 
 def minimise(
-    objective: Callable[[Array, Array], float], start: Array, max_iter: int, memory: int = 10
+    objective: Callable[[Array, Array], float],
+    start: Array,
+    max_iter: int,
+    memory: int = 10,
+    is_done: Callable[[float], bool] = lambda value: False,
 ) -> Minimum:
     """Minimise `objective(x, gradient)`, which returns its value and writes its gradient in place.
 
-    It stops after `max_iter` steps, or earlier when no step lowers the value at this precision.
+    It stops after `max_iter` steps, or earlier when no step lowers the value at this precision, or when
+    `is_done`, which is told the value after each step.
 
     >>> def bowl(x, gradient):
     ...     gradient[:] = 2 * (x - 3)
@@ -77,6 +82,8 @@ def minimise(
             n_pairs += 1
         x, trial, gradient, trial_gradient, value = trial, x, trial_gradient, gradient, trial_value
         n_iterations += 1
+        if is_done(value):
+            break
     return Minimum(x, value, n_iterations, n_evaluations)
 
 

@@ -41,7 +41,7 @@ def nearest_neighbours(X_train: Matrix, k: int, X_query: Matrix | None = None) -
     if k == 0:
         return np.empty(((X_train if X_query is None else X_query).shape[0], 0), dtype=np.intp)
     blocks = _neighbourhoods(X_train, k, X_query)
-    return np.vstack([ranked[(sizes.cumsum() - sizes)[:, None] + np.arange(k)] for ranked, sizes in blocks])
+    return np.vstack([rows[(sizes.cumsum() - sizes)[:, None] + np.arange(k)] for rows, _, sizes in blocks])
 
 
 def neighbours_with_ties(X: Matrix, k: int) -> sparse.csr_array:
@@ -52,14 +52,22 @@ def neighbours_with_ties(X: Matrix, k: int) -> sparse.csr_array:
     >>> neighbours_with_ties(np.array([[0.0], [1.0], [2.0]]), 2).toarray().tolist()
     [[1.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 1.0]]
     """
-    n = X.shape[0]
-    ranked, sizes = map(np.concatenate, zip(*_neighbourhoods(X, min(k, n), X), strict=True))
-    marks = sparse.csr_array((np.ones(len(ranked)), ranked, np.append(0, sizes.cumsum())), shape=(n, n))
-    return marks.sorted_indices()
+    return (neighbour_places(X, k, X) > 0).astype(np.float64).sorted_indices()
 
 
-def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator[tuple[Array, Array]]:
-    """Yield, for each block of queries, their neighbours end to end and how many each has.
+def neighbour_places(X_train: Matrix, k: int, X_query: Matrix) -> sparse.csr_array:
+    """Return, for each query, the places from 1 to k of its nearest training rows. Tied rows share a place.
+
+    >>> neighbour_places(np.array([[0.0], [1.0], [2.0], [5.0]]), 2, np.array([[1.0]])).toarray().tolist()
+    [[2, 1, 2, 0]]
+    """
+    n = X_train.shape[0]
+    rows, places, sizes = map(np.concatenate, zip(*_neighbourhoods(X_train, min(k, n), X_query), strict=True))
+    return sparse.csr_array((places, rows, np.append(0, sizes.cumsum())), shape=(len(sizes), n))
+
+
+def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator[tuple[Array, Array, Array]]:
+    """Yield, for each block of queries, their neighbours end to end, the places, and how many each has.
 
     A query's list holds its k nearest rows in order, followed by those that tie with the last.
     """
@@ -110,19 +118,14 @@ def _parts(X: sparse.csr_array) -> _Rows:
 @compiled()
 def _settle(
     products: Array, norms: Array, query_norms: Array, k: int, error: float, train: _Rows, queries: _Rows
-) -> tuple[Array, Array]:
-    neighbours, sizes, end = (
-        np.empty(products.size, dtype=np.int64),
-        np.zeros(len(products), dtype=np.int64),
-        0,
-    )
+) -> tuple[Array, Array, Array]:
+    neighbours, places = np.empty(products.size, dtype=np.int64), np.empty(products.size, dtype=np.int32)
+    sizes, end = np.zeros(len(products), dtype=np.int64), 0
     for query in range(len(products)):
         shortlist = _shortlist(products[query], norms, query_norms[query], k, error)
-        for row in _ranked(shortlist, k, train, queries, query):
-            neighbours[end] = row
-            end += 1
-            sizes[query] += 1
-    return neighbours[:end].copy(), sizes
+        sizes[query] = _rank(shortlist, k, train, queries, query, neighbours[end:], places[end:])
+        end += sizes[query]
+    return neighbours[:end].copy(), places[:end].copy(), sizes
 
 
 @compiled()
@@ -154,20 +157,22 @@ def _shortlist(products: Array, norms: Array, own_norm: float, k: int, error: fl
 
 
 @compiled()
-def _ranked(shortlist: Array, k: int, train: _Rows, queries: _Rows, query: int) -> Array:
+def _rank(
+    shortlist: Array, k: int, train: _Rows, queries: _Rows, query: int, ranked: Array, places: Array
+) -> int:
+    """Write the query's neighbours and their places, and return their number."""
     distances = np.empty(len(shortlist))
-    for place, row in enumerate(shortlist):
-        distances[place] = _squared_distance(train, row, queries, query)
-    ranked = np.empty_like(shortlist)
+    for at, row in enumerate(shortlist):
+        distances[at] = _squared_distance(train, row, queries, query)
     n_ranked = 0
     while n_ranked < k:
-        limit = distances.min() * _TIE
-        for place, row in enumerate(shortlist):
-            if distances[place] <= limit:
-                distances[place] = np.inf
-                ranked[n_ranked] = row
+        limit, place = distances.min() * _TIE, n_ranked + 1
+        for at, row in enumerate(shortlist):
+            if distances[at] <= limit:
+                distances[at] = np.inf
+                ranked[n_ranked], places[n_ranked] = row, place
                 n_ranked += 1
-    return ranked[:n_ranked]
+    return n_ranked
 
 
 @compiled()
