@@ -10,9 +10,12 @@ from mlbench.algorithms.br import BinaryRelevance as BinaryRelevance
 from mlbench.algorithms.brknn import BRkNN as BRkNN
 from mlbench.algorithms.chains import ClassifierChains as ClassifierChains
 from mlbench.algorithms.clml import CLML as CLML
+from mlbench.algorithms.clr import CalibratedLabelRanking as CalibratedLabelRanking
 from mlbench.algorithms.cmll import CMLL as CMLL
+from mlbench.algorithms.cocoa import COCOA as COCOA
 from mlbench.algorithms.falt import FALT as FALT
 from mlbench.algorithms.glocal import GLOCAL as GLOCAL
+from mlbench.algorithms.homer import HOMER as HOMER
 from mlbench.algorithms.homi import HOMI as HOMI
 from mlbench.algorithms.isolation_kernel import IsolationKernel as IsolationKernel
 from mlbench.algorithms.lift import LIFT as LIFT
@@ -21,6 +24,7 @@ from mlbench.algorithms.llsf import LLSFDL as LLSFDL
 from mlbench.algorithms.lsffsl import LSFFSL as LSFFSL
 from mlbench.algorithms.lsffsl_kernel import KernelLSFFSL as KernelLSFFSL
 from mlbench.algorithms.lsml import LSML as LSML
+from mlbench.algorithms.mbr import StackedBinaryRelevance as StackedBinaryRelevance
 from mlbench.algorithms.ml_gal import MLGAL as MLGAL
 from mlbench.algorithms.ml_knn import MLkNN as MLkNN
 from mlbench.algorithms.ml_loc import MLLOC as MLLOC
@@ -34,6 +38,9 @@ from mlbench.algorithms.plst import PLST as PLST
 from mlbench.algorithms.pml_ni import PMLNI as PMLNI
 from mlbench.algorithms.powerset import LabelPowerset as LabelPowerset
 from mlbench.algorithms.prior import Prior as Prior
+from mlbench.algorithms.pruned_sets import EnsembleOfPrunedSets as EnsembleOfPrunedSets
+from mlbench.algorithms.pruned_sets import PrunedSets as PrunedSets
+from mlbench.algorithms.rakel_d import DisjointRAkEL as DisjointRAkEL
 from mlbench.algorithms.rank_svm import RankSVM as RankSVM
 from mlbench.algorithms.rbrl import RBRL as RBRL
 from mlbench.algorithms.rf_pct import RFPCT as RFPCT

@@ -9,9 +9,10 @@ from sklearn.multioutput import ClassifierChain
 
 from mlbench.algorithms.base import Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
-from mlbench.algorithms.parameters import Parameter, count, flag
+from mlbench.algorithms.parameters import Parameter, choice, count, flag
 from mlbench.algorithms.transformation import (
     GRID,
+    Training,
     Transformation,
     grid_if_base_has_c,
     varying_labels,
@@ -23,8 +24,8 @@ from mlbench.arrays import Array, Matrix
 class ClassifierChains(Transformation):
     """Chains of classifiers, each seeing the labels before its own (Read, Pfahringer, Holmes, Frank 2011).
 
-    Every chain has a random label order. Scores are the chains' mean, and a label is predicted when more than
-    half of the chains say so.
+    Every chain has a random label order, or that of the file. Scores are the chains' mean, and a label is
+    predicted when more than half of the chains say so.
 
     >>> X, Y = [[-2], [-1], [1], [2]], [[1, 0], [1, 0], [0, 1], [0, 1]]
     >>> ClassifierChains(random_state=0).fit(X, Y).predict([[3]])
@@ -35,7 +36,9 @@ class ClassifierChains(Transformation):
         **Transformation._parameters,
         "chains": count("number of chains"),
         "bootstrap": flag("each chain learns from its own bootstrap sample"),
+        "order": choice("the order of the labels in a chain", "random", "file"),
     }
+    order = "random"  # for models pickled without it
 
     def __init__(
         self,
@@ -44,6 +47,7 @@ class ClassifierChains(Transformation):
         C: float | None = None,
         chains: int = 1,
         bootstrap: bool = False,
+        order: str = "random",
         preprocess: str | None = "none",
         random_state: int | None = None,
     ) -> None:
@@ -51,15 +55,19 @@ class ClassifierChains(Transformation):
         self.C = C
         self.chains = chains
         self.bootstrap = bootstrap
+        self.order = order
         self.preprocess = preprocess
         self.random_state = random_state
 
-    def _fit_varying(self, X: Matrix, Y: Array, random: np.random.RandomState) -> None:
+    def _fit_varying(self, training: Training) -> None:
+        X, Y, random = training.X, training.Y, training.random
         self.chains_ = []
         for _ in range(self.chains):
             rows = random.randint(len(Y), size=len(Y)) if self.bootstrap else np.arange(len(Y))
             varying = varying_labels(Y[rows])  # a sample can lose a rare label
-            chain = ClassifierChain(self._new_base(random), order=random.permutation(varying.sum()).tolist())
+            base, n_links = self._new_base(random), varying.sum()
+            order = random.permutation(n_links) if self.order == "random" else np.arange(n_links)
+            chain = ClassifierChain(base, order=order.tolist())
             fitted = chain.fit(X[rows], Y[rows][:, varying]) if varying.any() else None
             self.chains_.append((fitted, varying, Y[rows[0]]))
 
@@ -96,7 +104,7 @@ ALGORITHMS = [
         usable_grid=grid_if_base_has_c,
     )
     for name, summary, settings in (
-        ("cc", "classifier chain in a random label order", {}),
+        ("cc", "classifier chain: each label also sees the earlier ones", {}),
         ("ecc", "ensemble of classifier chains", {"chains": 10, "bootstrap": True}),
     )
 ]

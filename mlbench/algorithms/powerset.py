@@ -1,19 +1,18 @@
 """Label powerset, on all labels or on random subsets of them (RAkEL)."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from mlbench.algorithms.base import Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
-from mlbench.algorithms.transformation import GRID, Transformation, grid_if_base_has_c
-from mlbench.arrays import Array, Matrix
+from mlbench.algorithms.single_label import fit_classifier, probabilities
+from mlbench.algorithms.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.arrays import Matrix
 
 
 class LabelPowerset(Transformation):
@@ -52,22 +51,20 @@ class LabelPowerset(Transformation):
         self.preprocess = preprocess
         self.random_state = random_state
 
-    def _fit_varying(self, X: Matrix, Y: Array, random: np.random.RandomState) -> None:
+    def _fit_varying(self, training: Training) -> None:
+        X, Y, random = training.X, training.Y, training.random
         n_labels = Y.shape[1]
         self.subsets_ = covering_subsets(n_labels, self.k or n_labels, self.subsets or 2 * n_labels, random)
         self.models_ = []
         for subset in self.subsets_:
             label_sets, classes = np.unique(Y[:, subset], axis=0, return_inverse=True)
-            with warnings.catch_warnings():
-                # Nearly as many classes as rows is normal here, not a sign of a regression target.
-                warnings.filterwarnings("ignore", "The number of unique classes")
-                self.models_.append((self._new_base(random).fit(X, classes.ravel()), label_sets))
+            self.models_.append((fit_classifier(self._new_base(random), X, classes.ravel()), label_sets))
 
     def _predict_varying(self, X: Matrix) -> Prediction:
         holders = np.bincount(np.concatenate(self.subsets_))
         scores, votes = np.zeros((2, X.shape[0], len(holders)))
         for subset, (classifier, label_sets) in zip(self.subsets_, self.models_, strict=True):
-            scores[:, subset] += _probabilities(classifier, X) @ label_sets
+            scores[:, subset] += probabilities(classifier, X) @ label_sets
             votes[:, subset] += label_sets[classifier.predict(X)]
         return Prediction(scores / holders, votes > holders / 2)
 
@@ -80,13 +77,6 @@ def covering_subsets(n_labels: int, size: int, wanted: int, random: np.random.Ra
     while len(subsets) < min(wanted, math.comb(n_labels, size)):
         subsets[frozenset(random.choice(n_labels, size, replace=False).tolist())] = None
     return [sorted(subset) for subset in subsets]
-
-
-def _probabilities(classifier: BaseEstimator, X: Matrix) -> Array:
-    if hasattr(classifier, "predict_proba"):
-        return classifier.predict_proba(X)
-    values = classifier.decision_function(X)
-    return softmax(np.column_stack([-values, values]) if values.ndim == 1 else values, axis=1)
 
 
 _CITATION = "Tsoumakas, Katakis, Vlahavas, IEEE TKDE 23(7), 2011"

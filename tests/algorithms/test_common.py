@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 import mlbench.algorithms
+from mlbench.algorithms import PrunedSets
 from mlbench.algorithms.base import Holdout
 from mlbench.algorithms.entry import is_installed
 from mlbench.algorithms.registry import algorithms, generated_files, listings_of
@@ -121,24 +122,32 @@ def test_constant_labels(estimator, data):
     assert scores[:, 0].mean() < scores[:, 1].mean()
 
 
-@pytest.mark.parametrize(
-    "case", ["one label", "no label at all", "constant features", "one feature", "few rows"]
-)
-def test_degenerate_data(estimator, data, case):
-    X, Y, *_ = data
-    X, Y = {
-        "one label": (X, Y[:, :1]),
-        "no label at all": (X, 0 * Y),
-        "constant features": (np.ones_like(X), Y),
-        "one feature": (X[:, :1], Y),
-        "few rows": (X[:12], Y[:12]),
-    }[case]
-    assert_well_formed(estimator.fit(X, Y), X, Y.shape[1])
+DEGENERATE = {
+    "one label": lambda X, Y: (X, Y[:, :1]),
+    "no label at all": lambda X, Y: (X, 0 * Y),
+    "constant features": lambda X, Y: (np.ones_like(X), Y),
+    "only zero rows": lambda X, Y: (sparse.csr_array(X[:20].shape), Y[:20]),
+    "one feature": lambda X, Y: (X[:, :1], Y),
+    "few rows": lambda X, Y: (X[:12], Y[:12]),
+}
+
+
+@pytest.mark.parametrize("case", DEGENERATE)
+def test_degenerate_data(algorithm, estimator, data, case):
+    X, Y = DEGENERATE[case](*data[:2])
+    if "k" in algorithm.test_settings:
+        estimator.set_params(k=algorithm.create().k)
+    if isinstance(estimator, PrunedSets) and len(Y) <= 20:
+        estimator.set_params(p=0)  # or no label set is frequent, which it rightly refuses
+    estimator.fit(X, Y)
+    assert_well_formed(estimator, X, Y.shape[1])
+    assert_well_formed(estimator, np.zeros((1, X.shape[1])), Y.shape[1])
 
 
 def test_shared_work_changes_no_prediction(algorithm, estimator, data):
     X, Y, X_test, _ = data
     grid = usable_grid(Method("", algorithm, algorithm.test_settings, search="grid"), len(X))
+    grid = grid or algorithm.light_grid
     candidates = [
         {},
         *({name: values[index]} for name, values in grid.items() for index in (0, len(values) // 2)),

@@ -1,14 +1,18 @@
 """BR, chains, label powerset and RAkEL, against scikit-learn's parts put together by hand."""
 
+import pickle
+
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from mlbench.algorithms import BinaryRelevance, ClassifierChains, LabelPowerset
+from mlbench.algorithms.base import Holdout
 from mlbench.algorithms.powerset import covering_subsets
-from mlbench.algorithms.transformation import BASES
+from mlbench.algorithms.registry import algorithms, index
+from mlbench.algorithms.transformation import BASES, Transformation
 from mlbench.experiment.quick import generated
 
 DATA = generated("d", 120, 5, 4)
@@ -17,11 +21,14 @@ X, Y, X_TEST = DATA.X[:90], DATA.Y[:90], DATA.X[90:]
 
 @pytest.mark.parametrize(
     ("base", "reference", "output"),
-    [("svm", LinearSVC(C=2), "decision_function"), ("logistic", LogisticRegression(C=2), "predict_proba")],
+    [
+        ("svm", LinearSVC(C=2), "decision_function"),
+        ("logistic", LogisticRegression(C=2, tol=1e-10), "predict_proba"),
+    ],
 )
 def test_br_is_one_against_the_rest(base, reference, output):
     model, reference = BinaryRelevance(base=base, C=2).fit(X, Y), OneVsRestClassifier(reference).fit(X, Y)
-    np.testing.assert_allclose(model.decision_function(X_TEST), getattr(reference, output)(X_TEST), atol=1e-8)
+    np.testing.assert_allclose(model.decision_function(X_TEST), getattr(reference, output)(X_TEST), atol=1e-5)
     np.testing.assert_array_equal(model.predict(X_TEST), reference.predict(X_TEST))
 
 
@@ -72,3 +79,48 @@ def test_constant_labels_rank_last_and_first_with_every_base(method, base):
     assert (scores[:, :1] < scores[:, 1:3]).all()
     assert (scores[:, 3:] > scores[:, 1:3]).all()
     assert (predicted[:, [0, 3]] == [0, 1]).all()
+
+
+def test_logistic_br_hands_out_scikit_learns_classifiers():
+    model = BinaryRelevance(base="logistic").fit(X, Y)
+    scores = np.column_stack([each.predict_proba(X_TEST)[:, 1] for each in model.classifiers_])
+    np.testing.assert_allclose(scores, model.decision_function(X_TEST))
+
+
+def test_only_logistic_br_has_a_new_revision():
+    assert [index()["br"].revision_for({"base": [base]}) for base in ("svm", "logistic")] == ["1", "2"]
+
+
+def test_a_chain_follows_the_files_order_and_an_older_pickle_needs_none():
+    model = ClassifierChains(order="file", random_state=0).fit(X, Y)
+    assert list(model.chains_[0][0].order_) == [0, 1, 2, 3]
+    del model.order
+    assert pickle.loads(pickle.dumps(model)).get_params()["order"] == "random"
+
+
+class Spoiler(RidgeClassifier):
+    def fit(self, X, y):
+        super().fit(X, y)
+        X[:] = y[:] = 0
+        return self
+
+    def decision_function(self, X):
+        values = super().decision_function(X)
+        X[:] = 0
+        return values
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, each in algorithms().items() if issubclass(each.estimator, Transformation)]
+)
+def test_a_base_may_change_its_input(name):
+    model = algorithms()[name].create(base=RidgeClassifier(), random_state=0)
+    expected = model.fit(X, Y).predict_with_scores(X_TEST)
+    holdout = Holdout(X.copy(), Y.copy(), X_TEST.copy())
+    for actual in model.set_params(base=Spoiler()).predict_candidates([{}, {}], holdout):
+        np.testing.assert_allclose(actual, expected)
+
+
+def test_what_a_users_base_learned_can_be_read():
+    model = BinaryRelevance(base=RidgeClassifier()).fit(X, Y)
+    np.testing.assert_array_equal(model.classifiers_[1].coef_, RidgeClassifier().fit(X, Y[:, 1]).coef_)

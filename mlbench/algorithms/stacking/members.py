@@ -42,14 +42,14 @@ class Forest:
 
     def scores(self, X: Matrix) -> Array:
         X = _single(X)
-        return sum(tree.scores(X, self.Y) for tree in self.trees) / np.float64(len(self.trees))
+        return np.divide(sum(tree.scores(X, self.Y) for tree in self.trees), len(self.trees))
 
 
 def extra_trees(sample: Sample, partitions: int, random: np.random.RandomState) -> Fitted:
     """One tree for each fold of each partition, so every partition has one that did not see a given row."""
     (n, d), q = sample.X.shape, sample.Y.shape[1]
     X, Y = _single(sample.X), sparse.csr_array(sample.Y, dtype=np.float64)
-    by_column = X.tocsc() if X.size < _SPARSE_TREES_BELOW * n * d else np.asfortranarray(dense(X))
+    by_column = sparse.csc_array(X) if X.size < _SPARSE_TREES_BELOW * n * d else np.asfortranarray(dense(X))
     n_features = max(1, int(min(100, max(0.1 * d, min(0.3 * d, 30)))))
     trees, out_of_fold = [], np.zeros((n, q))
     for held_out in (fold for _ in range(partitions) for fold in sample.folds(random)):

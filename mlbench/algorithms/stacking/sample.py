@@ -38,7 +38,7 @@ class Views:
         if self.text_like:
             highest = dense(X.max(axis=0)).ravel()
             self._inverse_maximum = np.divide(1, highest, out=np.zeros_like(highest), where=highest > 0)
-            self._idf = 1 + np.log((1 + X.shape[0]) / (1 + np.bincount(X.indices, minlength=X.shape[1])))
+            self._idf = 1 + np.log((1 + X.shape[0]) / (1 + (X != 0).sum(axis=0)))
         else:
             X = dense(X)
             self._sorted = np.sort(X.T)
