@@ -5,6 +5,7 @@ from mlbench.algorithms.auto import Auto as Auto
 from mlbench.algorithms.auto import AutoKernelRidge as AutoKernelRidge
 from mlbench.algorithms.auto import AutoRidge as AutoRidge
 from mlbench.algorithms.base import MultiLabelClassifier as MultiLabelClassifier
+from mlbench.algorithms.boosted_trees import XGBoost as XGBoost
 from mlbench.algorithms.bp_mll import BPMLL as BPMLL
 from mlbench.algorithms.br import BinaryRelevance as BinaryRelevance
 from mlbench.algorithms.brknn import BRkNN as BRkNN
@@ -13,6 +14,7 @@ from mlbench.algorithms.clml import CLML as CLML
 from mlbench.algorithms.clr import CalibratedLabelRanking as CalibratedLabelRanking
 from mlbench.algorithms.cmll import CMLL as CMLL
 from mlbench.algorithms.cocoa import COCOA as COCOA
+from mlbench.algorithms.extra_trees import ExtraTrees as ExtraTrees
 from mlbench.algorithms.falt import FALT as FALT
 from mlbench.algorithms.glocal import GLOCAL as GLOCAL
 from mlbench.algorithms.homer import HOMER as HOMER
@@ -31,6 +33,7 @@ from mlbench.algorithms.ml_loc import MLLOC as MLLOC
 from mlbench.algorithms.ml_rbf import MLRBF as MLRBF
 from mlbench.algorithms.mlfc import MLFC as MLFC
 from mlbench.algorithms.mlnb import MLNB as MLNB
+from mlbench.algorithms.mlp import MLP as MLP
 from mlbench.algorithms.nlr import NLR as NLR
 from mlbench.algorithms.omkmc import OMKMC as OMKMC
 from mlbench.algorithms.plst import CPLST as CPLST

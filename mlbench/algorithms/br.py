@@ -79,7 +79,7 @@ ALGORITHMS = [
         "binary relevance: one classifier a label",
         BinaryRelevance,
         "Boutell, Luo, Shen, Brown, Pattern Recognition 37(9), 2004",
-        Basis.PAPER,
+        Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,
         usable_grid=grid_if_base_has_c,

@@ -97,7 +97,7 @@ ALGORITHMS = [
         summary,
         ClassifierChains,
         _CITATION,
-        Basis.PAPER,
+        Basis.MULAN,
         family=Family.TRANSFORMATION,
         settings=settings,
         grid=GRID,

@@ -97,7 +97,7 @@ ALGORITHMS = [
         estimator=CalibratedLabelRanking,
         citation="J. Fürnkranz, E. Hüllermeier, E. Loza Mencía, K. Brinker. Multilabel classification via "
         "calibrated label ranking. Machine Learning 73(2):133-153, 2008.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,
         usable_grid=grid_if_base_has_c,

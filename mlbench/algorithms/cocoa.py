@@ -96,7 +96,7 @@ ALGORITHMS = [
         estimator=COCOA,
         citation="M.-L. Zhang, Y.-K. Li, X.-Y. Liu. Towards class-imbalance aware multi-label learning. "
         "IJCAI 2015.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,
         usable_grid=grid_if_base_has_c,

@@ -15,8 +15,10 @@ class Basis(StrEnum):
     """How far an implementation is known to be its authors' method."""
 
     CHECKED = "checked against the authors' program"
+    MULAN = "checked against Mulan"
     PAPER = "built from the paper"
     RECONSTRUCTED = "reconstructed"
+    LIBRARY = "a library's own model"
     OWN = "mlbench's own method"
     USER = "the user's own code"
 

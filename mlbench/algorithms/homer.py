@@ -177,7 +177,7 @@ ALGORITHMS = [
         estimator=HOMER,
         citation="G. Tsoumakas, I. Katakis, I. Vlahavas. Effective and efficient multilabel classification "
         "in domains with large number of labels. ECML/PKDD Workshop on Mining Multidimensional Data, 2008.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid={**GRID, "k": (2, 3, 4, 5, 6)},
         usable_grid=grid_if_base_has_c,

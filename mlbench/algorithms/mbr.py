@@ -98,7 +98,7 @@ ALGORITHMS = [
         estimator=StackedBinaryRelevance,
         citation="S. Godbole, S. Sarawagi. Discriminative methods for multi-labeled classification. "
         "PAKDD 2004, 22-30.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,
         usable_grid=grid_if_base_has_c,

@@ -87,7 +87,7 @@ ALGORITHMS = [
         summary,
         LabelPowerset,
         _CITATION,
-        Basis.PAPER,
+        Basis.MULAN,
         family=Family.TRANSFORMATION,
         settings=settings,
         grid=GRID,

@@ -100,7 +100,7 @@ ALGORITHMS = [
         estimator=DisjointRAkEL,
         citation="G. Tsoumakas, I. Katakis, I. Vlahavas. Random k-labelsets for multilabel classification. "
         "IEEE TKDE 23(7):1079-1089, 2011.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid={**GRID, "k": (2, 3, 4, 5)},
         usable_grid=grid_if_base_has_c,

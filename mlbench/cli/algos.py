@@ -1,6 +1,8 @@
 """`mlbench algos`."""
 
 import math
+import shutil
+import textwrap
 from typing import TYPE_CHECKING
 
 import click
@@ -8,20 +10,49 @@ import click
 if TYPE_CHECKING:
     from mlbench.algorithms.entry import Algorithm
 
+_BASIS_WORDS = {
+    "CHECKED": "checked",
+    "MULAN": "Mulan",
+    "PAPER": "paper",
+    "RECONSTRUCTED": "reconstructed",
+    "LIBRARY": "library",
+    "OWN": "own",
+}
+_BASIS_WIDTH = max(map(len, _BASIS_WORDS.values()))
+
 
 @click.command("algos")
 @click.argument("name", required=False)
 def command(name: str | None) -> None:
     """List the algorithms, or show one's citation, basis, parameters and grid."""
-    from tabulate import tabulate
+    from mlbench.algorithms.registry import find_algorithm
 
-    from mlbench.algorithms.registry import algorithms, find_algorithm
+    click.echo(_details(find_algorithm(name)) if name else _overview())
 
-    if name:
-        click.echo(_details(find_algorithm(name)))
-    else:
-        rows = [(each.name, each.summary, each.basis) for each in algorithms().values()]
-        click.echo(tabulate(rows, ["name", "what it is", "basis"], maxcolwidths=[None, 60, None]))
+
+def _overview() -> str:
+    """Read from the index, so that no algorithm is imported."""
+    from mlbench.algorithms.entry import Basis, Family, is_installed
+    from mlbench.algorithms.registry import index
+
+    width, lines = max(map(len, index())), []
+    for family in Family:
+        members = {name: each for name, each in index().items() if each.family == family}
+        lines += [click.style(family, bold=True)] if members else []
+        for name, each in members.items():
+            missing = "" if is_installed(each.extra) else f" (needs mlbench[{each.extra}])"
+            start = f"  {name:{width}}  {_BASIS_WORDS[Basis(each.basis).name]:{_BASIS_WIDTH}}  "
+            lines.append(_hanging(start, each.summary + missing))
+        lines += [""] if members else []
+    key = "; ".join(f"{word} = {Basis[name]}" for name, word in _BASIS_WORDS.items() if word != Basis[name])
+    return "\n".join(
+        [*lines, _hanging("Basis: ", f"{key}."), "For a citation, parameters and grid: mlbench algos NAME"]
+    )
+
+
+def _hanging(start: str, text: str) -> str:
+    columns = max(shutil.get_terminal_size((120, 24)).columns, len(start) + 30)
+    return textwrap.fill(text, columns, initial_indent=start, subsequent_indent=" " * len(start))
 
 
 def _details(algorithm: "Algorithm") -> str:
@@ -30,6 +61,7 @@ def _details(algorithm: "Algorithm") -> str:
     from mlbench.notation import format_value, public_name
 
     estimator = algorithm.create()
+    extra = [f'Needs: pip install "mlbench[{algorithm.extra}]"'] if algorithm.extra else []
     parameters = [
         (
             public_name(name),
@@ -38,17 +70,19 @@ def _details(algorithm: "Algorithm") -> str:
         )
         for name, parameter in estimator.parameter_table().items()
     ]
-    n_points = math.prod(map(len, algorithm.grid.values()))
-    grid = [
-        f"  {public_name(name)}: {', '.join(map(format_value, axis))}"
-        for name, axis in algorithm.grid.items()
-    ]
+    axes = algorithm.grid_for("light")
+    n_points, scope = (
+        math.prod(map(len, axes.values())),
+        "" if algorithm.grid else ", for --search light alone",
+    )
+    grid = [f"  {public_name(name)}: {', '.join(map(format_value, axis))}" for name, axis in axes.items()]
     return "\n".join(
         [
             f"{algorithm.title} ({algorithm.name}): {algorithm.summary}",
             f"Citation: {algorithm.citation}",
             f"Basis: {algorithm.basis}",
             f"Class: mlbench.algorithms.{type(estimator).__name__}, revision {algorithm.revision}",
+            *extra,
             "",
             tabulate(
                 parameters,
@@ -57,7 +91,7 @@ def _details(algorithm: "Algorithm") -> str:
                 maxcolwidths=[None, None, 80],
             ),
             "",
-            f"Grid ({n_points:,} points):" if grid else "Grid: none; give your own with --grid.",
+            f"Grid ({n_points:,} points{scope}):" if grid else "Grid: none; give your own with --grid.",
             *grid,
         ]
     )

@@ -55,7 +55,7 @@ def test_figures_are_mulans(shared, named_set, name, n_cases):
         case.assert_matched(2e-6)
 
 
-@pytest.mark.parametrize(("name", "n_cases"), [("eps", 1), ("mbr", 2), ("cocoa", 1)])
+@pytest.mark.parametrize(("name", "n_cases"), [("ecc", 1), ("eps", 1), ("mbr", 2), ("cocoa", 1)])
 def test_random_wrappers_match_mulan_on_average(shared, named_set, name, n_cases):
     cases = reference_cases(shared, named_set, name, datasets=["emotions"])
     assert len(cases) == n_cases
@@ -173,3 +173,11 @@ def test_cocoas_thresholds_are_the_best_for_training_f1():
     model, thresholds = COCOA(random_state=0).fit(DATA.X, DATA.Y), np.arange(1, 20) / 20
     f1 = [f1_score(DATA.Y, model.decision_function(DATA.X) >= t, average=None) for t in thresholds]
     np.testing.assert_array_equal(model.thresholds_, thresholds[np.argmax(f1, axis=0)])
+
+
+def test_rakel_casts_mulans_votes(shared, named_set, monkeypatch):
+    case = reference_cases(shared, named_set, "rakel", datasets=["emotions"])[0]
+    monkeypatch.setattr("mlbench.algorithms.powerset.covering_subsets", lambda *_: case.parameters["subsets"])
+    labels = given_split(named_set("emotions"), "minmax").predict(create("rakel", base=EXACT)).labels
+    shares = authors_scores(shared, "canon-rakel")[:, :6]
+    np.testing.assert_array_equal(labels, shares > 0.5)

@@ -1,0 +1,108 @@
+"""Gradient-boosted trees for each label, by the optional package XGBoost."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from mlbench.algorithms.entry import Algorithm, Basis, Family, require_extra
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import count, fraction, non_negative, positive
+from mlbench.algorithms.probabilistic import Probabilistic
+from mlbench.arrays import Array, Matrix, require_memory
+
+
+class XGBoost(Probabilistic):
+    """XGBoost (Chen and Guestrin 2016) with the logistic loss: each round adds one tree for each label.
+
+    In sparse features it takes a zero as a missing value, and learns which way to send it.
+
+    Attributes
+    ----------
+    booster_ : the fitted `xgboost.Booster`.
+    objective_ : the mean log loss of the training rows after each round.
+    """
+
+    _parameters: ClassVar = {
+        "n_estimators": count("number of rounds"),
+        "learning_rate": positive("the factor on each tree's output"),
+        "max_depth": count("depth of a tree"),
+        "colsample_bynode": fraction("share of the features that a node draws"),
+        "max_bin": count("most intervals that a feature is cut into", least=2),
+        "min_child_weight": non_negative("least sum of second derivatives in a leaf"),
+    }
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        learning_rate: float = 0.1,
+        max_depth: int = 4,
+        colsample_bynode: float = 0.3,
+        max_bin: int = 32,
+        min_child_weight: float = 0.1,
+        preprocess: str | None = "none",
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.colsample_bynode = colsample_bynode
+        self.max_bin = max_bin
+        self.min_child_weight = min_child_weight
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_extra("xgboost", "XGBoost")
+
+    def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        import xgboost
+
+        require_memory(24 * Y.size, f"XGBoost on {len(Y):,} rows and {Y.shape[1]:,} labels")
+        binned = memo.get(
+            ("binned", self.max_bin),
+            lambda: xgboost.QuantileDMatrix(_accepted(X), Y, max_bin=self.max_bin, nthread=1),
+        )
+        settings = {name: getattr(self, name) for name in self._parameters if name != "n_estimators"}
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        settings |= {"objective": "binary:logistic", "eval_metric": "logloss", "nthread": 1, "seed": seed}
+        losses: dict = {}
+        booster = xgboost.train(
+            settings,
+            binned,
+            self.n_estimators,
+            evals=[(binned, "train")],
+            evals_result=losses,
+            verbose_eval=False,
+        )
+        self.booster_, self.objective_ = booster, np.array(losses["train"]["logloss"])
+
+    def _probabilities(self, X: Matrix) -> Array:
+        return self.booster_.inplace_predict(_accepted(X)).reshape(X.shape[0], -1)
+
+
+def _accepted(X: Matrix) -> Array | sparse.csr_matrix:
+    return X if isinstance(X, np.ndarray) else sparse.csr_matrix(X)
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="xgboost",
+        title="XGBoost",
+        summary="gradient-boosted trees for each label",
+        estimator=XGBoost,
+        citation="T. Chen, C. Guestrin. XGBoost: a scalable tree boosting system. KDD 2016, 785-794.",
+        basis=Basis.LIBRARY,
+        family=Family.TREES,
+        grid={
+            "max_depth": (2, 3, 4, 6, 8),
+            "learning_rate": (0.05, 0.1, 0.2),
+            "colsample_bynode": (0.1, 0.3, 1.0),
+        },
+        test_settings={"n_estimators": 3},
+        extra="xgboost",
+    )
+]
