@@ -1,6 +1,7 @@
 """The numbers behind a comparison's tables and claims."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 import pandas as pd
@@ -59,3 +60,36 @@ def ranks(results: Results, measure: str) -> stats.RankTests:
         control=results.style.control,
         alpha=results.style.alpha,
     )
+
+
+def places(results: Results, dataset: str, measure: str) -> dict[str, float]:
+    """Each algorithm's rank on one data set; none where the rank tests leave that data set out."""
+    tests = ranks(results.only(datasets=[dataset]), measure)
+    return tests.average_ranks if tests.datasets else {}
+
+
+def record(results: Results, rival: str, measures: Sequence[str]) -> tuple[int, int, int]:
+    """The control's wins, ties and losses against a rival by the paired test, over data sets and measures."""
+    control = str(results.style.control)
+    found = [verdict(results, name, control, rival, each) for name in results.datasets for each in measures]
+    return found.count(1), found.count(0), found.count(-1)
+
+
+def rivals(results: Results) -> list[str]:
+    """All algorithms but the control."""
+    return [algorithm for algorithm in results.algorithms if algorithm != results.style.control]
+
+
+def has_records(results: Results) -> bool:
+    """Whether a control is tested against rivals on each data set."""
+    return bool(results.style.control and paired_test(results) and rivals(results) and results.rows())
+
+
+def has_rank_tests(results: Results) -> bool:
+    return results.style.diagrams != () and len(results.datasets) > 1 and len(results.algorithms) > 1
+
+
+def post_hoc_tests(results: Results, tests: stats.RankTests) -> list[str]:
+    """Those that apply, and whose diagrams are wanted."""
+    wanted = results.style.diagrams
+    return [test for test in tests.tests if wanted is None or test in wanted]

@@ -12,11 +12,13 @@ class Style:
 
     Attributes
     ----------
-    layout : "measures" for a table a measure, "datasets" for a table a data set; None for the first,
-        unless there is only one data set.
+    layout : "measures" for a table a measure, "datasets" for a table a data set, "stacked" for one table
+        of all measures; None for the first, unless there is only one data set.
+    ranks, std : whether each cell has its rank, and its standard deviation.
     bold : "best", or "tied" for the best and all that the paired test does not separate from it.
     diagrams : kinds of critical-difference diagram; None for all that apply.
     numbers : a paper's table or figure number for a measure, a data set, "friedman", "diagrams" or "times".
+    latex : the LaTeX form of a column's title.
     """
 
     measures: tuple[str, ...] = USUAL_MEASURES
@@ -30,3 +32,6 @@ class Style:
     diagrams: tuple[str, ...] | None = None
     diagram_measures: tuple[str, ...] | None = None
     numbers: Mapping[str, str] = field(default_factory=dict)
+    ranks: bool = False
+    std: bool = True
+    latex: Mapping[str, str] = field(default_factory=dict)

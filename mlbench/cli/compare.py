@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from mlbench.cli import options
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -17,14 +18,8 @@ logger = logging.getLogger(__name__)
 @click.option("--lower-is-better", is_flag=True, help="As for a loss or an error.")
 @click.option("--control", metavar="ALGORITHM", help="Also test this one against each of the others.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level.")
-@click.option(
-    "--format",
-    "format_",
-    type=click.Choice(["markdown", "latex", "html"], case_sensitive=False),
-    default="markdown",
-    show_default=True,
-    help="What is printed.",
-)
+@options.form
+@options.typesetting
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @click.option(
     "--out",
@@ -37,7 +32,9 @@ def command(
     lower_is_better: bool,
     control: str | None,
     alpha: float,
-    format_: str,
+    form: str | None,
+    page: str | None,
+    figures: tuple[str, ...],
     as_json: bool,
     out: Path | None,
 ) -> None:
@@ -52,19 +49,20 @@ def command(
     from mlbench.data.results_table import read_results
     from mlbench.report.document import Document
     from mlbench.report.ranks import compare
-    from mlbench.report.render import standalone, write_document
+    from mlbench.report.render import for_stdout, write_document
 
     comparison = compare(read_results(table), higher_is_better=higher_is_better, control=control, alpha=alpha)
     title = f"Rank tests of {table.name} ({'higher' if higher_is_better else 'lower'} is better)"
     document = Document(title, comparison.blocks())
+    if out:
+        write_document(document, out, page, figures)
     if as_json:
         click.echo(json.dumps(comparison.as_dict(), indent=2, ensure_ascii=False, allow_nan=False))
         for warning in comparison.warnings:
             logger.warning(warning)
     else:
-        click.echo(standalone(document, format_), nl=False)
+        click.echo(for_stdout(document, form, page), nl=False)
     if out:
-        write_document(document, out)
         logger.info("Wrote the report to %s.", out)
     elif document.figures and not as_json:
         logger.info("Give --out DIR for the diagrams as PDF, SVG and PNG.")

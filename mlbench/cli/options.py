@@ -53,6 +53,26 @@ convention = click.option(
 )
 measure = click.option("--measure", multiple=True, metavar="NAME...", help="Measures to show, or all.")
 control = click.option("--control", metavar="ALGO", help="The algorithm that the others are tested against.")
+form = click.option(
+    "--format",
+    "form",
+    type=one_of("markdown", "latex", "html"),
+    help="What is printed.  [default: aligned text in a terminal, else markdown]",
+)
+typesetting = _all_of(
+    click.option(
+        "--paper",
+        "page",
+        type=one_of("article", "ieee", "acm", "lncs", "a4"),
+        help="The template whose columns tables and figures must fit.  [default: article]",
+    ),
+    click.option(
+        "--figures",
+        type=one_of("pdf", "svg", "png"),
+        multiple=True,
+        help="Write figures in this format; repeat for more.  [default: all three]",
+    ),
+)
 data = _all_of(
     click.option(
         "--dataset", multiple=True, metavar="DATA...", help="Catalogue names, files, or TRAIN,TEST."

@@ -19,19 +19,33 @@ from mlbench.cli import options
     "--test", type=options.one_of("t", "corrected-t"), help="The test on each data set.  [default: t]"
 )
 @options.convention
-@click.option("--layout", type=options.one_of("measures", "datasets"), help="A table for each of which.")
+@click.option(
+    "--layout",
+    type=options.one_of("measures", "datasets", "stacked"),
+    help="A table for each measure, for each data set, or one of all measures.",
+)
+@click.option("--ranks/--no-ranks", default=None, help="Put each cell's rank beside it.")
+@click.option("--std/--no-std", default=None, help="With standard deviations, or means alone.")
 @click.option(
     "--bold", type=options.one_of("best", "tied"), help="tied: also all not separated from the best."
 )
 @click.option("--digits", type=int, help="Decimal places.  [default: 3]")
 @click.option("--times", is_flag=True, help="Print the training times too; --out always has them.")
-@click.option("--format", "form", type=options.one_of("markdown", "latex", "html"), default="markdown")
+@options.form
+@options.typesetting
 @click.option(
-    "--out", type=options.FOLDER, help="Write every table and figure, in every format, to this folder."
+    "--out", type=options.FOLDER, help="Write the tables, figures and a paper's experiments section here."
 )
 @options.results
 def command(
-    experiment: str | None, form: str, out: Path | None, times: bool, results: Path, **given: Any
+    experiment: str | None,
+    form: str | None,
+    page: str | None,
+    figures: tuple[str, ...],
+    out: Path | None,
+    times: bool,
+    results: Path,
+    **given: Any,
 ) -> None:
     """Tables, significance tests and diagrams from stored results. Nothing is trained.
 
@@ -39,14 +53,15 @@ def command(
     stored results that it does not name.
     """
     from mlbench.experiment.reports import requested_report
-    from mlbench.report.render import standalone, write_document
+    from mlbench.report.render import for_stdout, warn, write_document
     from mlbench.store.database import Store
 
     document = requested_report(
         Store(results).rows(), experiment, options.experiment_options(given), times or bool(out)
     )
     if out:
-        write_document(document, out)
-        click.echo(f"Wrote {out / 'report.html'}, report.tex, README.md, tables/ and figures/.")
+        write_document(document, out, page, figures)
+        warn(document)
+        click.echo(f"Wrote the report to {out}: open report.html, or input experiments.tex in your paper.")
     else:
-        click.echo(standalone(document, form), nl=False)
+        click.echo(for_stdout(document, form, page), nl=False)

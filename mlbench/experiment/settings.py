@@ -1,6 +1,8 @@
 """The keys of an experiment file, each with the function that checks its value."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from mlbench.errors import InputError, match_name
@@ -104,6 +106,17 @@ def _algorithm(value: Any) -> dict[str, Any]:
     return {"use": value} if isinstance(value, str) else checked(value, ALGORITHM_KEYS)
 
 
+def _latex(value: Any) -> str:
+    """A stray brace or % would break a paper far from its cause."""
+    bare = re.sub(r"\\.", "", _text(value))
+    depths = list(accumulate((each == "{") - (each == "}") for each in bare)) or [0]
+    if not value.isprintable():
+        raise InputError(f"{value!r} has a control character. Write LaTeX in 'single quotes'.")
+    if min(depths) < 0 or depths[-1] or bare.count("$") % 2 or re.search(r"[%&#\\]", bare):
+        raise InputError(f"{value} has an unmatched brace or $, or a bare %, & or #.")
+    return value
+
+
 def _claim(table: Any) -> dict[str, Any]:
     for key in ("text", "check"):
         _at(key, _text, _of_type(dict, "a table")(table).get(key))
@@ -126,7 +139,9 @@ STYLE_KEYS: dict[str, Check] = {
     "control": _text,
     "alpha": _alpha,
     "test": _one_of(("t", "corrected-t"), "test"),
-    "layout": _one_of(("measures", "datasets"), "layout"),
+    "layout": _one_of(("measures", "datasets", "stacked"), "layout"),
+    "ranks": _of_type(bool, "true or false"),
+    "std": _of_type(bool, "true or false"),
     "bold": _one_of(("best", "tied"), "value of bold"),
     "digits": _digits,
     "diagrams": _list_of(_one_of(DIAGRAMS, "diagram")),
@@ -135,6 +150,7 @@ STYLE_KEYS: dict[str, Check] = {
 }
 ALGORITHM_KEYS: dict[str, Check] = {
     "use": _text,
+    "latex": _latex,
     **SEARCH_KEYS,
     "grid": _table_of(_axis),
     "on": _table_of(_table_of(_value)),

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
+from mlbench.report.references import Reference
 from mlbench.report.tables.table import Table
 
 if TYPE_CHECKING:
@@ -31,26 +32,87 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Notice:
+    """A warning for the author. It is shown on the screen, and never typeset."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Figure:
-    """A picture that is drawn only when it is written out. `name` and `number` are as for a table."""
+    """A picture that is drawn only when it is written out. `name` and `number` are as for a table.
+
+    Attributes
+    ----------
+    title : a few words for a table of contents, where the caption's first sentence will not do.
+    shown : False for a figure whose files are written, but which is on no page.
+    """
 
     name: str
     caption: str
     draw: Callable[[], "matplotlib.figure.Figure"]
     number: str = ""
+    title: str = ""
+    shown: bool = True
 
     @property
     def numbered_caption(self) -> str:
         return f"Figure {self.number}. {self.caption}" if self.number else self.caption
 
 
-Block: TypeAlias = Heading | Paragraph | Bullets | Table | Figure
+@dataclass(frozen=True)
+class Cite:
+    """A citation, which only LaTeX prints."""
+
+    references: Sequence[Reference]
+
+
+@dataclass(frozen=True)
+class See:
+    """A pointer to tables, or to figures, which LaTeX prints as "(Table 2)"."""
+
+    targets: Sequence[Table] | Sequence[Figure]
+
+
+Prose: TypeAlias = Sequence[str | Cite | See]
+
+
+def plain_text(prose: Prose) -> str:
+    return "".join(part for part in prose if isinstance(part, str))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Paragraphs on how the results were made. `latex` has the LaTeX form of each label that has one."""
+
+    paragraphs: Sequence[Prose]
+    latex: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def references(self) -> list[Reference]:
+        cited = (part for paragraph in self.paragraphs for part in paragraph if isinstance(part, Cite))
+        return list({each.key: each for cite in cited for each in cite.references}.values())
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a comparison found. It opens the HTML page, and is the text of a paper's experiments section."""
+
+    title: str
+    sentences: Sequence[Prose]
+    overview: Table | None = None
+
+
+Block: TypeAlias = Heading | Paragraph | Bullets | Notice | Table | Figure | Setup | Findings
 
 
 @dataclass(frozen=True)
 class Document:
+    """The first `opening` blocks are the document's own summary, which takes the place of its findings."""
+
     title: str
     blocks: Sequence[Block]
+    opening: int = 0
 
     def __post_init__(self) -> None:
         for names in ([table.name for table in self.tables], [figure.name for figure in self.figures]):
@@ -64,6 +126,19 @@ class Document:
     @property
     def figures(self) -> list[Figure]:
         return [block for block in self.blocks if isinstance(block, Figure)]
+
+    @property
+    def setup(self) -> Setup | None:
+        return next((block for block in self.blocks if isinstance(block, Setup)), None)
+
+    @property
+    def latex_forms(self) -> Mapping[str, str]:
+        return self.setup.latex if self.setup else {}
+
+    @property
+    def warnings(self) -> list[str]:
+        notices = [block.text for block in self.blocks if isinstance(block, Notice)]
+        return list(dict.fromkeys([*notices, *(text for table in self.tables for text in table.warnings)]))
 
 
 def stem(name: str) -> str:

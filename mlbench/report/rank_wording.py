@@ -25,6 +25,17 @@ def friedman_sentence(ranks: RankTests) -> str:
     return text
 
 
+def leaders(ranks: RankTests) -> tuple[str, ...]:
+    best = min(ranks.average_ranks.values())
+    return tuple(name for name in ranks.order if ranks.average_ranks[name] == best)
+
+
+def leader_sentence(ranks: RankTests) -> str:
+    names = leaders(ranks)
+    verb = "has" if len(names) == 1 else "share"
+    return f"{listed(names)} {verb} the best average rank, {ranks.average_ranks[names[0]]:.2f}."
+
+
 def sentence(ranks: RankTests, test: str = "nemenyi") -> str:
     """What a post-hoc test found: the groups that its diagram shows."""
     cd = ranks.cd(test)
@@ -45,7 +56,7 @@ def sentence(ranks: RankTests, test: str = "nemenyi") -> str:
         text = f"{subject} separates each algorithm from the next in rank."
     if not ranks.friedman.rejects and any(ranks.differ(a, b, test) for a, b in _tested_pairs(ranks, test)):
         text += " As Friedman's test does not reject, the differences that it finds are not established."
-    return " ".join([text, *(all_pairs_warnings(ranks) if test == "wilcoxon-holm" else ())])
+    return text
 
 
 def ranking_warnings(ranks: RankTests) -> list[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mlbench import stats
 from mlbench.report import rank_wording
-from mlbench.report.document import Block, Bullets, Figure, Heading, Paragraph
+from mlbench.report.document import Block, Figure, Findings, Heading, Notice, Paragraph
 from mlbench.report.figures.diagrams import Diagram
 from mlbench.report.figures.ranks import diagram, diagram_figure
 from mlbench.report.tables.ranks import control_table, friedman_table, rank_table, wilcoxon_table
@@ -56,8 +56,9 @@ class RankComparison(stats.RankTests):
 
     def blocks(self) -> list[Block]:
         """A whole report: ranks, warnings, and each test's verdict and diagram."""
-        blocks: list[Block] = [self.rank_table(), Bullets(self.warnings)]
+        blocks: list[Block] = [self.rank_table(), *map(Notice, self.warnings)]
         if self.testable:
+            blocks.append(Findings("", [[rank_wording.leader_sentence(self)], [self.friedman_sentence()]]))
             blocks += [Heading("Friedman"), Paragraph(self.friedman_sentence())]
             for test in self.tests:
                 blocks += [Heading(TESTS[test]), Paragraph(self.sentence(test)), self.figure(test)]

@@ -37,7 +37,8 @@ def test_no_text_overlaps_or_is_cut(algorithms, datasets, name, test):
     boxes, page = [text.get_window_extent() for text in axes.texts], axes.figure.bbox
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert all(page.contains(box.x0, box.y0) and page.contains(box.x1, box.y1) for box in boxes)
-    assert set(result.order) <= {text.get_text().replace("\n", " ") for text in axes.texts}
+    drawn_names = {"".join(text.get_text().split()) for text in axes.texts}
+    assert {name.replace(" ", "") for name in result.order} <= drawn_names
 
 
 @pytest.mark.parametrize("test", ["nemenyi", "wilcoxon-holm"])

@@ -50,7 +50,7 @@ def test_five_wins_of_five_are_not_significant_and_could_not_be():
     assert result.pairs["A", "B"].p_value == 0.0625
     assert not result.differ("A", "B", "wilcoxon-holm")
     assert "no pair can differ" in result.warnings[-1]
-    assert result.sentence("wilcoxon-holm").endswith("is 0.0625. It takes at least 6 data sets.")
+    assert result.warnings[-1].endswith("is 0.0625. It takes at least 6 data sets.")
 
 
 def test_six_algorithms_in_one_order_on_eleven_data_sets_all_differ():

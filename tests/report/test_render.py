@@ -8,6 +8,7 @@ from mlbench.report.document import Bullets, Document, Figure, Heading, Paragrap
 from mlbench.report.figures import diagrams
 from mlbench.report.render import html, latex, markdown, standalone, to_markdown, write_document
 from mlbench.report.tables.table import Cell, Table
+from tests.report.tex import compiled
 
 AWKWARD = ["[a]_b%&#|<\\", "*$x^2$~{y}", "<script>--&amp;", "多标签"]
 SMALL = Table(
@@ -73,7 +74,7 @@ def test_html_keeps_text_as_text_and_needs_no_other_file():
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(standalone(awkward_document(), "html"))
     assert all(texts.count(text) >= 7 for text in AWKWARD)
-    assert not {"script", "link"} & {tag for tag, _ in tags}
+    assert [(tag, attributes) for tag, attributes in tags if tag in ("script", "link")] == [("script", {})]
     assert [attributes["src"][:5] for tag, attributes in tags if tag == "img"] == ["data:"]
     assert "<td><b>0.80 ± 0.01 ●</b></td>" in html(SMALL)
 
@@ -93,21 +94,10 @@ def test_same_document_gives_the_same_bytes(tmp_path, monkeypatch):
 
     first = written(tmp_path / "first", "0")
     assert first == written(tmp_path / "second", "1000000")
-    assert len(first) == 10
+    assert len(first) == 11
     assert {"README.md", "report.tex", "report.html", "tables/f1.tex", "tables/f1.md", "figures/d.svg"} < set(
         first
     )
-
-
-def compiled_log(engine, folder, name):
-    if not shutil.which(engine):
-        pytest.skip(f"needs {engine}")
-    result = subprocess.run(
-        [engine, "-interaction=nonstopmode", "-halt-on-error", name], cwd=folder, capture_output=True
-    )
-    log = result.stdout.decode(errors="replace")
-    assert result.returncode == 0, log[-2000:]
-    return log
 
 
 @pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
@@ -116,7 +106,7 @@ def test_document_compiles_and_fits_the_page(tmp_path, engine):
     long = Table("long", "Long", "", ["n", "Claim"], [[str(n), "Some long text. " * 20] for n in range(60)])
     many = [Table(f"t{k}", "One of many", "", ["a"], [["b"]] * (k % 2)) for k in range(100)]
     write_document(Document("T", [*awkward_document().blocks, wide, long, *many]), tmp_path)
-    log = compiled_log(engine, tmp_path, "report.tex")
+    log = compiled("report.tex", tmp_path, engine)
     assert "Overfull" not in log
     assert "too large" not in log
     if shutil.which("pdftotext"):
@@ -136,4 +126,4 @@ def test_table_needs_only_booktabs_and_graphicx(tmp_path):
     table = Table("t", "χ² ↑", '"α" `', AWKWARD[:3], [AWKWARD[:3]] * 2, [AWKWARD[:3]], ["Note ●"])
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(preamble + latex(table) + r"\end{document}", encoding="utf-8")
-    assert "Overfull" not in compiled_log("pdflatex", tmp_path, "paper.tex")
+    assert "Overfull" not in compiled("paper.tex", tmp_path)

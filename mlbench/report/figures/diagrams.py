@@ -1,27 +1,26 @@
 """Critical-difference diagrams. Rank 1 is at the right, and all lengths are in inches."""
 
 import math
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from mlbench.report.figures.pictures import style
-from mlbench.report.tables.table import one_line
+from mlbench.report.figures.style import current_page, inches, small_size, style
+from mlbench.report.tables.table import pieces
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-COLUMN_WIDTH = 3.4
-_SHORTEST_AXIS = 1.5
-_SHORTEST_RANK = 0.12
-_MARGIN = 0.05
-_OVERHANG = 0.33  # of a name's line past the axis; it carries the average rank
-_LINE = 0.14  # of text
-_LANE = 0.075  # between bars
+_SHORTEST_AXIS = 1.2
+_SHORTEST_RANK = 0.09
+_MARGIN = 0.04
+_OVERHANG = 0.32  # of a name's line past the axis; it carries the average rank
+_LANE = 0.065  # between bars
 _BAR_END = 0.025
-_NAME_CHARACTERS = 18
+_MANY_NAMES = 20
 _ACCENT = "#b2182b"
 _DOTS = {
     "color": "white",
@@ -44,6 +43,7 @@ class Diagram:
     cd : the length of the ruler, if the test has a critical difference.
     control : if given, one `cd` is marked to each side of this algorithm.
     note : a remark printed below.
+    latex : LaTeX forms of names. One that is only text and formulas is drawn in place of its name.
     """
 
     ranks: Mapping[str, float]
@@ -51,6 +51,7 @@ class Diagram:
     cd: float | None = None
     control: str | None = None
     note: str = ""
+    latex: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def lanes(spans: Sequence[tuple[float, float]], gap: float) -> list[int]:
 
 
 def draw(diagram: Diagram) -> "Figure":
-    """Draw a diagram one column wide, or as much wider as its names need. y grows downwards from the axis."""
+    """Draw a diagram a column wide, or a page wide if it needs that. y grows downwards from the axis."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
@@ -91,56 +92,107 @@ def draw(diagram: Diagram) -> "Figure":
         FigureCanvasAgg(figure)
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
-        names = list(diagram.ranks)
-        better, worse = names[: (len(names) + 1) // 2], names[(len(names) + 1) // 2 :][::-1]
-        left, right = (_side_width(axes, side, diagram.control) for side in (worse, better))
-        worst = max(len(names), 2)
+        order, worst = list(diagram.ranks), max(len(diagram.ranks), 2)
+        better, worse = order[: (len(order) + 1) // 2], order[(len(order) + 1) // 2 :][::-1]
+        column, page = inches(current_page().figure), inches(current_page().width)
+        for width, characters in ((column, 20), (column, 12), (page, 20)):
+            names = _Names(axes, diagram, characters)
+            left, right = names.side_width(worse), names.side_width(better)
+            if width - left - right >= max(_SHORTEST_AXIS, _SHORTEST_RANK * worst):
+                break
+        room = max(width - left - right, _SHORTEST_AXIS)
+        width = left + room + right
         # With few data sets the critical difference exceeds the whole range of ranks.
         ruler_share = max(1, (diagram.cd or 0) / (worst - 1))
-        room = max(COLUMN_WIDTH - left - right, _SHORTEST_AXIS, _SHORTEST_RANK * worst)
         axis = _Axis(worst, left + room * (1 - 1 / ruler_share) / 2, room / ruler_share)
-        width = left + room + right
 
         _draw_axis(axes, axis)
         top = _draw_ruler(axes, left, diagram.cd * axis.unit, diagram.cd) if diagram.cd else -0.22
         y = _draw_bars(axes, axis, diagram)
         bottom = max(
-            _draw_names(axes, axis, diagram, worse, y, left - _OVERHANG, -1),
-            _draw_names(axes, axis, diagram, better, y, left + room + _OVERHANG, 1),
+            names.hang(axis, worse, y, left - _OVERHANG, -1),
+            names.hang(axis, better, y, left + room + _OVERHANG, 1),
         )
-        for line in textwrap.wrap(diagram.note, int(width * 15)):
-            _text(axes, width / 2, bottom + _LINE / 2, line, size=7, ha="center", va="center", color=_ACCENT)
-            bottom += _LINE
+        for line in textwrap.wrap(diagram.note, int(width * 17)):
+            _text(axes, width / 2, bottom, line, ha="center", va="top", color=_ACCENT)
+            bottom += 1.2 * small_size() / 72
         axes.set(xlim=(0, width), ylim=(bottom + _MARGIN, top - _MARGIN))
         figure.set_size_inches(width, bottom - top + 2 * _MARGIN)
     return figure
 
 
+class _Names:
+    """The algorithms' names, wrapped to so many characters a line."""
+
+    def __init__(self, axes: "Axes", diagram: Diagram, characters: int) -> None:
+        self._axes, self._diagram = axes, diagram
+        self._size = small_size() if len(diagram.ranks) > _MANY_NAMES else current_page().type_size
+        self._formulas = {name: form for name, form in diagram.latex.items() if _is_drawable(form)}
+        self._lines = {name: _wrapped(name, characters) for name in diagram.ranks}
+        self._lines |= {name: [form] for name, form in self._formulas.items()}
+
+    def side_width(self, names: Sequence[str]) -> float:
+        widest = 0.0
+        for name in names:
+            text = self._draw(0, 0, name)
+            widest = max(widest, text.get_window_extent().width / self._axes.figure.dpi)
+            text.remove()
+        return widest + 2 * _MARGIN + _OVERHANG
+
+    def hang(self, axis: _Axis, names: Sequence[str], y: float, end: float, outward: int) -> float:
+        """Hang one side's names from the axis, the outermost first so that no lines cross. Return y below."""
+        inner, outer = ("left", "right")[::outward]
+        for name in names:
+            height, rank = 1.15 * self._size / 72 * len(self._lines[name]) + 0.03, self._diagram.ranks[name]
+            middle = y + height / 2
+            _line(self._axes, [axis.x(rank), axis.x(rank), end], [0, middle, middle])
+            _text(self._axes, end, middle - 0.02, f"{rank:.2f}", ha=outer, va="baseline")
+            self._draw(end + outward * _MARGIN, middle, name, ha=inner, va="center")
+            y += height
+        return y
+
+    def _draw(self, x: float, y: float, name: str, **properties: Any) -> Any:
+        return _text(
+            self._axes,
+            x,
+            y,
+            "\n".join(self._lines[name]),
+            size=self._size,
+            linespacing=1,
+            weight="bold" if name == self._diagram.control else "normal",
+            parse_math=name in self._formulas,
+            **properties,
+        )
+
+
+def _is_drawable(form: str) -> bool:
+    """matplotlib knows most of TeX's formulas, and none of its commands for text."""
+    from matplotlib.mathtext import MathTextParser
+
+    if not form or re.search(r"[\\{}~]", re.sub(r"\$[^$]*\$", "", form)):
+        return False
+    try:
+        MathTextParser("path").parse(form)
+    except ValueError:
+        return False
+    return True
+
+
+def _wrapped(name: str, characters: int) -> list[str]:
+    lines = [""]
+    for piece in pieces(name):
+        if lines[-1] and len(lines[-1] + piece.rstrip()) > characters:
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines]
+
+
 def _text(axes: "Axes", x: float, y: float, text: str, **properties: Any) -> Any:
-    return axes.text(x, y, text, parse_math=False, **properties)
+    return axes.text(x, y, text, **{"parse_math": False, "size": small_size(), **properties})
 
 
 def _line(axes: "Axes", x: Sequence[float], y: Sequence[float], **properties: Any) -> None:
     axes.plot(x, y, **{"color": "black", "linewidth": 0.6, "clip_on": False, **properties})
-
-
-def _name(axes: "Axes", x: float, y: float, name: str, control: str | None, **properties: Any) -> Any:
-    return _text(
-        axes, x, y, "\n".join(_wrapped(name)), weight="bold" if name == control else "normal", **properties
-    )
-
-
-def _wrapped(name: str) -> list[str]:
-    return textwrap.wrap(one_line(name), _NAME_CHARACTERS, break_long_words=False) or [""]
-
-
-def _side_width(axes: "Axes", names: Sequence[str], control: str | None) -> float:
-    widest = 0.0
-    for name in names:
-        text = _name(axes, 0, 0, name, control)
-        widest = max(widest, text.get_window_extent().width / axes.figure.dpi)
-        text.remove()
-    return widest + 2 * _MARGIN + _OVERHANG
 
 
 def _draw_axis(axes: "Axes", axis: _Axis) -> None:
@@ -150,13 +202,13 @@ def _draw_axis(axes: "Axes", axis: _Axis) -> None:
         is_labelled = (rank - 1) % step == 0
         _line(axes, [axis.x(rank)] * 2, [0, -0.06 if is_labelled else -0.035])
         if is_labelled:
-            _text(axes, axis.x(rank), -0.08, str(rank), size=7, ha="center", va="bottom")
+            _text(axes, axis.x(rank), -0.08, str(rank), ha="center", va="bottom")
 
 
 def _draw_ruler(axes: "Axes", left: float, length: float, cd: float) -> float:
     y = -0.29
     _line(axes, [left, left + length], [y, y], linewidth=0.9, marker="|", markersize=4, gid="ruler")
-    _text(axes, left + length / 2, y - 0.04, f"CD = {cd:.3f}", size=7, ha="center", va="bottom")
+    _text(axes, left + length / 2, y - 0.04, f"CD = {cd:.3f}", ha="center", va="bottom")
     return y - 0.16
 
 
@@ -170,7 +222,8 @@ def _draw_bars(axes: "Axes", axis: _Axis, diagram: Diagram) -> float:
         _line(axes, [axis.x(rank)], [0.1], marker="o", markersize=4, zorder=4)
         return 0.18
     positions = [[axis.x(diagram.ranks[name]) for name in group] for group in diagram.groups]
-    spans = [(min(xs) - _BAR_END, max(xs) + _BAR_END) for xs in positions]
+    end = min(_BAR_END, axis.unit / 5)
+    spans = [(min(xs) - end, max(xs) + end) for xs in positions]
     chosen = lanes(spans, gap=0.06)
     for number, (span, lane) in enumerate(zip(spans, chosen, strict=True)):
         _line(axes, span, [0.1 + lane * _LANE] * 2, gid=f"bar-{number}", **bar)
@@ -178,18 +231,3 @@ def _draw_bars(axes: "Axes", axis: _Axis, diagram: Diagram) -> float:
         xs = positions[number]
         _line(axes, xs, [0.1 + lane * _LANE] * len(xs), gid=f"members-{number}", **_DOTS)
     return 0.1 + _LANE * (max(chosen, default=-1) + 1)
-
-
-def _draw_names(
-    axes: "Axes", axis: _Axis, diagram: Diagram, names: Sequence[str], y: float, end: float, outward: int
-) -> float:
-    """Hang one side's names from the axis, the outermost first so that no lines cross. Return the y below."""
-    inner, outer = ("left", "right")[::outward]
-    for name in names:
-        height = _LINE * len(_wrapped(name)) + 0.03
-        middle, x = y + height / 2, axis.x(diagram.ranks[name])
-        _line(axes, [x, x, end], [0, middle, middle])
-        _text(axes, end, middle - 0.005, f"{diagram.ranks[name]:.2f}", size=6.5, ha=outer, va="bottom")
-        _name(axes, end + outward * _MARGIN, middle, name, diagram.control, ha=inner, va="center")
-        y += height
-    return y

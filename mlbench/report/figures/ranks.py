@@ -1,5 +1,7 @@
 """The critical-difference diagram of a rank test."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from mlbench.report.document import Figure
@@ -21,7 +23,13 @@ def diagram(ranks: RankTests, test: str = "nemenyi") -> diagrams.Diagram:
 
 
 def diagram_figure(
-    ranks: RankTests, test: str = "nemenyi", *, name: str = "", subject: str = "", number: str = ""
+    ranks: RankTests,
+    test: str = "nemenyi",
+    *,
+    name: str = "",
+    subject: str = "",
+    number: str = "",
+    latex: Mapping[str, str] | None = None,
 ) -> Figure:
     """The test's diagram. `subject` opens the caption, and is usually the measure."""
     if test == "bonferroni-dunn":
@@ -29,9 +37,11 @@ def diagram_figure(
             f"The bar reaches one CD to each side of {ranks.required_control}; algorithms beyond it differ"
         )
     else:
-        reading = "A bar joins algorithms that the test does not separate"
+        reading = "Bars join algorithms that the test does not separate"
     caption = (
         f"{titled(subject)} over {dataset_count(ranks)}, the best at the right. "
         f"{reading} ({TESTS[test]}, α = {ranks.alpha:g})."
     )
-    return Figure(name or test, caption, partial(diagrams.draw, diagram(ranks, test)), number)
+    draw = partial(diagrams.draw, replace(diagram(ranks, test), latex=latex or {}))
+    title = f"{subject}: {TESTS[test]} diagram" if subject else f"{TESTS[test]} diagram"
+    return Figure(name or test, caption, draw, number, title)

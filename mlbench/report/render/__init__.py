@@ -2,12 +2,20 @@
 
 import logging
 import os
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from mlbench.report.document import Document, stem
-from mlbench.report.figures.pictures import pictures
+from mlbench.errors import match_name
+from mlbench.report.document import Document, Heading, stem
+from mlbench.report.figures.pictures import FORMATS, Pictures, pictures
+from mlbench.report.page import Page, find_page
+from mlbench.report.references import bibliography
 from mlbench.report.render import to_html, to_latex, to_markdown
-from mlbench.resources import replacing, write_text
+from mlbench.report.render.folder import RELEASED_FILES, refuse_obstacles, replace_report
+from mlbench.report.render.latex_text import needs_xelatex
+from mlbench.report.tables.table import Table
 
 logger = logging.getLogger(__name__)
 
@@ -16,33 +24,84 @@ latex = to_latex.table
 html = to_html.table
 
 
-def standalone(document: Document, format: str = "markdown") -> str:
-    """The document as one text that refers to no file, for standard output. Only HTML holds figures."""
+def standalone(document: Document, format: str = "markdown", paper: str | None = None) -> str:
+    """The document as one text that refers to no file. Only HTML holds figures."""
+    page = find_page(paper)
     if format == "html":
-        return to_html.document(document)
+        svgs = {
+            each.name: pictures(each, ["svg"], page).files["svg"] for each in document.figures if each.shown
+        }
+        return to_html.document(document, svgs, page)
     if format == "latex":
-        return to_latex.document(document, inline=True)
-    return to_markdown.document(document, figures=False)
+        warn(document)
+        return to_latex.document(document, page)
+    return to_markdown.document(document, figures=None)
 
 
-def write_document(document: Document, folder: str | os.PathLike) -> None:
-    """Write README.md, report.tex, report.html, tables/NAME.{tex,md} and figures/NAME.{pdf,svg,png}."""
-    folder = Path(folder)
+def for_stdout(
+    content: Document | Sequence[Table], format: str | None = None, paper: str | None = None
+) -> str:
+    """Without a format: aligned text for a terminal, and Markdown for a pipe or a file."""
+    if format is None and sys.stdout.isatty():
+        from mlbench.report.render import to_terminal
+
+        blocks = [Heading(content.title), *content.blocks] if isinstance(content, Document) else content
+        return to_terminal.text(blocks, shutil.get_terminal_size().columns)
+    if isinstance(content, Document):
+        return standalone(content, format or "markdown", paper)
+    return "\n".join(map(markdown, content))
+
+
+def warn(document: Document) -> None:
+    """Tell the author what LaTeX leaves out."""
+    for warning in document.warnings:
+        logger.warning(warning)
+
+
+def write_document(
+    document: Document, folder: str | os.PathLike, paper: str | None = None, figures: Sequence[str] = ()
+) -> None:
+    """Write the report, its tables and figures, and a paper's experiments section if it has a setup.
+
+    `figures` names their formats; by default they are written in all.
+    """
+    folder, page = Path(folder), find_page(paper)
+    formats = [match_name(each, FORMATS, "format of figures") for each in figures] or list(FORMATS)
+    refuse_obstacles(folder, RELEASED_FILES)  # at once, since drawing takes a while
+    drawn = {figure.name: pictures(figure, {"svg", *formats}, page) for figure in document.figures}
+    texts = _pages(document, page, drawn, formats)
     for table in document.tables:
-        write_text(folder / "tables" / f"{stem(table.name)}.tex", latex(table))
-        write_text(folder / "tables" / f"{stem(table.name)}.md", markdown(table))
-    svgs = {}
-    for figure in document.figures:
-        files = pictures(figure)
-        svgs[figure.name] = files["svg"]
-        for suffix, content in files.items():
-            with replacing(folder / "figures" / f"{stem(figure.name)}.{suffix}") as temporary:
-                temporary.write_bytes(content)
-    source = to_latex.document(document)
-    write_text(folder / "README.md", to_markdown.document(document))
-    write_text(folder / "report.tex", source)
-    write_text(folder / "report.html", to_html.document(document, svgs))
-    if to_latex.needs_xelatex(source):
+        texts[f"tables/{stem(table.name)}.tex"] = latex(table, page, document.latex_forms)
+        texts[f"tables/{stem(table.name)}.md"] = markdown(table)
+    files = {name: text.encode() for name, text in texts.items()}
+    for name, each in drawn.items():
+        files |= {f"figures/{stem(name)}.{suffix}": each.files[suffix] for suffix in formats}
+    replace_report(folder, files)
+    if needs_xelatex(texts["report.tex"]):
         logger.info(
             "Compile %s with xelatex: pdflatex has no font for some of its names.", folder / "report.tex"
         )
+
+
+def _pages(
+    document: Document, page: Page, drawn: Mapping[str, Pictures], formats: Sequence[str]
+) -> dict[str, str]:
+    in_markdown = next(suffix for suffix in ("png", "svg", "pdf") if suffix in formats)
+    graphics = {
+        name: to_latex.Graphic(f"figures/{stem(name)}.{suffix}", each.width, each.height)
+        for suffix in ("png", "pdf")
+        for name, each in drawn.items()
+        if suffix in formats
+    }
+    texts = {
+        "README.md": to_markdown.document(document, figures=in_markdown),
+        "report.tex": to_latex.document(document, page, graphics),
+        "report.html": to_html.document(
+            document, {name: each.files["svg"] for name, each in drawn.items()}, page
+        ),
+    }
+    if document.setup:
+        texts["experiments.tex"] = to_latex.section(document, page, graphics)
+        texts["setup.tex"] = to_latex.setup(document.setup)
+        texts["references.bib"] = bibliography(document.setup.references)
+    return texts

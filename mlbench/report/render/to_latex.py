@@ -1,121 +1,166 @@
-"""LaTeX: a table needs only booktabs and graphicx, and a document compiles with pdflatex or xelatex."""
+"""LaTeX: a whole report for pdflatex or xelatex, and the files that make a paper's experiments section."""
 
-import math
-import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Paragraph, stem
-from mlbench.report.tables.table import Row, Table, as_cell, as_sentence, one_line
-
-_GREEK_SMALL = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau "
-    "upsilon phi chi psi omega"
+from mlbench.report.document import (
+    Block,
+    Bullets,
+    Cite,
+    Document,
+    Figure,
+    Findings,
+    Heading,
+    Paragraph,
+    Prose,
+    See,
+    Setup,
+    plain_text,
+    stem,
 )
-_MATH = {
-    **{
-        chr(ord("α") + k): name if name == "o" else f"\\{name}" for k, name in enumerate(_GREEK_SMALL.split())
-    },
-    **{letter: "\\" + unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΥΦΨΩ"},
-    **{"Λ": r"\Lambda", "±": r"\pm", "×": r"\times", "·": r"\cdot", "−": "-", "∞": r"\infty", "√": r"\surd"},
-    **{"↑": r"\uparrow", "↓": r"\downarrow", "→": r"\rightarrow", "←": r"\leftarrow"},
-    **{"●": r"\bullet", "○": r"\circ", "≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "≠": r"\neq"},
-}
-_REPLACEMENTS = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "#$%&_{}"},
-        **{character: f"\\ensuremath{{{command}}}" for character, command in _MATH.items()},
-        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-        **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"},
-        **{'"': r"\texttt{\char34}", "–": r"\textendash{}", "—": r"\textemdash{}", "\xa0": "~"},
-        # After \\ or \item, a bare [ or * would be read as part of the command.
-        **{"[": "{[}", "]": "{]}", "*": "{*}"},
-    }
-)
-_LIGATURE = re.compile(r"([-',])(?=\1)")
-_SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+")
-
-_WRAP_FROM = 40  # characters in a cell
-_LINE_CHARACTERS = 100
-_PAGE_LINES = 42
+from mlbench.report.page import ANY_PAGE, PAGES, Page
+from mlbench.report.render import latex_table
+from mlbench.report.render.latex_text import Typesetter, escape, needs_xelatex
+from mlbench.report.tables.table import Table
 
 _SECTIONS = ("section", "subsection", "subsubsection")
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[a4paper,margin=2cm]{geometry}
+\usepackage[a4paper,vmargin=2cm,hcentering,textwidth=%(width)gpt]{geometry}
 \usepackage{booktabs,caption,float,graphicx,iftex}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
-  \usepackage{lmodern}
+  \usepackage{%(font)s}
 %(pdftex)s\else
   \usepackage{fontspec}
 %(xetex)s\fi
 %% Each table and figure stays where the text puts it, however many there are.
 \floatplacement{table}{H}
 \floatplacement{figure}{H}
+\renewenvironment{table*}{\begin{table}}{\end{table}}
+\renewenvironment{figure*}{\begin{figure}}{\end{figure}}
 \captionsetup{font=small,skip=6pt}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
 \setlength{\emergencystretch}{3em}
 \raggedbottom
 """
-_FIT_WIDTH = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+_SECTION_HEAD = r"""% An experiments section. Put \input{FOLDER/experiments} below your \section line,
+% load booktabs and graphicx, and add FOLDER/references to \bibliography.
+\edef\mlbenchfolder{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi}"""
+_FLOATS_THAT_LATEX_HOLDS = 40
+_CAPTION_HEIGHT = 70
 
 
-def escape(text: str) -> str:
-    r"""Make text print as it reads.
+@dataclass(frozen=True)
+class Graphic:
+    """A figure's file, and its size in points."""
 
-    >>> print(escape("50% of a_b ± χ²"))
-    50\% of a\_b \ensuremath{\pm} \ensuremath{\chi}\textsuperscript{2}
+    path: str
+    width: float
+    height: float
+
+
+def table(table: Table, page: Page = ANY_PAGE, forms: Mapping[str, str] | None = None) -> str:
+    return latex_table.floats(table, Typesetter(page, forms or {}))
+
+
+def document(document: Document, page: Page = ANY_PAGE, graphics: Mapping[str, Graphic] | None = None) -> str:
+    """A document that inputs tables/NAME.tex and includes the graphics.
+
+    Without `graphics` it needs no other file: the tables are in it, and the figures are left out.
     """
-    text = _LIGATURE.sub(r"\1{}", unicodedata.normalize("NFC", one_line(text)).translate(_REPLACEMENTS))
-    return _SUPERSCRIPTS.sub(
-        lambda run: rf"\textsuperscript{{{escape(unicodedata.normalize('NFKC', run[0]))}}}", text
-    )
-
-
-def table(table: Table) -> str:
-    """A float that shrinks to the text's width. One too long for a page goes on in further floats."""
-    widths = _wrapped_widths(table)
-    pages = list(_pages(table.rows, widths))
-    alignment = "".join("r" if right else "l" for right in table.right_aligned)
-    between = "\n\\addlinespace\n" if any(widths) else "\n"
-    lines = []
-    for page, rows in enumerate(pages):
-        is_last = page == len(pages) - 1
-        lines += [r"\begin{table}", r"\centering"]
-        if page:
-            lines += [r"\addtocounter{table}{-1}", rf"\caption[]{{{escape(table.title)} (continued).}}"]
-        else:
-            caption = escape(f"{as_sentence(table.title)} {table.caption}")
-            lines += [rf"\caption{{{caption}}}", rf"\label{{tab:{stem(table.name)}}}"]
-        lines += [r"\small", _FIT_WIDTH + "{%", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-        lines += [_row(table.header, widths), r"\midrule", between.join(_row(row, widths) for row in rows)]
-        if is_last and table.footer:
-            lines += [r"\midrule", *(_row(row, widths) for row in table.footer)]
-        lines += [r"\bottomrule", r"\end{tabular}}"]
-        if is_last and table.notes:
-            lines += [r"\par\smallskip\raggedright\footnotesize", *(rf"{escape(n)}\par" for n in table.notes)]
-        lines.append(r"\end{table}")
-    return "\n".join(lines) + "\n"
-
-
-def document(document: Document, *, inline: bool = False) -> str:
-    """A document that inputs tables/NAME.tex and includes figures/NAME.pdf.
-
-    With `inline` it needs no other file: the tables are in it, and the figures are left out.
-    """
-    blocks = [block for block in document.blocks if not (inline and isinstance(block, Figure))]
+    setter = Typesetter(page, document.latex_forms)
     title = rf"\begin{{center}}\LARGE {escape(document.title)}\end{{center}}"
-    body = "\n\n".join(filter(None, [title, *(_block(block, inline) for block in blocks)]))
-    preamble = _preamble(body + "".join(map(table, document.tables)))
-    return f"{preamble}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
+    body = "\n\n".join(filter(None, [title, *(_block(block, setter, graphics) for block in document.blocks)]))
+    cells = (cell for each in document.tables for row in (each.header, *each.all_rows) for cell in row)
+    words = (text for each in document.tables for text in (each.title, each.caption, *each.notes))
+    titles = (section.title for each in document.tables for section in each.sections)
+    content = body + escape("".join(map(str, (*cells, *words, *titles))))
+    return f"{_preamble(content, page)}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
 
 
-def needs_xelatex(latex: str) -> bool:
-    return any(unicodedata.east_asian_width(character) in "WF" for character in set(latex))
+def setup(setup: Setup) -> str:
+    """It points to a table only in a paper that has it, so that it can be used alone."""
+    setter = Typesetter(forms=setup.latex)
+    paragraphs = (_prose(paragraph, setter, guarded=True) for paragraph in setup.paragraphs)
+    return "\n\n".join(_unjustifiable(text) for text in paragraphs) + "\n"
 
 
-def _preamble(content: str) -> str:
+def section(document: Document, page: Page, graphics: Mapping[str, Graphic]) -> str:
+    """The setup, the findings, and all tables and figures but the supplements."""
+    setter = Typesetter(page, document.latex_forms)
+    lines, n_floats = [], 0
+    for block in _paper_order(document):
+        match block:
+            case Heading(text):
+                lines.append(rf"\subsection{{{setter.text(text)}}}")
+            case Setup():
+                lines.append("\\subsection{Setup}\n\\input{\\mlbenchfolder setup}")
+            case Findings(title, sentences):
+                lines += [] if title else [r"\subsection{Results}"]
+                lines.append(_unjustifiable("\n".join(_prose(each, setter) for each in sentences)))
+            case Table():
+                lines.append(rf"\input{{\mlbenchfolder tables/{stem(block.name)}}}")
+                n_floats += latex_table.floats(block, setter).count(r"\caption")
+            case Figure() if block.name in graphics:
+                lines.append(_figure(block, setter, graphics[block.name], r"\mlbenchfolder "))
+                n_floats += 1
+    room = [rf"\extrafloats{{{n_floats}}}"] if n_floats > _FLOATS_THAT_LATEX_HOLDS else []
+    return "\n\n".join([_SECTION_HEAD, *room, *lines]) + "\n"
+
+
+def _paper_order(document: Document) -> Iterator[Block]:
+    """From the setup on. Each table and figure follows the text that first points to it."""
+    blocks = list(document.blocks)
+    blocks = blocks[blocks.index(document.setup) :] if document.setup else blocks
+    placed: set[int] = set()
+    heading = None
+    for block in blocks:
+        if isinstance(block, Heading):
+            heading = block
+            continue
+        prose = block.paragraphs if isinstance(block, Setup) else getattr(block, "sentences", ())
+        pointed = (target for each in prose for part in each for target in getattr(part, "targets", ()))
+        for each in (block, *pointed):
+            if id(each) not in placed and _belongs_in_paper(each):
+                yield from [heading, each] if heading else [each]
+                placed.add(id(each))
+                heading = None
+
+
+def _belongs_in_paper(block: Block) -> bool:
+    match block:
+        case Table():
+            return not block.is_supplement
+        case Figure():
+            return block.shown
+    return isinstance(block, Setup | Findings)
+
+
+def _unjustifiable(paragraph: str) -> str:
+    """TeX cannot hyphenate names, so a narrow column full of them needs leave to have loose lines."""
+    return f"\\begin{{sloppypar}}\\hbadness=10000\n{paragraph}\n\\end{{sloppypar}}"
+
+
+def _prose(prose: Prose, setter: Typesetter, guarded: bool = False) -> str:
+    texts = []
+    for part in prose:
+        match part:
+            case str():
+                texts.append(setter.text(part))
+            case Cite(references) if references:
+                texts.append(rf"~\cite{{{','.join(each.key for each in references)}}}")
+            case See(targets) if targets:
+                word, prefix = ("Table", "tab") if isinstance(targets[0], Table) else ("Figure", "fig")
+                first, last = (f"{prefix}:{stem(target.name)}" for target in (targets[0], targets[-1]))
+                span = rf"s~\ref{{{first}}}{' and~' if len(targets) == 2 else '--'}\ref{{{last}}}"
+                text = f" ({word}{span})" if len(targets) > 1 else rf" ({word}~\ref{{{first}}})"
+                is_guarded = guarded or word == "Figure"  # no figure is included where only SVG is written
+                texts.append(rf"\ifcsname r@{first}\endcsname{{}}{text}\fi{{}}" if is_guarded else text)
+    return "".join(texts)
+
+
+def _preamble(content: str, page: Page) -> str:
     # pdflatex stops at a character that it has no font for. Have it print the code point instead.
     fallbacks = "".join(
         f"  \\ifcsname u8:\\detokenize{{{character}}}\\endcsname\\else"
@@ -123,36 +168,50 @@ def _preamble(content: str) -> str:
         for character in sorted(set(content))
         if not character.isascii()
     )
-    if needs_xelatex(content):
-        return "% !TeX program = xelatex\n" + _PREAMBLE % {
-            "pdftex": fallbacks,
-            "xetex": "  \\usepackage{xeCJK}\n",
-        }
-    return _PREAMBLE % {"pdftex": fallbacks, "xetex": ""}
+    is_cjk = needs_xelatex(content)
+    return "% !TeX program = xelatex\n" * is_cjk + _PREAMBLE % {
+        "width": max(page.width, PAGES["a4"].width),
+        "font": "times" if page.is_times else "lmodern",
+        "pdftex": fallbacks,
+        "xetex": "  \\usepackage{xeCJK}\n" * is_cjk,
+    }
 
 
-def _block(block: Block, inline: bool) -> str:
+def _block(block: Block, setter: Typesetter, graphics: Mapping[str, Graphic] | None) -> str:
     match block:
         case Heading(text, level):
-            return rf"\{_SECTIONS[min(level, len(_SECTIONS)) - 1]}*{{{escape(text)}}}"
+            return rf"\{_SECTIONS[min(level, len(_SECTIONS)) - 1]}*{{{setter.text(text)}}}"
         case Paragraph(text):
-            return escape(text)
-        case Bullets(items):
-            lines = [r"\begin{itemize}", *(rf"\item {escape(item)}" for item in items), r"\end{itemize}"]
-            return "\n".join(lines) if items else ""
-        case Figure():
-            lines = [
-                r"\begin{figure}",
-                r"\centering",
-                rf"{_FIT_WIDTH}{{\includegraphics{{figures/{stem(block.name)}.pdf}}}}",
-                rf"\caption{{{escape(block.caption)}}}",
-                rf"\label{{fig:{stem(block.name)}}}",
-                r"\end{figure}",
-            ]
-            return _numbered("figure", block.number, "\n".join(lines))
+            return setter.text(text)
+        case Setup(paragraphs):
+            return "\n\n".join(setter.text(plain_text(paragraph)) for paragraph in paragraphs)
+        case Bullets(items) if items:
+            lines = (rf"\item {setter.text(item)}" for item in items)
+            return "\n".join([r"\begin{itemize}", *lines, r"\end{itemize}"])
+        case Figure() if graphics and block.shown and block.name in graphics:
+            return _numbered("figure", block.number, _figure(block, setter, graphics[block.name]))
+        case Table() if graphics is None:
+            return _numbered("table", block.number, latex_table.floats(block, setter).rstrip())
         case Table():
-            content = table(block).rstrip() if inline else rf"\input{{tables/{stem(block.name)}.tex}}"
-            return _numbered("table", block.number, content)
+            return _numbered("table", block.number, rf"\input{{tables/{stem(block.name)}.tex}}")
+    return ""
+
+
+def _figure(figure: Figure, setter: Typesetter, graphic: Graphic, folder: str = "") -> str:
+    page = setter.page
+    kind = "figure*" if page.has_columns and graphic.width > page.column + 1 else "figure"
+    scale = min(1, page.width / graphic.width, (page.height - _CAPTION_HEIGHT) / graphic.height)
+    size = f"[scale={scale:.3f}]" if scale < 0.999 else ""
+    lines = [
+        rf"\begin{{{kind}}}",
+        r"\centering",
+        rf"\includegraphics{size}{{{folder}{graphic.path}}}",
+        rf"\caption{{{setter.text(figure.caption)}}}",
+        rf"\label{{fig:{stem(figure.name)}}}",
+        rf"\ifdefined\Description\Description{{{escape(figure.title or figure.caption)}}}\fi",
+        rf"\end{{{kind}}}",
+    ]
+    return "\n".join(lines)
 
 
 def _numbered(kind: str, number: str, content: str) -> str:
@@ -161,37 +220,3 @@ def _numbered(kind: str, number: str, content: str) -> str:
         rf"\renewcommand{{\the{kind}}}{{{escape(number)}}}" if number else r"\captionsetup{labelformat=empty}"
     )
     return f"\\begingroup{setting}\n{content}\n\\endgroup"
-
-
-def _wrapped_widths(table: Table) -> list[float | None]:
-    """For each column of long text, its share of the line: together, what the other columns leave."""
-    rows = (table.header, *table.rows, *table.footer)
-    longest = [max(len(as_cell(row[j]).text) for row in rows) for j in range(len(table.header))]
-    long_total = sum(length for length in longest if length > _WRAP_FROM)
-    room = _LINE_CHARACTERS - (sum(longest) - long_total) - 3 * len(longest)
-    return [
-        max(0.25, min(1, room / long_total) * length / _LINE_CHARACTERS) if length > _WRAP_FROM else None
-        for length in longest
-    ]
-
-
-def _pages(rows: Sequence[Row], widths: Sequence[float | None]) -> Iterator[list[Row]]:
-    page: list[Row] = []
-    used = 0
-    for row in rows:
-        wrapped = [(as_cell(cell).text, width) for cell, width in zip(row, widths, strict=True) if width]
-        height = max([1, *(math.ceil(len(text) / (width * _LINE_CHARACTERS)) for text, width in wrapped)])
-        if page and used + height > _PAGE_LINES:
-            yield page
-            page, used = [], 0
-        page.append(row)
-        used += height
-    yield page
-
-
-def _row(row: Row, widths: Sequence[float | None]) -> str:
-    texts = []
-    for cell, width in zip(map(as_cell, row), widths, strict=True):
-        text = rf"\textbf{{{escape(cell.text)}}}" if cell.bold else escape(cell.text)
-        texts.append(rf"\parbox[t]{{{width:.2f}\linewidth}}{{\raggedright {text}\strut}}" if width else text)
-    return " & ".join(texts) + r" \\"

@@ -1,10 +1,21 @@
-"""Markdown that reads well both in a terminal and on GitHub."""
+"""Markdown that reads well both as plain text and on GitHub."""
 
 import re
 
 from tabulate import tabulate
 
-from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Paragraph, stem
+from mlbench.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Heading,
+    Notice,
+    Paragraph,
+    Setup,
+    plain_text,
+    stem,
+)
 from mlbench.report.tables.table import Row, Table, as_cell, as_sentence, one_line
 
 # Only what Markdown would act on is escaped, so that one_error, p < 0.05 and br[C=1] stay readable.
@@ -25,36 +36,45 @@ def escape(text: str) -> str:
 
 
 def table(table: Table) -> str:
+    rows = []
+    for section in table.body:
+        if section.title:
+            rows.append([f"*{escape(section.title)}*", *[""] * (len(table.header) - 1)])
+        rows += map(_cells, (*section.rows, *section.footer))
     grid = tabulate(
-        [_cells(row) for row in (*table.rows, *table.footer)],
+        rows,
         _cells(table.header),
         tablefmt="pipe",
         disable_numparse=True,
-        colalign=["right" if right else "left" for right in table.right_aligned] if table.rows else None,
+        colalign=["right" if right else "left" for right in table.right_aligned] if rows else None,
     )
     title = f"**{escape(as_sentence(table.heading))}** " if table.heading else ""
     caption = (title + escape(table.caption)).strip() if title else _line(table.caption)
-    return "\n\n".join(filter(None, [caption, grid, *map(_line, table.notes)])) + "\n"
+    return "\n\n".join(filter(None, [caption, grid, *map(_line, (*table.notes, *table.warnings))])) + "\n"
 
 
-def document(document: Document, *, figures: bool = True) -> str:
-    """The whole document. Without `figures`, as for a terminal, it links to no picture."""
-    blocks = [_block(block) for block in document.blocks if figures or not isinstance(block, Figure)]
+def document(document: Document, *, figures: str | None = "png") -> str:
+    """The whole document. It links to the pictures that have the suffix `figures`, or to none."""
+    blocks = [_block(block, figures) for block in document.blocks]
     return "\n\n".join(filter(None, [f"# {escape(document.title)}", *blocks])) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, suffix: str | None) -> str:
     match block:
         case Heading(text, level):
             return f"{'#' * (level + 1)} {escape(text)}"
-        case Paragraph(text):
+        case Paragraph(text) | Notice(text):
             return _line(text)
+        case Setup(paragraphs):
+            return "\n\n".join(_line(plain_text(paragraph)) for paragraph in paragraphs)
         case Bullets(items):
             return "\n".join(f"- {_line(item)}" for item in items)
-        case Figure():
-            return f"![{stem(block.name)}](figures/{stem(block.name)}.png)\n\n{_line(block.numbered_caption)}"
+        case Figure() if suffix and block.shown:
+            link = f"{'!' * (suffix != 'pdf')}[{stem(block.name)}](figures/{stem(block.name)}.{suffix})"
+            return f"{link}\n\n{_line(block.numbered_caption)}"
         case Table():
             return table(block).rstrip()
+    return ""
 
 
 def _line(text: str) -> str:

@@ -1,14 +1,15 @@
-"""The sentences under a table's title, which say how its figures were made and how to read its marks."""
+"""The sentence after a table's title, which says what a cell holds and what its marks mean."""
 
 from collections.abc import Sequence
 
-from mlbench.analysis.comparison import paired_test
+from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
+from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
-from mlbench.store.columns import grouped
+from mlbench.store.row import Row
 from mlbench.words import listed
 
-_TESTS = {"t": "paired t-test", "corrected-t": "Nadeau and Bengio's corrected t-test"}
+PAIRED_TESTS = {"t": "paired t-test", "corrected-t": "Nadeau-Bengio t-test"}
 _SCALINGS = {"none": "not scaled", "minmax": "min-max scaled", "standard": "standardised"}
 
 
@@ -16,69 +17,67 @@ def with_arrow(measure: str) -> str:
     return f"{find_measure(measure).title} {'↑' if find_measure(measure).higher_is_better else '↓'}"
 
 
-def caption(results: Results, measures: Sequence[str]) -> str:
-    return " ".join(filter(None, [method_sentences(results, measures), *_marks(results)]))
+def caption(results: Results) -> str:
+    style, test = results.style, analysis.paired_test(results)
+    text = cell_content(results)
+    if len(results.algorithms) < 2:
+        return f"{text}."
+    is_tied = style.bold == "tied" and test
+    text += " (rank)" * style.ranks
+    text += ", in bold if not significantly worse than the best" if is_tied else ", the best in bold"
+    text += f"; ●/○: {style.control} is significantly better/worse" if style.control and test else ""
+    return f"{text} ({named_test(results)})." if test and (is_tied or style.control) else f"{text}."
+
+
+def cell_content(results: Results) -> str:
+    protocol = results.protocol
+    if protocol.n_splits < 2:
+        return "On one split"
+    unit = "training orders" if protocol.is_given else "folds" if protocol.folds > 1 else "splits"
+    return f"Mean{' ± standard deviation' * results.style.std} over {protocol.n_splits} {unit}"
+
+
+def named_test(results: Results) -> str:
+    return f"{PAIRED_TESTS[str(analysis.paired_test(results))]}, α = {results.style.alpha:g}"
 
 
 def method_sentences(results: Results, measures: Sequence[str]) -> str:
-    """Protocol, scaling, search and convention."""
+    """Protocol, scaling, search and convention in brief, for a table that is printed without a setup."""
     protocol = results.protocol
-    lead = "Mean ± standard deviation over" if protocol.n_splits > 1 else "On"
-    sentences = [f"{lead} {protocol.description}.", _scaling(results), *_searches(results)]
+    lead = f"Mean{' ± standard deviation' * results.style.std} over" if protocol.n_splits > 1 else "On"
+    tuned = "; ".join(
+        f"{listed(names)} tuned for {in_words(select)} by {search} search"
+        for (search, select), names in searches([results]).items()
+    )
+    sentences = [
+        f"{lead} {protocol.description}.",
+        f"Features {scaling(results.rows())}." if results.rows() else "",
+        f"{tuned or 'No parameter search'}.",
+    ]
     if any(find_measure(measure).has_conventions for measure in measures):
         sentences.append(f"Ranking measures in the {results.style.convention} convention.")
     return " ".join(filter(None, sentences))
 
 
-def _scaling(results: Results) -> str:
-    by_scaling = grouped(results.rows(), lambda row: row.scaling)
-    if len(by_scaling) <= 1:
-        return "".join(f"Features {_SCALINGS[scaling]}." for scaling in by_scaling)
+def scaling(rows: Sequence[Row]) -> str:
+    by_scaling = grouped(rows, lambda row: row.scaling)
+    if len(by_scaling) == 1:
+        return _SCALINGS[rows[0].scaling]
     scaled = (
-        f"{_SCALINGS[scaling]} for {listed(row.dataset for row in rows)}"
-        for scaling, rows in sorted(by_scaling.items())
-        if scaling != "none"
+        f"{_SCALINGS[name]} for {listed(row.dataset for row in its_rows)}"
+        for name, its_rows in sorted(by_scaling.items())
+        if name != "none"
     )
-    return f"Features {'; '.join(scaled)}."
+    return "; ".join(scaled) + ", and otherwise not scaled" * ("none" in by_scaling)
 
 
-def _searches(results: Results) -> list[str]:
+def searches(parts: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
+    """For each kind of search and the measure that it selects on, the algorithms that it tuned."""
     tuned: dict[tuple[str, str], list[str]] = {}
-    for algorithm in results.algorithms:
-        rows = results.rows(algorithm=algorithm)
-        for search, searched in grouped(
-            (row for row in rows if row.chosen), lambda row: (row.search, row.select)
-        ).items():
+    for algorithm in dict.fromkeys(each for results in parts for each in results.algorithms):
+        rows = [row for results in parts for row in results.rows(algorithm=algorithm)]
+        by_search = grouped((row for row in rows if row.chosen), lambda row: (row.search, row.select))
+        for search, searched in by_search.items():
             where = "" if len(searched) == len(rows) else f" (on {listed(row.dataset for row in searched)})"
             tuned.setdefault(search, []).append(algorithm + where)
-    if not tuned:
-        return ["No parameter search."]
-    sentences = [
-        f"{listed(names)} tuned for {in_words(select)} by {search} search"
-        for (search, select), names in tuned.items()
-    ]
-    return [f"{'; '.join(sentences)}, with 5 inner folds of the training rows."]
-
-
-def _marks(results: Results) -> list[str]:
-    style, test = results.style, paired_test(results)
-    if len(results.algorithms) < 2:
-        return []
-    tied = style.bold == "tied" and test
-    sentences = [
-        "Bold: the best, and all that the test does not separate from it." if tied else "Best in bold."
-    ]
-    if not test:
-        return [
-            *sentences,
-            "One split allows no paired test." if style.control or style.bold == "tied" else "",
-        ]
-    if style.control:
-        sentences.append(f"●/○: {style.control} is significantly better/worse; win/tie/loss counts for it.")
-    if tied or style.control:
-        sentences.append(f"Test: {_TESTS[test]}, α = {style.alpha:g}.")
-        if results.protocol.is_given:
-            sentences.append(
-                "It sees only the noise of training order and seed, which deterministic methods lack."
-            )
-    return sentences
+    return tuned

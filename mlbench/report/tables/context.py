@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from mlbench.analysis.results import Results
+from mlbench.grouping import grouped
 from mlbench.notation import format_value, public_name
 from mlbench.report.tables.measures import DASH
 from mlbench.report.tables.table import Table
-from mlbench.store.columns import grouped
 from mlbench.store.row import Row
 from mlbench.words import listed
 
-_ON_EDGE = "Warning: most choices lie on the edge of the grid for {}. A wider grid may do better."
+_ON_EDGE = "Warning: most choices lie on the edge of the grid for {}. A wider grid may do better for {}."
 
 
 def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
@@ -33,8 +33,8 @@ def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
     ]
     caption = "Cardinality is the mean number of labels a row, and density is that over the number of labels."
     absent = [row[0] for row in rows if row[1] == DASH]
-    notes = [f"No complete results for {listed(absent)}."] if absent else []
-    return Table("data-sets", "Data sets", caption, header, rows, notes=notes, number=number)
+    warnings = [f"No complete results for {listed(absent)}."] if absent else []
+    return Table("data-sets", "Data sets", caption, header, rows, number=number, warnings=warnings)
 
 
 def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
@@ -44,7 +44,7 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
         return None
     parameters = list(dict.fromkeys(parameter for row in searches.values() for parameter in row.chosen))
     by_dataset = grouped(searches.values(), lambda row: row.dataset)
-    notes = []
+    on_edge = []
     for parameter in parameters:
         datasets = [
             name
@@ -52,14 +52,15 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
             if 2 * sum(parameter in row.on_edge for row in rows) > len(rows)
         ]
         if datasets:
-            notes.append(f"{public_name(parameter)} on {listed(datasets)}")
+            on_edge.append(f"{public_name(parameter)} on {listed(datasets)}")
     return Table(
         name,
         f"What the search chose for {algorithm}",
         "The value chosen most often; where there were several searches, in how many of them.",
         ["Data set", *map(public_name, parameters)],
         [[dataset, *(_commonest(rows, each) for each in parameters)] for dataset, rows in by_dataset.items()],
-        notes=[_ON_EDGE.format("; ".join(notes))] if notes else [],
+        warnings=[_ON_EDGE.format("; ".join(on_edge), algorithm)] if on_edge else [],
+        is_supplement=True,
     )
 
 
@@ -70,13 +71,14 @@ def times_tables(results: Results, name: str) -> list[Table]:
         Table(
             name if len(machines) == 1 else f"{name}-{index}",
             "Training time in seconds",
-            f"Mean wall-clock time of a fit on one thread; in brackets, of a search. Machine: {machine}.",
+            f"Mean wall-clock time of a fit on one thread; in brackets, of a search ({machine}).",
             ["Data set", *results.algorithms],
             [
                 [dataset, *(_time(results.rows(dataset, each), machine) for each in results.algorithms)]
                 for dataset in results.datasets
             ],
             number=results.style.numbers.get("times", "") if len(machines) == 1 else "",
+            is_supplement="times" not in results.style.numbers,
         )
         for index, machine in enumerate(machines, 1)
     ]
@@ -106,6 +108,7 @@ def cpu_table(rows_by_algorithm: Mapping[str, Sequence[Row]]) -> Table:
         ["Algorithm", "Tasks", "Searches", "Fits", "Total"],
         [line(algorithm, *figures) for algorithm, figures in sums.items()],
         [line("All", *(sum(figures[index] for figures in sums.values()) for index in range(3)))],
+        is_supplement=True,
     )
 
 

@@ -1,4 +1,4 @@
-"""Tables of mean ± standard deviation: one a measure, or one a data set."""
+"""Tables of mean ± standard deviation: one a measure, one a data set, or one of all."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
 from mlbench.measures import find_measure, in_words
-from mlbench.report.tables.captions import caption, with_arrow
-from mlbench.report.tables.table import Cell, Row, Table
+from mlbench.report.tables.captions import caption, named_test, with_arrow
+from mlbench.report.tables.table import Cell, Row, Section, Table
 from mlbench.words import listed
 
 DASH = "–"
@@ -16,19 +16,44 @@ _MARKS = {1: " ●", -1: " ○"}
 
 def measure_table(results: Results, measure: str, name: str) -> Table:
     """Data sets down, algorithms across."""
+    section = measure_section(results, measure)
+    return Table(
+        name,
+        section.title,
+        caption(results),
+        ["Data set", *results.algorithms],
+        section.rows,
+        section.footer,
+        [*gap_notes(results, [measure]), *_unranked(results, [measure])],
+        results.style.numbers.get(measure, ""),
+        gaps(results, [measure]),
+    )
+
+
+def stacked_table(results: Results, name: str) -> Table:
+    """The tables of all measures, one below another."""
+    measures = results.style.measures
+    return Table(
+        name,
+        results.title or "Results",
+        caption(results),
+        ["Data set", *results.algorithms],
+        [],
+        notes=[*gap_notes(results, measures), *_unranked(results, measures)],
+        number=results.style.numbers.get("stacked", ""),
+        warnings=gaps(results, measures),
+        sections=[measure_section(results, measure) for measure in measures],
+    )
+
+
+def measure_section(results: Results, measure: str) -> Section:
     rows: list[Row] = [[dataset, *cells(results, dataset, measure)] for dataset in results.datasets]
     footer: list[Row] = []
-    if _is_tested(results):
-        records = (_record(results, each, results.datasets, [measure]) for each in results.algorithms)
-        footer.append(["Win/tie/loss", *records])
-    notes = gaps(results, [measure])
-    ranks = analysis.ranks(results, measure)
-    if ranks.testable:
+    if analysis.has_records(results):
+        footer.append(["Win/tie/loss", *(_record(results, each, [measure]) for each in results.algorithms)])
+    if (ranks := analysis.ranks(results, measure)).testable:
         footer.append(["Average rank", *(f"{rank:.2f}" for rank in ranks.average_ranks.values())])
-        notes += [f"The ranks leave out {listed(ranks.left_out)}."] if ranks.left_out else []
-    header = ["Data set", *results.algorithms]
-    number = results.style.numbers.get(measure, "")
-    return Table(name, with_arrow(measure), caption(results, [measure]), header, rows, footer, notes, number)
+    return Section(with_arrow(measure), rows, footer)
 
 
 def dataset_table(results: Results, dataset: str, name: str) -> Table:
@@ -39,55 +64,96 @@ def dataset_table(results: Results, dataset: str, name: str) -> Table:
         results.algorithms,
         *(cells(results, dataset, each) for each in measures),
     ]
-    if _is_tested(results):
+    if analysis.has_records(results):
         header.append("Win/tie/loss")
-        columns.append([_record(results, each, [dataset], measures) for each in results.algorithms])
-    rows = list(zip(*columns, strict=True))
-    number = results.style.numbers.get(dataset, "")
-    text = caption(results, measures) if results.rows() else ""
-    return Table(name, dataset, text, header, rows, notes=gaps(results, measures), number=number)
+        columns.append([_record(results, each, measures) for each in results.algorithms])
+    return Table(
+        name,
+        dataset,
+        caption(results) if results.rows() else "",
+        header,
+        list(zip(*columns, strict=True)),
+        notes=gap_notes(results, measures),
+        number=results.style.numbers.get(dataset, ""),
+        warnings=gaps(results, measures),
+    )
+
+
+def records_table(results: Results, name: str) -> Table:
+    """Rivals down, measures across."""
+    measures, rivals = results.style.measures, analysis.rivals(results)
+    counts = {rival: [analysis.record(results, rival, [each]) for each in measures] for rival in rivals}
+    totals = [_summed(column) for column in zip(*counts.values(), strict=True)]
+
+    def line(title: str, records: Sequence[tuple[int, ...]]) -> Row:
+        total = [_summed(records)] if len(measures) > 1 else []
+        return [title, *("/".join(map(str, each)) for each in (*records, *total))]
+
+    return Table(
+        name,
+        f"Win/tie/loss of {results.style.control}",
+        "The number of data sets on which it is significantly better/not separated/significantly worse "
+        f"({named_test(results)}).",
+        ["Rival", *(find_measure(each).title for each in measures), *["In all"] * (len(measures) > 1)],
+        [line(rival, records) for rival, records in counts.items()],
+        [line("In all", totals)] if len(rivals) > 1 else [],
+    )
 
 
 def cells(results: Results, dataset: str, measure: str) -> list[Cell]:
-    """One data set's figure for each algorithm, with bold and the marks against the control."""
+    """One data set's figure for each algorithm, with its rank, bold and the marks against the control."""
     bold, control = _bold(results, dataset, measure), results.style.control
+    is_ranked = results.style.ranks and len(results.algorithms) > 1
+    places = analysis.places(results, dataset, measure) if is_ranked else {}
     found = []
     for algorithm in results.algorithms:
         verdict = analysis.verdict(results, dataset, control, algorithm, measure) if control else None
-        text = figure(results, dataset, algorithm, measure) + _MARKS.get(verdict or 0, "")
-        found.append(Cell(text, algorithm in bold))
+        text = figure(results, dataset, algorithm, measure) + (f" ({places[algorithm]:g})" if places else "")
+        found.append(Cell(text + _MARKS.get(verdict or 0, ""), algorithm in bold))
     return found
 
 
 def figure(results: Results, dataset: str, algorithm: str, measure: str) -> str:
     values, digits = results.values(dataset, algorithm, measure), results.style.digits
-    if len(values) < 2:
-        return f"{values[0]:.{digits}f}" if len(values) else DASH
-    return f"{values.mean():.{digits}f} ± {values.std(ddof=1):.{digits}f}"
+    if not len(values):
+        return DASH
+    spread = f" ± {values.std(ddof=1):.{digits}f}" if results.style.std and len(values) > 1 else ""
+    return f"{values.mean():.{digits}f}{spread}"
 
 
 def gaps(results: Results, measures: Iterable[str]) -> list[str]:
-    """The reason for each dash, and for each mean over fewer splits than the protocol has."""
-    notes = []
+    """For the author: the reason for each dash."""
+    warnings = []
     for dataset in results.datasets:
         problems: dict[str, list[str]] = {}
         for algorithm in results.algorithms:
             problems.setdefault(results.entries[dataset, algorithm].problem, []).append(algorithm)
-        complete = problems.pop("", [])
+        problems.pop("", None)
         for problem, algorithms in problems.items():
             whole = len(algorithms) == len(results.algorithms) > 1
-            notes.append(f"{dataset if whole else f'{listed(algorithms)} on {dataset}'}: {problem}.")
+            warnings.append(f"{dataset if whole else f'{listed(algorithms)} on {dataset}'}: {problem}.")
+    return warnings
+
+
+def gap_notes(results: Results, measures: Sequence[str]) -> list[str]:
+    """For the reader: what a dash means, and which means are over fewer splits than the protocol has."""
+    notes = ["Dashes mark missing results."] if gaps(results, measures) else []
+    n_splits = results.protocol.n_splits
+    for dataset in results.datasets:
+        complete = [each for each in results.algorithms if not results.entries[dataset, each].problem]
         for measure in measures if complete else ():
-            n_defined, n_splits = (
-                len(results.values(dataset, complete[0], measure)),
-                results.protocol.n_splits,
-            )
-            if n_defined < n_splits:
+            if n_undefined := n_splits - len(results.values(dataset, complete[0], measure)):
                 notes.append(
                     f"{dataset}: the true labels leave {in_words(measure)} undefined on "
-                    f"{n_splits - n_defined} of {n_splits} splits."
+                    f"{n_undefined} of {n_splits} splits."
                 )
     return notes
+
+
+def _unranked(results: Results, measures: Sequence[str]) -> list[str]:
+    tests = (analysis.ranks(results, measure) for measure in measures)
+    left_out = [name for ranks in tests if ranks.testable for name in ranks.left_out]
+    return [f"The ranks leave out {listed(left_out)}."] if left_out else []
 
 
 def _bold(results: Results, dataset: str, measure: str) -> set[str]:
@@ -103,18 +169,10 @@ def _bold(results: Results, dataset: str, measure: str) -> set[str]:
     return {each for each, mean in means.items() if f"{mean:.{digits}f}" == f"{means[best]:.{digits}f}"}
 
 
-def _is_tested(results: Results) -> bool:
-    tested = results.style.control and analysis.paired_test(results) and results.rows()
-    return bool(tested) and len(results.algorithms) > 1
+def _record(results: Results, algorithm: str, measures: Sequence[str]) -> str:
+    is_control = algorithm == results.style.control
+    return "" if is_control else "/".join(map(str, analysis.record(results, algorithm, measures)))
 
 
-def _record(results: Results, algorithm: str, datasets: Sequence[str], measures: Sequence[str]) -> str:
-    control = str(results.style.control)
-    if algorithm == control:
-        return ""
-    verdicts = [
-        analysis.verdict(results, dataset, control, algorithm, each)
-        for dataset in datasets
-        for each in measures
-    ]
-    return "/".join(str(verdicts.count(verdict)) for verdict in (1, 0, -1))
+def _summed(records: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+    return tuple(map(sum, zip(*records, strict=True)))

@@ -10,7 +10,7 @@ from mlbench.report.rank_wording import (
     statistic_text,
     titled,
 )
-from mlbench.report.tables.table import Cell, Table
+from mlbench.report.tables.table import Cell, Row, Table
 from mlbench.stats.comparison import Pair, RankTests
 from mlbench.words import listed
 
@@ -23,7 +23,7 @@ def rank_table(ranks: RankTests, *, name: str = "average-ranks", subject: str = 
     return Table(
         name,
         titled(subject),
-        f"Over {dataset_count(ranks)}. Rank 1 is the best, and ties share their mean rank.",
+        f"Over {dataset_count(ranks)}; rank 1 is the best, and ties share their mean rank.",
         ["Algorithm", "Average rank"],
         [
             [algorithm, Cell(f"{rank:.3f}", rank == best) if ranks.datasets else "–"]
@@ -47,11 +47,25 @@ def friedman_table(by_measure: Mapping[str, RankTests], *, name: str = "friedman
         f"For k algorithms on N data sets: Iman and Davenport's F, and its critical value at α = {alphas}.",
         ["Measure", "k", "N", "χ²", "F", "Critical F", "p", "Rejects"],
         rows,
-        notes=list(
+        warnings=list(
             dict.fromkeys(text for comparison in by_measure.values() for text in ranking_warnings(comparison))
         ),
         number=number,
     )
+
+
+def overview_table(by_measure: Mapping[str, RankTests], *, name: str = "overview") -> Table:
+    """Average ranks on all measures, the algorithm with the best mean first."""
+    tests = list(by_measure.values())
+    order = sorted(tests[0].average_ranks, key=lambda each: sum(ranks.average_ranks[each] for ranks in tests))
+
+    def cell(ranks: RankTests, algorithm: str) -> Cell:
+        rank = ranks.average_ranks[algorithm]
+        return Cell(f"{rank:.2f}", rank == min(ranks.average_ranks.values()))
+
+    rows: list[Row] = [[algorithm, *(cell(ranks, algorithm) for ranks in tests)] for algorithm in order]
+    caption = "Over the data sets, the best in bold."
+    return Table(name, "Average ranks", caption, ["Algorithm", *by_measure], rows)
 
 
 def wilcoxon_table(ranks: RankTests, *, name: str = "wilcoxon-holm", subject: str = "") -> Table:
@@ -59,10 +73,11 @@ def wilcoxon_table(ranks: RankTests, *, name: str = "wilcoxon-holm", subject: st
     return Table(
         name,
         f"{subject}: Wilcoxon signed-rank tests" if subject else "Wilcoxon signed-rank tests",
-        f"Two-sided, over {dataset_count(ranks)}. R+ sums the ranks where the first is better. "
-        f"Bold: below α = {ranks.alpha:g} after Holm's correction over all pairs.",
+        f"R+ sums the ranks where the first is better, over {dataset_count(ranks)}; two-sided p is bold if "
+        f"below {ranks.alpha:g} after Holm's correction over all pairs.",
         ["First", "Second", *_PAIR_HEADER],
         [[pair.first, pair.second, *_pair_cells(pair, ranks.alpha)] for pair in ranks.pairs.values()],
+        keys=2,
     )
 
 
@@ -72,16 +87,19 @@ def control_table(by_measure: Mapping[str, RankTests], *, name: str = "wilcoxon-
     is_named = any(by_measure)
     return Table(
         name,
-        f"{first.required_control} against each rival",
-        f"Wilcoxon's two-sided signed-rank test over the data sets; R+ sums the ranks where {first.control} "
-        f"is better. Bold: below α = {first.alpha:g} after Holm's correction over the rivals.",
+        f"{first.required_control} against each rival by Wilcoxon's test",
+        f"R+ sums the ranks where it is better; two-sided p is bold if below {first.alpha:g} after Holm's "
+        "correction over the rivals.",
         [*["Measure"] * is_named, "Rival", *_PAIR_HEADER],
         [
             [*[measure] * is_named, rival, *_pair_cells(pair, ranks.alpha)]
             for measure, ranks in by_measure.items()
             for rival, pair in ranks.against_control.items()
         ],
-        notes=list(dict.fromkeys(text for ranks in by_measure.values() for text in control_warnings(ranks))),
+        keys=1 + is_named,
+        warnings=list(
+            dict.fromkeys(text for ranks in by_measure.values() for text in control_warnings(ranks))
+        ),
     )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from mlbench.analysis.results import Results
 from mlbench.report import render
 from mlbench.report.tables.captions import method_sentences, with_arrow
-from mlbench.report.tables.measures import cells, gaps
+from mlbench.report.tables.measures import cells, gap_notes, gaps
 from mlbench.report.tables.table import Table
 
 
 def summary_text(parts: Sequence[Results]) -> str:
-    return "\n".join(render.markdown(_table(results)) for results in parts).rstrip()
+    return render.for_stdout([_table(results) for results in parts]).rstrip()
 
 
 def _table(results: Results) -> Table:
@@ -23,12 +23,13 @@ def _table(results: Results) -> Table:
             results.algorithms, *(cells(results, dataset, each) for each in measures), strict=True
         )
     ]
-    header = ["Data set", "Algorithm", *map(with_arrow, measures)]
     return Table(
         "summary",
         results.title,
         method_sentences(results, measures),
-        header,
+        ["Data set", "Algorithm", *map(with_arrow, measures)],
         rows,
-        notes=gaps(results, measures),
+        notes=gap_notes(results, measures),
+        warnings=gaps(results, measures),
+        keys=2,
     )

@@ -18,16 +18,29 @@ Row: TypeAlias = Sequence[str | Cell]
 
 
 @dataclass(frozen=True)
+class Section:
+    """Rows under a title that spans the table, such as one measure's in a table of several."""
+
+    title: str
+    rows: Sequence[Row]
+    footer: Sequence[Row] = ()
+
+
+@dataclass(frozen=True)
 class Table:
     """A header, rows and footer rows of equal length.
 
     Attributes
     ----------
     name : the stem of the table's files, and its LaTeX label after "tab:".
-    title, caption : a few words, and the sentences that say how to read the table.
+    title, caption : a few words, and a sentence on how to read the table.
     footer : rows set apart below the others, such as win/tie/loss.
-    notes : lines of small print below the table.
+    notes : lines of small print below the table, for its readers.
     number : printed as "Table 4" in a document. A LaTeX table on its own leaves numbering to the paper.
+    warnings : for the author. They are never typeset.
+    sections : further rows, in titled groups.
+    keys : how many columns name a row. Each part of a table that is split repeats them.
+    is_supplement : it stays out of a paper's experiments section.
     """
 
     name: str
@@ -38,9 +51,13 @@ class Table:
     footer: Sequence[Row] = ()
     notes: Sequence[str] = ()
     number: str = ""
+    warnings: Sequence[str] = ()
+    sections: Sequence[Section] = ()
+    keys: int = 1
+    is_supplement: bool = False
 
     def __post_init__(self) -> None:
-        for row in (*self.rows, *self.footer):
+        for row in self.all_rows:
             if len(row) != len(self.header):
                 raise ValueError(
                     f"Table {self.name!r} has {len(self.header)} columns, but a row of {len(row)}."
@@ -51,10 +68,21 @@ class Table:
         return f"Table {self.number}. {self.title}" if self.number else self.title
 
     @property
+    def body(self) -> list[Section]:
+        """All that stands below the header. `rows` and `footer` make a section without a title."""
+        untitled = [Section("", self.rows, self.footer)] if self.rows or self.footer else []
+        return [*untitled, *self.sections]
+
+    @property
+    def all_rows(self) -> list[Row]:
+        return [row for section in self.body for row in (*section.rows, *section.footer)]
+
+    @property
     def right_aligned(self) -> list[bool]:
         """Columns of plain figures go right. Others go left, where "0.812 ± 0.010 ●" lines up best."""
+        rows = [row for section in self.body for row in section.rows]
         return [
-            j > 0 and all(_FIGURE.fullmatch(as_cell(row[j]).text) for row in self.rows)
+            j > 0 and all(_FIGURE.fullmatch(as_cell(row[j]).text) for row in rows)
             for j in range(len(self.header))
         ]
 
@@ -70,3 +98,12 @@ def one_line(text: str) -> str:
 
 def as_sentence(text: str) -> str:
     return text if not text or text.endswith((".", "?", "!", ":")) else f"{text}."
+
+
+def pieces(text: str) -> list[str]:
+    """The parts between which a line may break: after a space or a comma, and within a very long word.
+
+    >>> pieces("tuned br[base=svm,C=1]")
+    ['tuned ', 'br[base=svm,', 'C=1]']
+    """
+    return re.findall(r"(?:[^ ,]|(?<=\d),(?=\d)){1,20},? ?|[ ,]", one_line(text))

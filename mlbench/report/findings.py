@@ -1,0 +1,87 @@
+"""What a comparison found, in a few sentences that point to its tables and figures."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from mlbench.analysis import comparison as analysis
+from mlbench.analysis.results import Results
+from mlbench.grouping import grouped
+from mlbench.measures import find_measure, in_words
+from mlbench.report.document import Figure, Prose, See
+from mlbench.report.rank_wording import leaders
+from mlbench.report.tables.table import Table
+from mlbench.stats.comparison import RankTests
+from mlbench.words import listed
+
+_MOST_NAMES = 8
+
+
+def best(results: Results, ranks: Mapping[str, RankTests], tables: Sequence[Table]) -> Iterator[Prose]:
+    """Who leads on each measure. `ranks` has each measure's tests."""
+    ranked = {measure: each for measure, each in ranks.items() if each.datasets}
+    if len(results.algorithms) < 2 or not ranked:
+        yield [f"We give the results of {listed(results.algorithms)}", See(tables), "."]
+        return
+    by_leader = grouped(ranked, lambda measure: leaders(ranked[measure]))
+    what = "mean" if len(results.datasets) == 1 else "average rank"
+    first, *others = by_leader
+    clauses = [
+        f"{_names(first)} {'has' if len(first) == 1 else 'share'} the best {what}",
+        *map(_names, others),
+    ]
+    on = (listed(map(in_words, measures)) for measures in by_leader.values())
+    yield [
+        "; ".join(f"{clause} on {each}" for clause, each in zip(clauses, on, strict=True)),
+        See(tables),
+        ".",
+    ]
+
+
+def records(results: Results, tables: Sequence[Table]) -> Iterator[Prose]:
+    found = [analysis.record(results, rival, results.style.measures) for rival in analysis.rivals(results)]
+    wins, ties, losses = map(sum, zip(*found, strict=True))
+    yield [
+        f"Of {wins + ties + losses:,} comparisons with a rival on one data set and measure, "
+        f"{results.style.control} is significantly better in {wins:,} and worse in {losses:,}",
+        See(tables),
+        ".",
+    ]
+
+
+def friedman(ranks: Mapping[str, RankTests], table: Table, figures: Sequence[Figure]) -> Iterator[Prose]:
+    rejected = [
+        in_words(measure) for measure, each in ranks.items() if each.testable and each.friedman.rejects
+    ]
+    kept = [
+        in_words(measure) for measure, each in ranks.items() if each.testable and not each.friedman.rejects
+    ]
+    if rejected and kept:
+        verdict = f"rejects equal performance on {listed(rejected)}, but not on {listed(kept)}"
+    elif rejected:
+        verdict = f"rejects equal performance on {'every measure' if rejected[1:] else rejected[0]}"
+    else:
+        verdict = f"does not reject equal performance on {'any measure' if kept[1:] else listed(kept)}"
+    if rejected or kept:
+        yield [f"Friedman's test {verdict}", See([table]), "."]
+    if figures:
+        yield ["The post-hoc tests are drawn on an axis of average ranks", See(figures), "."]
+
+
+def wilcoxon(ranks: Mapping[str, RankTests], table: Table) -> Iterator[Prose]:
+    pairs = [
+        (each, pair) for each in ranks.values() if each.testable for pair in each.against_control.values()
+    ]
+    leads = [pair.r_plus > pair.r_minus for each, pair in pairs if pair.adjusted_p_value < each.alpha]
+    yield [
+        f"Of {len(pairs):,} pairs of a rival and a measure, Wilcoxon's test over the data sets finds "
+        f"{pairs[0][1].first} better in {leads.count(True):,} and worse in {leads.count(False):,}",
+        See([table]),
+        ".",
+    ]
+
+
+def by_title(ranks: Mapping[str, RankTests]) -> dict[str, RankTests]:
+    return {find_measure(measure).title: each for measure, each in ranks.items()}
+
+
+def _names(names: Sequence[str]) -> str:
+    return listed(names) if len(names) <= _MOST_NAMES else f"{len(names)} algorithms"

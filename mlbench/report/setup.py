@@ -1,0 +1,178 @@
+"""The paragraphs that say how a report's results were made. Every fact in them is read from the rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from mlbench.algorithms.entry import Basis
+from mlbench.algorithms.registry import index
+from mlbench.analysis import comparison as analysis
+from mlbench.analysis.results import Results
+from mlbench.grouping import grouped
+from mlbench.measures import find_measure, in_words
+from mlbench.report import references
+from mlbench.report.document import Cite, Prose, See, Setup, plain_text
+from mlbench.report.references import Reference
+from mlbench.report.tables.captions import scaling, searches
+from mlbench.report.tables.table import Table
+from mlbench.words import listed
+
+_SEARCHES = {
+    "grid": "grid search, with 5-fold cross-validation on the training rows alone",
+    "fast": "a search of at most 25 grid points, with 5-fold cross-validation on the training rows alone",
+    "light": "a search of at most 12 grid points on the training rows alone, with 3-fold cross-validation "
+    "or, above 1,000 rows, one hold-out of a third",
+}
+_CONVENTIONS = {
+    "strict": "In ranking measures, tied labels take their worst rank, and rows with no label are left out.",
+    "zhang": "Ranking measures treat ties and rows with no label as Min-Ling Zhang's MATLAB functions do.",
+    "mulan": "Ranking measures treat ties and rows with no label as Mulan does.",
+}
+_POST_HOC = {
+    "nemenyi": "Nemenyi's test",
+    "bonferroni-dunn": "the Bonferroni-Dunn test",
+    "wilcoxon-holm": "Wilcoxon's test of all pairs",
+}
+
+
+def setup(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Setup:
+    """A paragraph on algorithms and data, then one for the comparisons that were run and tested alike."""
+    latex = {name: results.style.latex.get(name, "") for results in parts for name in results.algorithms}
+    parts = [results for results in parts if results.rows()]
+    paragraphs = [_spaced(_materials(parts, datasets, parameters))] if parts else []
+    alike = grouped(parts, lambda results: plain_text(_spaced(_procedure([results], tuning=False))))
+    for group in alike.values():
+        titles = listed(f"“{results.title}”" for results in group)
+        lead: Prose = [f"For {titles}, we use "] if len(alike) > 1 else ["We use "]
+        paragraphs.append([*lead, *_spaced(_procedure(group))])
+    return Setup(paragraphs, latex if any(latex.values()) else {})
+
+
+def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Iterator[Prose]:
+    methods = {
+        name: rows[0].method
+        for results in parts
+        for name in results.algorithms
+        if (rows := results.rows(algorithm=name))
+    }
+    summaries = {
+        name: rows[0].data_summary
+        for results in parts
+        for name in results.datasets
+        if (rows := results.rows(name))
+    }
+    algorithms = _cited({name: references.of_algorithm(method) for name, method in methods.items()})
+    data = _cited({name: references.of_dataset(name, summary) for name, summary in summaries.items()})
+    on = f" on {len(summaries)} data sets" if len(summaries) > 1 else " on one data set"
+    yield [
+        "We compare " if len(methods) > 1 else "We run ",
+        *algorithms,
+        on,
+        See([datasets]),
+        ": ",
+        *data,
+        ".",
+    ]
+    rebuilt = [
+        name
+        for name, each in methods.items()
+        if each in index() and index()[each].basis == Basis.RECONSTRUCTED
+    ]
+    if rebuilt:
+        one = "is a reconstruction, and may differ from its authors' own program"
+        several = "are reconstructions, and may differ from their authors' own programs"
+        yield [f"{listed(rebuilt)} {several if rebuilt[1:] else one}."]
+    rows = [row for results in parts for row in results.rows()]
+    is_scaled = any(row.scaling != "none" for row in rows)
+    yield [f"Features are {scaling(rows)}{'; scalers are fitted on the training rows' * is_scaled}."]
+    if versions := sorted({row.versions.partition(",")[0] for row in rows} - {""}):
+        listing: Prose = [", with the parameters listed", See([parameters])] if parameters else []
+        yield [f"The experiments were run in {listed(versions)}", *listing, "."]
+
+
+def _procedure(group: Sequence[Results], tuning: bool = True) -> Iterator[Prose]:
+    results = group[0]
+    protocol, style = results.protocol, results.style
+    stratified = Cite(references.of_topic("stratify") if protocol.stratify else ())
+    same = ", with the same splits for every algorithm" * (len(results.algorithms) > 1)
+    yield [protocol.description, stratified, f"{same}."]
+    if columns := [str(name) for row in results.rows() if (name := row.data_summary.get("groups"))]:
+        yield [f"Rows with the same {listed(columns)} are never divided between training and testing."]
+    yield from _tuning(group) if tuning else ()
+    yield [f"We report {listed(map(in_words, style.measures))}."]
+    if any(find_measure(measure).has_conventions for measure in style.measures):
+        yield [_CONVENTIONS[style.convention]]
+    yield from _paired_test(results)
+    yield from _rank_tests(results)
+
+
+def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
+    tuned = searches(group)
+    for (search, select), names in tuned.items():
+        how = _SEARCHES.get(search, f"{search} search")
+        yield [f"{listed(names)} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
+    if not tuned:
+        yield ["There is no parameter search."]
+    elif any(not row.chosen for results in group for row in results.rows()):
+        yield ["The rest run without a search."]
+
+
+def _paired_test(results: Results) -> Iterator[Prose]:
+    test, style = analysis.paired_test(results), results.style
+    if len(results.algorithms) < 2 or not (style.control or style.bold == "tied"):
+        return
+    if not test:
+        yield ["One split allows no paired test."]
+        return
+    subject = f"{style.control} is compared with each rival" if style.control else "algorithms are compared"
+    name = "the paired t-test" if test == "t" else "Nadeau and Bengio's corrected t-test"
+    yield [
+        f"On each data set, {subject} by {name}",
+        Cite(references.of_topic(test)),
+        f" at α = {style.alpha:g}.",
+    ]
+    if results.protocol.is_given:
+        yield ["It sees only the noise of training order and seed, which deterministic methods lack."]
+
+
+def _rank_tests(results: Results) -> Iterator[Prose]:
+    found = (
+        analysis.ranks(results, each) for each in results.style.measures if analysis.has_rank_tests(results)
+    )
+    if not (ranks := next((each for each in found if each.testable), None)):
+        return
+    tests = analysis.post_hoc_tests(results, ranks)
+    yield [
+        "Over the data sets, we apply Friedman's test",
+        Cite(references.of_topic("friedman")),
+        " in Iman and Davenport's form",
+        Cite(references.of_topic("iman-davenport")),
+        f", then {listed(_POST_HOC[test] for test in tests)}" if tests else "",
+        f", at α = {ranks.alpha:g}",
+        Cite(references.of_topic("rank-tests")),
+        ".",
+    ]
+    if ranks.control or "wilcoxon-holm" in tests:
+        against = f", by which {ranks.control} is also set against each rival," if ranks.control else ""
+        yield [
+            "Wilcoxon's signed-rank test",
+            Cite(references.of_topic("wilcoxon")),
+            f"{against} is two-sided, with Holm's correction",
+            Cite(references.of_topic("holm")),
+            ".",
+        ]
+
+
+def _cited(sources: Mapping[str, Sequence[Reference]]) -> Prose:
+    """A list of names, in which neighbours with one source share its citation."""
+    cites = {name: Cite(()) for name in sources}
+    for _, run in groupby(sources, lambda name: [each.key for each in sources[name]]):
+        *_, last = run
+        cites[last] = Cite(sources[last])
+    joints = ["", *[", "] * (len(sources) - 2), " and "]
+    return [
+        part for joint, name in zip(joints, sources, strict=False) for part in (joint + name, cites[name])
+    ]
+
+
+def _spaced(sentences: Iterator[Prose]) -> Prose:
+    return [part for sentence in sentences for part in (" ", *sentence)][1:]
