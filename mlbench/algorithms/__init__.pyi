@@ -5,6 +5,7 @@ from mlbench.algorithms.auto import Auto as Auto
 from mlbench.algorithms.auto import AutoKernelRidge as AutoKernelRidge
 from mlbench.algorithms.auto import AutoRidge as AutoRidge
 from mlbench.algorithms.base import MultiLabelClassifier as MultiLabelClassifier
+from mlbench.algorithms.boomer import BOOMER as BOOMER
 from mlbench.algorithms.boosted_trees import XGBoost as XGBoost
 from mlbench.algorithms.bp_mll import BPMLL as BPMLL
 from mlbench.algorithms.br import BinaryRelevance as BinaryRelevance
@@ -19,6 +20,7 @@ from mlbench.algorithms.falt import FALT as FALT
 from mlbench.algorithms.glocal import GLOCAL as GLOCAL
 from mlbench.algorithms.homer import HOMER as HOMER
 from mlbench.algorithms.homi import HOMI as HOMI
+from mlbench.algorithms.iblr_ml import IBLRML as IBLRML
 from mlbench.algorithms.isolation_kernel import IsolationKernel as IsolationKernel
 from mlbench.algorithms.lift import LIFT as LIFT
 from mlbench.algorithms.llsf import LLSF as LLSF

@@ -131,7 +131,8 @@ ALGORITHMS = [
         "genomics and text categorization. IEEE TKDE 18(10):1338-1351, 2006.",
         basis=Basis.CHECKED,
         family=Family.NEURAL,
-        grid={"hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},
+        # With hundreds of features, the default rate drives the hidden units into saturation.
+        grid={"rate": (0.0005, 0.005, 0.05), "hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},
         test_settings={"epochs": 10},
     )
 ]

@@ -10,6 +10,9 @@ from mlbench.errors import InputError
 
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
+# The extras whose package is imported under another name.
+_MODULES = {"boomer": "mlrl"}
+
 
 class Basis(StrEnum):
     """How far an implementation is known to be its authors' method."""
@@ -59,7 +62,7 @@ class Algorithm:
     test_settings : constructor arguments that keep the shared checks quick.
     partial_revisions : higher revisions that hold for some settings alone, such as
         `{"2": {"base": "logistic"}}`. Rows of all other settings stay current.
-    extra : the optional extra that it needs, which has the name of the package to import.
+    extra : the optional extra that it needs.
     """
 
     name: str
@@ -90,7 +93,7 @@ class Algorithm:
 
 
 def is_installed(extra: str) -> bool:
-    return not extra or importlib.util.find_spec(extra) is not None
+    return not extra or importlib.util.find_spec(_MODULES.get(extra, extra)) is not None
 
 
 def require_extra(extra: str, needed_by: str) -> None:
