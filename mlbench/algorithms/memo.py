@@ -26,6 +26,11 @@ class Memo:
         self._budget = budget
         self._entries: dict[Hashable, tuple[Any, int]] = {}
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether work done ahead can serve a later candidate. In a plain fit it cannot."""
+        return self._budget > 0
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key in self._entries:
             self._entries[key] = self._entries.pop(key)

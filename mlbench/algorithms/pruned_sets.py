@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from mlbench.algorithms.base import Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
-from mlbench.algorithms.numerics.logistic import Problem
+from mlbench.algorithms.numerics.log_loss import Problem
 from mlbench.algorithms.parameters import choice, count, fraction
 from mlbench.algorithms.single_label import answers
 from mlbench.algorithms.transformation import GRID, Training, Transformation, grid_if_base_has_c

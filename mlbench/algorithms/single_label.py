@@ -12,7 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from mlbench.algorithms.numerics.logistic import Problem, Solution, Solver
+from mlbench.algorithms.numerics.log_loss import Problem
+from mlbench.algorithms.numerics.logistic import Solution, Solver
 from mlbench.arrays import Array, Matrix
 
 # Wide enough for quick products, and narrow enough for the cache.

@@ -18,7 +18,8 @@ from sklearn.utils import check_random_state, get_tags
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Grid
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.numerics.logistic import Problem, Solver
+from mlbench.algorithms.numerics.log_loss import Problem
+from mlbench.algorithms.numerics.logistic import Solver
 from mlbench.algorithms.parameters import Parameter, positive, powers
 from mlbench.algorithms.single_label import Models, OnCopies, fit_each, fit_together
 from mlbench.arrays import Array, Matrix, dense

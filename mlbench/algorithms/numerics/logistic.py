@@ -5,42 +5,29 @@ stand side by side, so one matrix product serves them all. Directions are found 
 and gradients are in double precision, and so is the answer.
 """
 
-import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.numerics.compiled import compiled
+from mlbench.algorithms.numerics.log_loss import Problem, Targets
 from mlbench.algorithms.numerics.products import by_density, multiply, transposed
 from mlbench.arrays import Array, Matrix
 from mlbench.errors import InputError
 
-_TOLERANCE = 1e-9  # a problem is solved after a step that promised less than this share of its loss
+_TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its loss
 _FORCING = 0.2  # conjugate gradients stop at this share of the gradient
 _MAX_STEPS, _MAX_CONJUGATE_STEPS, _MAX_HALVINGS = 200, 250, 40
 _ROTATE_UP_TO = 1000
+_NARROW = 16  # columns; a product with fewer is hardly quicker
 _LARGEST_FEATURE = 1e15  # sums of squares must fit single precision
 # On text, the whole diagonal is a worse preconditioner than a mixture with the penalty's identity.
 _SPARSE_DIAGONAL_SHARE = 0.1
-
-
-class Problem(NamedTuple):
-    """Training rows, which may repeat, and their classes, numbered from 0 without a gap."""
-
-    rows: Array
-    classes: Array
-
-    @property
-    def width(self) -> int:
-        """Columns of weights: one a class, but of two classes the first has none and the logit 0."""
-        n_classes = int(self.classes.max()) + 1
-        return 1 if n_classes == 2 else n_classes
 
 
 @dataclass(frozen=True)
@@ -75,18 +62,33 @@ class Solver:
         self._memo = memo
 
     def solve(self, problems: Sequence[Problem], C: float) -> Solution:
-        targets = _Targets(problems, self._X.shape[0])
-        X, features = self._X[targets.rows], np.arange(self._X.shape[1])
-        if not isinstance(X, np.ndarray):
-            features = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]))
-            X = X[:, features]
+        targets = Targets(problems, self._X.shape[0])
+        is_whole = len(targets.rows) == self._X.shape[0]
+        design = self._whole_design if is_whole else _Design(self._X[targets.rows])
         # Any start leads to the same answer, so this value of the memo may be changed.
-        key = ("logistic start", X.shape, targets.counts.shape, hash(targets.counts.tobytes()))
-        point = self._memo.get(key, lambda: targets.start(X.shape[1]))
-        _minimise(X, targets, np.append(np.full(X.shape[1] - 1, 1 / C), 0)[:, None], point)
+        key = ("logistic start", design.X.shape, targets.counts.shape, hash(targets.counts.tobytes()))
+        point = self._memo.get(key, lambda: targets.start(len(design.features) + 1))
+        _minimise(design, targets, np.append(np.full(len(design.features), 1 / C), 0)[:, None], point)
         weights = point[:-1].copy() if self._axes is None else self._axes @ point[:-1]
-        intercepts = point[-1] - self._centre[features[:-1]] @ weights
-        return Solution(features[:-1], weights, intercepts, targets.starts)
+        intercepts = point[-1] - self._centre[design.features] @ weights
+        return Solution(design.features, weights, intercepts, targets.starts)
+
+    @cached_property
+    def _whole_design(self) -> "_Design":
+        return _Design(self._X)
+
+
+class _Design:
+    """The `features` that some rows use, and the column of ones, in each form that a product needs."""
+
+    def __init__(self, X: Matrix) -> None:
+        used = np.arange(X.shape[1])
+        if not isinstance(X, np.ndarray):
+            used = np.flatnonzero(np.bincount(X.indices))
+            X = X[:, used]
+        self.features, self.X, self.X_t = used[:-1], X, transposed(X)
+        self.single, self.single_t = X.astype(np.float32), self.X_t.astype(np.float32)
+        self.squares_t = self.single_t**2
 
 
 def _conditioned(X: Matrix) -> tuple[Matrix, Array, Array | None]:
@@ -102,71 +104,22 @@ def _conditioned(X: Matrix) -> tuple[Matrix, Array, Array | None]:
     return np.hstack([X, ones]), centre, axes
 
 
-class _Targets:
-    """The problems as tables over the `rows` that any of them uses.
-
-    Attributes
-    ----------
-    sizes : array of shape (rows, problems), how often the row is in the problem.
-    counts : array of shape (rows, columns), how often it is there with the column's class.
-    owner : each column's problem.
-    """
-
-    def __init__(self, problems: Sequence[Problem], n_rows: int) -> None:
-        widths = np.array([problem.width for problem in problems])
-        self.starts, self.owner = np.append(0, widths.cumsum()), np.repeat(np.arange(len(widths)), widths)
-        rows, classes = map(np.concatenate, zip(*problems, strict=True))
-        owners = np.repeat(np.arange(len(widths)), [len(problem.rows) for problem in problems])
-        used = np.bincount(rows, minlength=n_rows) > 0
-        self.rows, rows = np.flatnonzero(used), (used.cumsum() - 1)[rows]
-        self.sizes = self._table(rows, owners, len(widths))
-        offsets = classes - (widths == 1)[owners]
-        has_column = offsets >= 0
-        self.counts = self._table(rows[has_column], (self.starts[owners] + offsets)[has_column], widths.sum())
-        self._membership = np.eye(len(widths), dtype=np.float32)[self.owner]
-
-    def _table(self, rows: Array, columns: Array, width: int) -> Array:
-        cells = np.bincount(rows * width + columns, minlength=len(self.rows) * width)
-        return cells.reshape(-1, width).astype(np.float32)
-
-    def start(self, n_features: int) -> Array:
-        """No weights, and the intercepts that are best without them."""
-        point, counts = np.zeros((n_features, len(self.owner))), self.counts.sum(axis=0, dtype=np.float64)
-        others = self.sizes.sum(axis=0)[self.owner] - counts
-        point[-1] = np.log(counts / np.where(np.diff(self.starts)[self.owner] == 1, others, 1))
-        return point
-
-    def dots(self, A: Array, B: Array) -> Array:
-        """Each problem's inner product."""
-        return np.add.reduceat(np.einsum("ij,ij->j", A, B), self.starts[:-1])
-
-    def curvature(self, P: Array, least: Array) -> tuple[Array, Callable[[Array], Array]]:
-        """The diagonal of the losses' Hessian in the logits, raised to `least`, and the Hessian's product."""
-        P = np.maximum(P, 1e-12, dtype=np.float32)  # subnormal numbers are slow
-        are_binary = len(self.owner) == self.sizes.shape[1]
-        expected = P * (self.sizes if are_binary else self.sizes[:, self.owner])
-        diagonal = np.maximum(expected * np.maximum(1 - P, 1e-7), least, dtype=np.float32)
-        if are_binary:
-            return diagonal, lambda U: np.multiply(U, diagonal, out=U)
-        own = diagonal + expected * P
-        return diagonal, lambda U: own * U - expected * ((P * U) @ self._membership @ self._membership.T)
-
-
-def _minimise(X: Matrix, targets: _Targets, penalties: Array, point: Array) -> None:
+def _minimise(
+    design: _Design, targets: Targets, penalties: Array, point: Array, steps_taken: int = 0
+) -> None:
     """Move `point` to the least of every problem. Each has its own step lengths and its own end."""
-    X_t, hessian, owner = transposed(X), _Hessian(X, targets, penalties), targets.owner
+    X, X_t, hessian, owner = design.X, design.X_t, _Hessian(design, targets, penalties), targets.owner
     logits, P, errors = multiply(X, point), np.zeros(targets.counts.shape), np.zeros(targets.counts.shape)
     unsolved, log_losses = np.ones(len(targets.starts) - 1, dtype=bool), np.zeros(len(targets.starts) - 1)
 
     def losses_at(point: Array, logits: Array, wanted: Array) -> Array:
-        _evaluate(logits, targets.counts, targets.sizes, targets.starts, wanted, log_losses, P, errors)
+        targets.evaluate(logits, wanted, log_losses, P, errors)
         return log_losses + targets.dots(point, penalties * point) / 2
 
     losses = losses_at(point, logits, unsolved)
-    for n_steps in range(_MAX_STEPS):
+    for n_steps in range(steps_taken, _MAX_STEPS):
         gradient = (multiply(X_t, errors) + penalties * point) * unsolved[owner]
-        # A rare label's rows start with large errors and no curvature, so plain Newton steps overshoot.
-        step = hessian.solve(P, 0.5 * 0.6 ** min(n_steps, 50) * np.abs(errors), -gradient)
+        step = hessian.solve(*targets.curvature(P, errors, 0.5 * 0.6 ** min(n_steps, 50)), -gradient)
         slopes = targets.dots(gradient, step)
         unsolved &= -slopes > _TOLERANCE * losses
         if not unsolved.any():
@@ -181,6 +134,11 @@ def _minimise(X: Matrix, targets: _Targets, penalties: Array, point: Array) -> N
                 break
             lengths[too_long] /= 2
         point[:], logits, losses = moved, moved_logits, trial
+        if 2 * unsolved.sum() <= len(unsolved) and len(owner) > _NARROW:
+            rest = point.compress(unsolved[owner], axis=1)
+            _minimise(design, targets.only(unsolved), penalties, rest, n_steps + 1)
+            point[:, unsolved[owner]] = rest
+            return
     warnings.warn(
         "A logistic regression stopped short of its optimum. Scale the features.", ConvergenceWarning, 2
     )
@@ -189,15 +147,13 @@ def _minimise(X: Matrix, targets: _Targets, penalties: Array, point: Array) -> N
 class _Hessian:
     """The problems' Hessians in single precision, known only by their products."""
 
-    def __init__(self, X: Matrix, targets: _Targets, penalties: Array) -> None:
-        self._X, self._targets, self._penalties = X.astype(np.float32), targets, penalties.astype(np.float32)
-        self._X_t = transposed(self._X)
-        self._squares_t = self._X_t**2
+    def __init__(self, design: _Design, targets: Targets, penalties: Array) -> None:
+        self._X, self._X_t, self._squares_t = design.single, design.single_t, design.squares_t
+        self._targets, self._penalties = targets, penalties.astype(np.float32)
 
-    def solve(self, P: Array, least_curvature: Array, right_side: Array) -> Array:
+    def solve(self, diagonal: Array, curvature: Callable[[Array], Array], right_side: Array) -> Array:
         """An approximate solution, by preconditioned conjugate gradients."""
         dots, owner = self._targets.dots, self._targets.owner
-        diagonal, curvature = self._targets.curvature(P, least_curvature)
         precondition, residual = self._preconditioner(diagonal), right_side.astype(np.float32)
         step, direction = np.zeros_like(residual), precondition(residual)
         sizes = dots(residual, direction)
@@ -236,42 +192,3 @@ class _Hessian:
 
 def _ratios(above: Array, below: Array, wanted: Array) -> Array:
     return np.divide(above, below, out=np.zeros_like(above), where=wanted & (below > 0))
-
-
-@compiled(error_model="numpy")
-def _evaluate(
-    logits: Array,
-    counts: Array,
-    sizes: Array,
-    starts: Array,
-    wanted: Array,
-    losses: Array,
-    P: Array,
-    errors: Array,
-) -> None:
-    """Write the wanted problems' log losses, probabilities, and derivatives by the logits."""
-    problems = np.flatnonzero(wanted)
-    losses[problems] = 0
-    for i in range(len(logits)):
-        for problem in problems:
-            size, first, end = sizes[i, problem], starts[problem], starts[problem + 1]
-            if size == 0:
-                continue
-            if end - first == 1:
-                z = logits[i, first]
-                smaller = math.exp(-abs(z))
-                P[i, first] = (1 if z > 0 else smaller) / (1 + smaller)
-                errors[i, first] = size * P[i, first] - counts[i, first]
-                losses[problem] += size * (max(z, 0) + math.log(1 + smaller)) - counts[i, first] * z
-                continue
-            top, total = -math.inf, 0.0
-            for j in range(first, end):
-                top = max(top, logits[i, j])
-            for j in range(first, end):
-                P[i, j] = math.exp(logits[i, j] - top)
-                total += P[i, j]
-            losses[problem] += size * math.log(total)
-            for j in range(first, end):
-                P[i, j] /= total
-                errors[i, j] = size * P[i, j] - counts[i, j]
-                losses[problem] += counts[i, j] * (top - logits[i, j])

@@ -74,7 +74,8 @@ def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator
     train = _canonical(X_train)
     queries = train if X_query is None else _canonical(X_query)
     n, d = train.shape
-    if max(np.abs(rows.data).max(initial=0) for rows in (train, queries)) > _LARGEST_FEATURE:
+    largest = max(max(rows.data.max(initial=0), -rows.data.min(initial=0)) for rows in (train, queries))
+    if largest > _LARGEST_FEATURE:
         raise InputError("The features are too large for distances to be computed. Scale them first.")
     if train.nnz > _DENSE_PRODUCT_FROM * n * d:
         rough_train, rough_queries = _in_single_precision(X_train, X_train if X_query is None else X_query)
@@ -93,16 +94,20 @@ def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator
 
 def _in_single_precision(X_train: Matrix, X_query: Matrix) -> tuple[Array, Array]:
     """Both sets of rows, moved to the origin and scaled alike, so that little is lost in the conversion."""
-    train = dense(X_train).astype(np.float64)
+    train, queries = (dense(X).astype(np.float64, copy=False) for X in (X_train, X_query))
     centre = np.median(train[:: 1 + len(train) // 50], axis=0)
-    train, queries = train - centre, dense(X_query) - centre
-    scale = max(np.abs(train).max(), np.abs(queries).max()) or 1.0
-    return (train / scale).astype(np.float32), (queries / scale).astype(np.float32)
+    train, queries = train - centre, queries - centre
+    scale = max(train.max(), -train.min(), queries.max(), -queries.min()) or 1.0
+    train /= scale
+    return train.astype(np.float32), (queries / scale).astype(np.float32)
 
 
 def _canonical(X: Matrix) -> sparse.csr_array:
     if isinstance(X, np.ndarray):
         present = X != 0
+        if 2 * np.count_nonzero(present) > X.size:  # stored zeros add nothing to a distance
+            indices, indptr = np.tile(np.arange(X.shape[1]), len(X)), np.arange(len(X) + 1) * X.shape[1]
+            return sparse.csr_array((X.ravel(), indices, indptr), shape=X.shape, dtype=np.float64)
         indices = np.broadcast_to(np.arange(X.shape[1]), X.shape)[present]
         indptr = np.concatenate([[0], present.sum(axis=1).cumsum()])
         return sparse.csr_array((X[present], indices, indptr), shape=X.shape, dtype=np.float64)

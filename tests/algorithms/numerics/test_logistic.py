@@ -6,7 +6,8 @@ from sklearn.linear_model import LogisticRegression
 
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics import logistic
-from mlbench.algorithms.numerics.logistic import Problem, Solver
+from mlbench.algorithms.numerics.log_loss import Problem
+from mlbench.algorithms.numerics.logistic import Solver
 from mlbench.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
