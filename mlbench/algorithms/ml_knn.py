@@ -10,7 +10,6 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.parameters import count, non_negative
 from mlbench.arrays import Array, Matrix
-from mlbench.errors import InputError
 
 _GRID = {"k": (8, 9, 10, 11, 12)}
 
@@ -19,7 +18,8 @@ class MLkNN(MultiLabelClassifier):
     """Multi-label k-nearest neighbours (Zhang and Zhou, Pattern Recognition 40(7), 2007).
 
     The score is the posterior probability of the label, which is predicted from 0.5. A training row is not
-    its own neighbour, and the earlier of two equally distant rows is the nearer.
+    its own neighbour, and the earlier of two equally distant rows is the nearer. With k rows or fewer, k is
+    one less than their number.
 
     Attributes
     ----------
@@ -41,11 +41,9 @@ class MLkNN(MultiLabelClassifier):
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, q = Y.shape
-        if n <= self.k:
-            raise InputError(f"ML-kNN with k={self.k} needs at least {self.k + 1} training rows, not {n}.")
         self.X_, self.Y_ = X.copy(), Y.copy()
         cells = self._votes(None, memo) * q + np.arange(q)
-        n_cells = (self.k + 1) * q
+        n_cells = min(self.k + 1, n) * q
         without, with_label = np.bincount(
             (cells + n_cells * (Y == 1)).ravel(), minlength=2 * n_cells
         ).reshape(2, -1, q)
@@ -53,7 +51,7 @@ class MLkNN(MultiLabelClassifier):
         present, absent = prior * self._likelihood(with_label), (1 - prior) * self._likelihood(without)
         evidence = present + absent
         self.posterior_ = np.divide(
-            present, evidence, out=np.tile(prior, (self.k + 1, 1)), where=evidence > 0
+            present, evidence, out=np.tile(prior, (len(present), 1)), where=evidence > 0
         )
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
@@ -61,13 +59,15 @@ class MLkNN(MultiLabelClassifier):
         return Prediction(scores, scores >= 0.5)
 
     def _likelihood(self, counts: Array) -> Array:
-        total = self.s * (self.k + 1) + counts.sum(axis=0)
+        total = self.s * len(counts) + counts.sum(axis=0)
         return (self.s + counts) / np.where(total > 0, total, 1)
 
     def _votes(self, X: Matrix | None, memo: Memo) -> Array:
         """How many neighbours of each row of X, or of each training row, carry each label."""
         # A few neighbours more cost next to nothing, and let one search serve the whole grid.
         reach = min(max(self.k, *_GRID["k"]), len(self.Y_) - 1)
+        if reach == 0:
+            return np.zeros((1 if X is None else X.shape[0], self.n_labels_), dtype=np.intp)
         neighbours = memo.get(("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X))
         votes = np.zeros((len(neighbours), self.n_labels_), dtype=np.intp)
         for column in neighbours.T[: self.k]:

@@ -12,7 +12,7 @@ from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
 from mlbench.algorithms.single_label import fit_classifier, probabilities
 from mlbench.algorithms.transformation import GRID, Training, Transformation, grid_if_base_has_c
-from mlbench.arrays import Matrix
+from mlbench.arrays import Matrix, require_memory
 
 
 class LabelPowerset(Transformation):
@@ -58,6 +58,7 @@ class LabelPowerset(Transformation):
         self.models_ = []
         for subset in self.subsets_:
             label_sets, classes = np.unique(Y[:, subset], axis=0, return_inverse=True)
+            require_memory(24 * len(Y) * len(label_sets), f"A powerset of {len(label_sets):,} label sets")
             self.models_.append((fit_classifier(self._new_base(random), X, classes.ravel()), label_sets))
 
     def _predict_varying(self, X: Matrix) -> Prediction:

@@ -1,7 +1,9 @@
 """The checks that every registered algorithm passes."""
 
 import pickle
+import tracemalloc
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -129,6 +131,9 @@ DEGENERATE = {
     "only zero rows": lambda X, Y: (sparse.csr_array(X[:20].shape), Y[:20]),
     "one feature": lambda X, Y: (X[:, :1], Y),
     "few rows": lambda X, Y: (X[:12], Y[:12]),
+    "fewer rows than neighbours": lambda X, Y: (X[:5], Y[:5]),
+    "two rows": lambda X, Y: (X[:2], np.eye(2, 4)),
+    "one row": lambda X, Y: (X[:1], np.eye(1, 4)),
 }
 
 
@@ -142,6 +147,26 @@ def test_degenerate_data(algorithm, estimator, data, case):
     estimator.fit(X, Y)
     assert_well_formed(estimator, X, Y.shape[1])
     assert_well_formed(estimator, np.zeros((1, X.shape[1])), Y.shape[1])
+
+
+@pytest.mark.parametrize(("n_rows", "n_features"), [(40, 6000), (4000, 4)], ids=["wide", "tall"])
+def test_stays_within_memory_or_says_how_much_it_needs(estimator, data, monkeypatch, n_rows, n_features):
+    """The machine has 100 MB: too little for a square matrix of the longer side."""
+    estimator.fit(sparse.csr_array(data[0]), data[1])  # imports and compiles
+    X = sparse.random_array(
+        (n_rows, n_features), density=max(0.01, 4 / n_features), random_state=0, format="csr"
+    )
+    Y = X @ np.eye(n_features, 2) > 0.5 if n_rows > n_features else np.indices((n_rows, 2)).sum(axis=0) % 2
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=100e6))
+    tracemalloc.start()
+    try:
+        estimator.fit(X, Y).predict(X[:10])
+    except MemoryError as refusal:
+        assert "this machine has 0.1 GB" in str(refusal)
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 100e6
 
 
 def test_shared_work_changes_no_prediction(algorithm, estimator, data):

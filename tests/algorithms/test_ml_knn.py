@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from mlbench.algorithms.ml_knn import ALGORITHMS, MLkNN
-from mlbench.errors import InputError
-from tests.algorithms.splits import assert_matches_authors_rows, authors_scores, generated, given_split
+from tests.algorithms.splits import assert_matches_authors_rows, authors_scores, given_split
 
 [ML_KNN] = ALGORITHMS
 
@@ -43,11 +42,9 @@ def test_without_smoothing_an_unseen_count_scores_the_prior():
     assert MLkNN(k=2, s=0).fit(X, Y).decision_function([[12]]).tolist() == [[0.5, 0]]
 
 
-def test_too_few_rows_are_refused():
-    X, Y, _, _ = generated(n=10)
-    with pytest.raises(InputError, match="at least 11 training rows, not 10"):
-        MLkNN().fit(X, Y)
-    assert MLkNN(k=9).fit(X, Y).predict(X).shape == Y.shape
+def test_with_too_few_rows_all_others_are_neighbours():
+    X, Y = np.arange(12.0).reshape(6, 2), np.eye(6, 3)
+    np.testing.assert_array_equal(MLkNN(k=10).fit(X, Y).posterior_, MLkNN(k=5).fit(X, Y).posterior_)
 
 
 def test_the_grid_keeps_only_the_k_that_fit():

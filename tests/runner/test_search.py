@@ -84,10 +84,10 @@ def test_the_measures_direction_is_respected(select, best):
 
 def test_a_point_that_fails_loses_and_all_failing_raises():
     dataset, train = generated("d", 30, 3, 3), np.arange(30)
-    with pytest.warns(UserWarning, match=r"\[k=500\]"):
-        assert search(searching("ml-knn", k=[3, 500]), dataset, train, "none", 0).parameters == {"k": 3}
+    with pytest.warns(UserWarning, match=r"\[p=500\]"):
+        assert search(searching("ps", p=[0, 500]), dataset, train, "none", 0).parameters == {"p": 0}
     with pytest.raises(ValueError, match="rows"):
-        search(searching("ml-knn", k=[400, 500]), dataset, train, "none", 0)
+        search(searching("ps", p=[400, 500]), dataset, train, "none", 0)
 
 
 @pytest.mark.parametrize("kind", ["fast", "grid"])

@@ -16,14 +16,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.log_loss import Problem, Targets
-from mlbench.algorithms.numerics.products import by_density, multiply, transposed
-from mlbench.arrays import Array, Matrix
+from mlbench.algorithms.numerics.products import by_density, multiply, transposed, used_columns
+from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.errors import InputError
 
 _TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its loss
 _FORCING = 0.2  # conjugate gradients stop at this share of the gradient
 _MAX_STEPS, _MAX_CONJUGATE_STEPS, _MAX_HALVINGS = 200, 250, 40
 _ROTATE_UP_TO = 1000
+_BYTES_A_CELL = 80  # of the working arrays, for each class and each row or feature
 _NARROW = 16  # columns; a product with fewer is hardly quicker
 _LARGEST_FEATURE = 1e15  # sums of squares must fit single precision
 # On text, the whole diagonal is a worse preconditioner than a mixture with the penalty's identity.
@@ -59,9 +60,11 @@ class Solver:
         if abs(X).max() > _LARGEST_FEATURE:
             raise InputError("The features are too large for a logistic regression. Scale them first.")
         self._X, self._centre, self._axes = _conditioned(by_density(X, np.float64))
-        self._memo = memo
+        self._memo, self._n_cells = memo, X.shape[0] + np.count_nonzero(used_columns(X))
 
     def solve(self, problems: Sequence[Problem], C: float) -> Solution:
+        width = sum(problem.width for problem in problems)
+        require_memory(_BYTES_A_CELL * width * self._n_cells, f"Logistic regressions of {width:,} classes")
         targets = Targets(problems, self._X.shape[0])
         is_whole = len(targets.rows) == self._X.shape[0]
         design = self._whole_design if is_whole else _Design(self._X[targets.rows])

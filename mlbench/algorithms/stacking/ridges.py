@@ -140,7 +140,12 @@ def _left_singular_pairs(X: Matrix, centre: Array, roots: Array) -> tuple[Array,
 
 
 def tuning_rows(sample: Sample, random: np.random.RandomState) -> Array:
-    return np.sort(random.permutation(len(sample.sizes))[:_TUNING_ROWS])
+    """A random part of the rows. Tuning is pointless if the kernel of them all will not fit in memory."""
+    n = len(sample.sizes)
+    require_memory(
+        10 * n * (n if n <= _EXACT_UP_TO else _LANDMARKS), f"Kernel ridge regression on {n:,} rows"
+    )
+    return np.sort(random.permutation(n)[:_TUNING_ROWS])
 
 
 def kernel_forms(sample: Sample) -> list[tuple[View, Pairwise]]:
@@ -199,7 +204,6 @@ def kernel_ridge(sample: Sample, tuned: Tuned, random: np.random.RandomState) ->
         weights, residuals = _exact_fit(tuned.kernel(X, X), roots, targets, tuned.penalty)
     else:
         rows = X[np.sort(random.permutation(X.shape[0])[:_LANDMARKS])]
-        require_memory(8 * X.shape[0] * _LANDMARKS, f"Kernel ridge regression on {X.shape[0]:,} rows")
         N, K = tuned.kernel(X, rows), tuned.kernel(rows, rows)
         weights, residuals = _landmark_fit(N, K, roots, targets, tuned.penalty)
     model = KernelModel(tuned.view, tuned.kernel, rows, weights, sample.Y.mean(axis=0))
