@@ -117,7 +117,7 @@ ALGORITHMS = [
         estimator=AdaBoostMH,
         citation="R. E. Schapire, Y. Singer. Improved boosting algorithms using confidence-rated "
         "predictions. Machine Learning 37(3):297-336, 1999.",
-        basis=Basis.CHECKED,
+        basis=Basis.PAPER,
         family=Family.TREES,
         grid={"rounds": _ROUNDS},
         whole_grid_is_cheap=True,

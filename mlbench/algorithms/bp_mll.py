@@ -129,7 +129,7 @@ ALGORITHMS = [
         estimator=BPMLL,
         citation="M.-L. Zhang, Z.-H. Zhou. Multilabel neural networks with applications to functional "
         "genomics and text categorization. IEEE TKDE 18(10):1338-1351, 2006.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.NEURAL,
         # With hundreds of features, the default rate drives the hidden units into saturation.
         grid={"rate": (0.0005, 0.005, 0.05), "hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},

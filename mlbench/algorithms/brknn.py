@@ -68,7 +68,7 @@ ALGORITHMS = [
         estimator=BRkNN,
         citation="E. Spyromitros, G. Tsoumakas, I. Vlahavas. An empirical study of lazy multilabel "
         "classification algorithms. SETN 2008.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.NEIGHBOURS,
         grid=_GRID,
         whole_grid_is_cheap=True,

@@ -82,7 +82,7 @@ ALGORITHMS = [
         estimator=IBLRML,
         citation="W. Cheng, E. Hüllermeier. Combining instance-based learning and logistic regression for "
         "multilabel classification. Machine Learning 76(2-3):211-225, 2009.",
-        basis=Basis.CHECKED,
+        basis=Basis.MULAN,
         family=Family.NEIGHBOURS,
         grid={"k": _SIZES, "C": (0.1, 1.0, 10.0)},
     )

@@ -4,11 +4,12 @@ import math
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import check_random_state
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.numerics.kernel_expansion import kernel_outputs
 from mlbench.algorithms.numerics.kernels import gaussian_kernel, squared_distances
 from mlbench.algorithms.numerics.kmeans import k_means
 from mlbench.algorithms.numerics.products import by_density
@@ -17,7 +18,6 @@ from mlbench.algorithms.parameters import fraction, positive
 from mlbench.algorithms.preprocess import append_ones
 from mlbench.arrays import Array, Matrix, require_memory
 
-_BLOCK_ROWS = 2000
 # Centres that are closer than this share of their size differ only by rounding.
 _ROUNDING = 1e-12
 
@@ -67,18 +67,15 @@ class MLRBF(MultiLabelClassifier):
         key = ("centres", self.ratio, self.random_state)
         self.centres_, distance = memo.get(key, lambda: self._centres(X, Y, sizes))
         self.spread_ = self.width * distance or 1.0
+        activations = gaussian_kernel(X, self.centres_, 0.5 / self.spread_**2)
         # Nested labels can repeat a centre, and the rest is ill-conditioned: the normal equations won't do.
-        weights = np.linalg.lstsq(append_ones(self._activations(X)), 2.0 * Y - 1)[0]
+        weights = np.linalg.lstsq(append_ones(activations), 2.0 * Y - 1)[0]
         self.coef_, self.intercept_ = weights[:-1], weights[-1]
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
-        X = by_density(X, np.float64)
-        blocks = [self._activations(X[rows]) @ self.coef_ for rows in gen_batches(X.shape[0], _BLOCK_ROWS)]
-        scores = np.vstack(blocks) + self.intercept_
+        outputs = kernel_outputs(by_density(X, np.float64), self.centres_, 0.5 / self.spread_**2, self.coef_)
+        scores = outputs + self.intercept_
         return Prediction(scores, scores >= 0)
-
-    def _activations(self, X: Matrix) -> Array:
-        return gaussian_kernel(X, self.centres_, 0.5 / self.spread_**2)
 
     def _centres(self, X: Matrix, Y: Array, sizes: list[int]) -> tuple[Array, float]:
         """The centres of all labels, and the mean distance between two of them."""

@@ -1,12 +1,13 @@
 """NLR: two competing ridge models that remove false candidate labels."""
 
 import warnings
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.compiled import compiled
@@ -17,6 +18,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 
 # Raw scores that lie closer together than this differ only by rounding.
 _LEAST_SPAN = 1e-9
+_NOTHING_LEFT = "NLR removed every candidate label. Raise lambda."
 
 
 class _Rotated(NamedTuple):
@@ -71,6 +73,16 @@ class NLR(MultiLabelClassifier):
         self.rounds = rounds
         self.preprocess = preprocess
 
+    def predict_candidates(
+        self, candidates: Sequence[Mapping[str, Any]], holdout: Holdout
+    ) -> Iterator[Prediction]:
+        """A point of a search that removes every label just loses, which calls for no warning."""
+        for candidate in candidates:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", _NOTHING_LEFT)
+                (prediction,) = super().predict_candidates([candidate], holdout)
+            yield prediction
+
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]
         require_memory(8 * min(n, d) * (n + 10 * q), f"NLR on {n:,} rows of {d:,} features")
@@ -78,7 +90,7 @@ class NLR(MultiLabelClassifier):
         W1, self.removed_, self.objective_ = self._alternate(Z, spectrum.values, Y)
         self.coef_ = spectrum.vectors @ W1.T
         if 0 < self.removed_.sum() == Y.sum():
-            warnings.warn("NLR removed every candidate label. Raise lambda.", stacklevel=2)
+            warnings.warn(_NOTHING_LEFT, stacklevel=2)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         raw = X @ self.coef_

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.numerics.kernel_expansion import SIGMA, kernel_outputs, sigma_for
 from mlbench.algorithms.numerics.kernels import gaussian_kernel
 from mlbench.algorithms.numerics.lbfgs import minimise
 from mlbench.algorithms.numerics.pair_loss import add_pair_loss
@@ -21,7 +21,6 @@ _MARGIN, _KNEE = 1.0, 0.01
 # A single step may gain next to nothing far from the minimum, so progress is judged over several.
 _WINDOW = 10
 _LEAST_EIGENVALUE = 1e-10
-_BLOCK_ROWS = 2000
 
 
 class RankSVM(MultiLabelClassifier):
@@ -50,9 +49,7 @@ class RankSVM(MultiLabelClassifier):
 
     _parameters: ClassVar = {
         "kernel": choice("the model's kernel", "linear", "gaussian"),
-        "sigma": positive(
-            "factor on the squared distance in the Gaussian kernel; none is 1/features"
-        ).or_none(),
+        "sigma": SIGMA,
         "C": positive("cost of a margin violation"),
         "rounds": count("most rounds of L-BFGS"),
         "tol": non_negative("relative fall of the objective in ten rounds at which they end"),
@@ -62,7 +59,7 @@ class RankSVM(MultiLabelClassifier):
         self,
         *,
         kernel: str = "linear",
-        sigma: float | None = None,
+        sigma: float | str = "1/d",
         C: float = 1.0,
         rounds: int = 1000,
         tol: float = 1e-4,
@@ -87,7 +84,7 @@ class RankSVM(MultiLabelClassifier):
             W, self.intercept_, self.objective_ = self._solve(Z, Y)
             self.coef_ = W
         else:
-            self.X_, self.sigma_ = X.copy(), self.sigma or 1 / self.n_features_in_
+            self.X_, self.sigma_ = X.copy(), sigma_for(self.sigma, self.n_features_in_)
             Z, values = memo.get(("kernel", self.sigma_), lambda: _kernel_features(X, self.sigma_))
             W, self.intercept_, self.objective_ = self._solve(Z, Y)
             self.coef_ = Z @ (W / values[:, None])
@@ -98,8 +95,7 @@ class RankSVM(MultiLabelClassifier):
         if self.kernel == "linear":
             outputs = X @ self.coef_
         else:
-            blocks = (X[rows] for rows in gen_batches(X.shape[0], _BLOCK_ROWS))
-            outputs = np.vstack([gaussian_kernel(rows, self.X_, self.sigma_) @ self.coef_ for rows in blocks])
+            outputs = kernel_outputs(X, self.X_, self.sigma_, self.coef_)
         scores = outputs + self.intercept_
         return Prediction(scores, scores >= self.threshold_.of(scores))
 

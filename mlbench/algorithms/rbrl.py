@@ -5,25 +5,24 @@ from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.numerics.compiled import compiled
+from mlbench.algorithms.numerics.kernel_expansion import SIGMA, kernel_outputs, sigma_for
 from mlbench.algorithms.numerics.kernels import gaussian_kernel
 from mlbench.algorithms.numerics.pair_loss import add_pair_loss
 from mlbench.algorithms.numerics.proximal import momentum_weights
 from mlbench.algorithms.numerics.running_product import RunningProduct, in_single_precision, rough_product
 from mlbench.algorithms.numerics.shifted import ShiftedRows
 from mlbench.algorithms.numerics.spectrum import shrink_singular_values
-from mlbench.algorithms.parameters import Parameter, choice, count, non_negative, positive, powers
+from mlbench.algorithms.parameters import choice, count, non_negative, powers
 from mlbench.arrays import Array, Matrix, require_memory
 
 _PAIR_MARGIN = 2.0
 _NO_KNEE = 1e300
-_BLOCK_ROWS = 2000
 
 
 class _Design(NamedTuple):
@@ -56,11 +55,7 @@ class RBRL(MultiLabelClassifier):
 
     _parameters: ClassVar = {
         "kernel": choice("the model's kernel", "gaussian", "linear"),
-        "sigma": Parameter(
-            "factor on the squared distance in the Gaussian kernel",
-            "a number above 0, or 1/d for one over the number of features",
-            lambda value: value == "1/d" or positive("").accepts(value),
-        ),
+        "sigma": SIGMA,
         "lambda1": non_negative("ridge penalty"),
         "lambda2": non_negative("weight of the ranking loss"),
         "lambda3": non_negative("weight of the trace norm, which lowers the rank"),
@@ -100,7 +95,7 @@ class RBRL(MultiLabelClassifier):
         else:
             require_memory(13 * n**2 + 16 * 8 * n * q, f"RBRL's kernel on {n:,} rows")
             self.X_ = X.copy()
-            self.sigma_ = 1 / self.n_features_in_ if self.sigma == "1/d" else float(self.sigma)
+            self.sigma_ = sigma_for(self.sigma, self.n_features_in_)
             K, norms = memo.get(("kernel", self.sigma_), lambda: _kernel_matrix(X, self.sigma_))
             design = _Design(RunningProduct(K, q), lambda R, P: rough_product(K, R + P), norms)
         self.coef_, self.objective_ = self._descend(design, Y, d if self.kernel == "linear" else n)
@@ -109,8 +104,7 @@ class RBRL(MultiLabelClassifier):
         if self.kernel == "linear":
             scores = X @ self.coef_
         else:
-            blocks = (X[rows] for rows in gen_batches(X.shape[0], _BLOCK_ROWS))
-            scores = np.vstack([gaussian_kernel(rows, self.X_, self.sigma_) @ self.coef_ for rows in blocks])
+            scores = kernel_outputs(X, self.X_, self.sigma_, self.coef_)
         labels = scores > 0
         labels[np.arange(len(scores)), scores.argmax(axis=1)] = True
         return Prediction(scores, labels)
@@ -184,11 +178,12 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.MARGIN,
         settings=settings,
-        grid={"lambda1": powers(10, -2, 2, 2), "lambda2": (0.01, 1.0), "lambda3": (0.1, 10.0)},
+        grid={"lambda1": penalties, "lambda2": (0.01, 1.0), "lambda3": (0.1, 10.0)},
         test_settings={"max_steps": 50},
     )
-    for name, title, form, settings in (
-        ("rbrl", "RBRL", "with a Gaussian kernel", {}),
-        ("rbrl-linear", "RBRL-linear", "linear", {"kernel": "linear"}),
+    # Standardised features are long, so the linear model needs a far heavier penalty than the kernel.
+    for name, title, form, settings, penalties in (
+        ("rbrl", "RBRL", "with a Gaussian kernel", {}, powers(10, -2, 1)),
+        ("rbrl-linear", "RBRL-linear", "linear", {"kernel": "linear"}, powers(10, -1, 4)),
     )
 ]

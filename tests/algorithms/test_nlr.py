@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mlbench.algorithms.base import Holdout
 from mlbench.algorithms.nlr import NLR
 from tests.algorithms.reference_rows import reference_cases, training_split, with_false_labels
 from tests.algorithms.splits import authors_scores, generated
@@ -42,3 +43,10 @@ def test_removing_every_candidate_warns_and_gives_equal_scores(named_set):
         scores, labels = split.predict(NLR(lambda_=1.3, beta=0.1, preprocess="minmax+bias"))
     assert not scores.any()
     assert not labels.any()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_point_of_a_search_that_removes_every_candidate_does_not_warn():
+    X, Y, X_test, _ = generated(n=30)
+    ((scores, _),) = NLR().predict_candidates([{"lambda_": 0}], Holdout(X, Y, X_test))
+    assert not scores.any()
