@@ -48,5 +48,7 @@ def test_removing_every_candidate_warns_and_gives_equal_scores(named_set):
 @pytest.mark.filterwarnings("error")
 def test_a_point_of_a_search_that_removes_every_candidate_does_not_warn():
     X, Y, X_test, _ = generated(n=30)
+    with pytest.warns(UserWarning, match="removed every candidate"):
+        alone = NLR(lambda_=0).fit(X, Y)
     ((scores, _),) = NLR().predict_candidates([{"lambda_": 0}], Holdout(X, Y, X_test))
-    assert not scores.any()
+    np.testing.assert_array_equal(scores, alone.decision_function(X_test))
