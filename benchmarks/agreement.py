@@ -18,7 +18,7 @@ MEASURES = ["hamming_loss", "ranking_loss", "average_precision"]
 def our_figures(algorithm: str, dataset: str, scaling: str, runs: int) -> pd.Series:
     data = mlbench.load(dataset)
     train, test = data.given_split
-    X_train, X_test = prepared_features(data, train, test, scaling)
+    X_train, X_test = prepared_features(data.X[train], data.X[test], scaling)
     models = (Method.parse(algorithm).create(seed=seed).fit(X_train, data.Y[train]) for seed in range(runs))
     return pd.DataFrame(
         mlbench.evaluate(data.Y[test], *each.predict_with_scores(X_test), "zhang") for each in models

@@ -58,7 +58,7 @@ class Split(NamedTuple):
 def given_split(name: str) -> Split:
     data = mlbench.load(name)
     train, test = data.given_split
-    X, X_test = prepared_features(data, train, test, data.scaling)
+    X, X_test = prepared_features(data.X[train], data.X[test], data.scaling)
     return Split(X, data.Y[train], X_test, data.Y[test])
 
 

@@ -26,13 +26,15 @@ import mlbench
 from mlbench.algorithms import LIFT, LSFFSL, MLGAL, MLLOC, MLkNN
 from mlbench.algorithms.registry import find_algorithm
 from mlbench.arrays import Array
+from mlbench.data.folds import inner_folds
 from mlbench.digests import shuffled
 from mlbench.experiment.method import Method
 from mlbench.experiment.splits import splits_of
 from mlbench.machine import machine, versions
 from mlbench.measures import COLUMNS, Evaluation
 from mlbench.protocol import Protocol
-from mlbench.runner.search import INNER_FOLDS, Trials
+from mlbench.runner.search import INNER_FOLDS
+from mlbench.runner.trials import Trials
 from tests.algorithms.literal_omkmc import literal_scores
 from tests.algorithms.plain import plain_lift, plain_ml_loc
 
@@ -123,7 +125,9 @@ def lsffsl_grid(peers: str) -> Race:
     method = replace(Method.parse("lsffsl[random_state=0]"), search="grid")
     warmed(LSFFSL())
     points = list(itertools.product(*(range(len(axis)) for axis in method.grid.values())))
-    trials = Trials(method, method.grid, YEAST, SPLITS[0].train, "none", 0, keep_folds=False)
+    training = YEAST.take(SPLITS[0].train)
+    fold_of = inner_folds(len(training.Y), None, INNER_FOLDS, "inner folds", 0)
+    trials = Trials(method, method.grid, training, fold_of, "none", 0, keep_folds=False)
     ours, merits = timed(
         lambda: np.mean([trials.merits(points, fold) for fold in range(INNER_FOLDS)], axis=0)
     )

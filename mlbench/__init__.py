@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Any
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
-    from mlbench.api import load_results, make_report, run
+    from mlbench.api import load_predictions, load_results, make_report, run
     from mlbench.data import Dataset, load
     from mlbench.measures import evaluate
     from mlbench.report.ranks import compare
 
 __version__ = "0.1.0"
-__all__ = ["Dataset", "InputError", "compare", "evaluate", "load", "load_results", "make_report", "run"]
+__all__ = [
+    "Dataset",
+    "InputError",
+    "compare",
+    "evaluate",
+    "load",
+    "load_predictions",
+    "load_results",
+    "make_report",
+    "run",
+]
 
 # Imported on first use, so that `mlbench --help` loads no numerical library.
 _HOMES = {
@@ -20,6 +30,7 @@ _HOMES = {
     "compare": "report.ranks",
     "evaluate": "measures",
     "load": "data",
+    "load_predictions": "api",
     "load_results": "api",
     "make_report": "api",
     "run": "api",

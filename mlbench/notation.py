@@ -43,6 +43,22 @@ def parse_spec(text: str) -> Spec:
     return Spec(match[1] and match[1].strip(), match[2].strip(), parameters)
 
 
+def outside_brackets(text: str, separator: str) -> list[str]:
+    """Split at each separator that is not within square brackets.
+
+    >>> outside_brackets("mdfs[gamma=1e+3]+br", "+")
+    ['mdfs[gamma=1e+3]', 'br']
+    """
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character == "[") - (character == "]")
+        if character == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return parts
+
+
 def parse_value(text: str) -> Any:
     """Read a number, power, ratio, truth value, none or tuple; anything else stays text.
 

@@ -2,19 +2,28 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 from mlbench.errors import InputError, match_name
 
 SCALINGS = ("none", "minmax", "standard")
 MAX_SPLITS = 10_000
 
-# For each condition: the level that changes nothing, what a level is, and how an axis names it.
+
+class _Kind(NamedTuple):
+    clean: int | None  # the level that changes nothing
+    allowed: str
+    axis_title: str
+    subject: str
+    column_title: str = ""
+
+
 _CONDITIONS = {
-    "hide": (0, "a share from 0 to 1", "Share of labels hidden"),
-    "add": (0, "a whole number from 0", "False labels a row"),
-    "train": (1, "a share above 0, up to 1", "Share of training rows"),
-    "candidates": (None, "", ""),
+    "hide": _Kind(0, "a share from 0 to 1", "Share of labels hidden", "hidden labels", "Hidden"),
+    "add": _Kind(0, "a whole number from 0", "Number of false labels a row", "false labels", "Added"),
+    "train": _Kind(1, "a share above 0, up to 1", "Share of training rows", "fewer training rows", "Kept"),
+    "candidates": _Kind(None, "", "", "candidate labels"),
 }
 
 
@@ -46,6 +55,7 @@ class Condition:
         return sorted({cls(kind, _level(kind, item)) for item in typed})
 
     @classmethod
+    @cache
     def parse(cls, text: str) -> Self:
         """The inverse of `str`."""
         return cls.levels(text)[0] if text else cls()
@@ -56,7 +66,7 @@ class Condition:
     @property
     def clean(self) -> Self:
         """The level of this kind that changes nothing, if it has one."""
-        level = _CONDITIONS[self.kind][0] if self.kind else None
+        level = _CONDITIONS[self.kind].clean if self.kind else None
         return type(self)() if level is None else replace(self, level=level)
 
     @property
@@ -66,7 +76,15 @@ class Condition:
 
     @property
     def axis_title(self) -> str:
-        return _CONDITIONS[self.kind][2]
+        return _CONDITIONS[self.kind].axis_title
+
+    @property
+    def column_title(self) -> str:
+        return _CONDITIONS[self.kind].column_title
+
+    @property
+    def subject(self) -> str:
+        return _CONDITIONS[self.kind].subject
 
     @property
     def description(self) -> str:
@@ -87,7 +105,7 @@ def _level(kind: str, text: str) -> float:
         level = -1
     allowed = {"hide": 0 <= level <= 1, "train": 0 < level <= 1, "add": 0 <= level < 1e9 and level % 1 == 0}
     if not allowed[kind]:
-        raise InputError(f"A level of {kind} must be {_CONDITIONS[kind][1]}, not {text}.")
+        raise InputError(f"A level of {kind} must be {_CONDITIONS[kind].allowed}, not {text}.")
     return abs(level)
 
 

@@ -79,6 +79,9 @@ class InlinePool:
         future.set_result(pickle.loads(cloudpickle.dumps(job)).execute(dataset))
         return future
 
+    def check(self, error):
+        pass
+
     def close(self):
         pass
 

@@ -27,7 +27,7 @@ def test_every_public_name_can_be_had():
 def test_algos_describes_every_algorithm(cli):
     listing = cli("algos").stdout
     for name, algorithm in algorithms().items():
-        assert f"\n{name} " in listing
+        assert f"\n  {name} " in listing
         details = cli("algos", name.upper()).stdout
         assert algorithm.citation in details
         assert f"Basis: {algorithm.basis}" in details

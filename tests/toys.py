@@ -84,9 +84,9 @@ def made_up(dataset, algorithm, values, **fields):
         Row(
             dataset,
             algorithm,
-            1,
-            fold,
-            dict.fromkeys(COLUMNS, value),
+            repeat=1,
+            fold=fold,
+            measures=dict.fromkeys(COLUMNS, value),
             **{"split": f"s{fold}", **defaults, **fields},
         )
         for fold, value in enumerate(values, 1)

@@ -46,16 +46,38 @@ def verdict(results: Results, dataset: str, first: str, second: str, measure: st
     a, b = (results.values(dataset, algorithm, measure) for algorithm in (first, second))
     if min(len(a), len(b)) < 2:
         return None
-    test_to_train = 1 / (results.protocol.folds - 1) if paired_test(results) == "corrected-t" else 0
+    test_to_train = _test_to_train(results, dataset) if paired_test(results) == "corrected-t" else 0
     if stats.corrected_t(a, b, test_to_train).p_value >= results.style.alpha:
         return 0
     ahead = lead(results, dataset, first, second, measure)
     return (ahead > 0) - (ahead < 0)
 
 
+def _test_to_train(results: Results, dataset: str) -> float:
+    """Test rows over training rows. For plain k-fold cross-validation that is 1 / (k - 1)."""
+    rows = results.rows(dataset)
+    if results.protocol.folds > 1 and not rows[0].condition.startswith("train"):
+        return 1 / (results.protocol.folds - 1)
+    return sum(row.n_test for row in rows) / sum(row.n_train for row in rows)
+
+
+def ranked_means(results: Results, measure: str) -> pd.DataFrame:
+    """The means as the ranks see them. Under `missing = "last"`, a failure is worse than any figure."""
+    table = means(results, measure)
+    if results.style.missing != "last":
+        return table
+    failed = [[results.entries[name, each].has_failed for each in table.columns] for name in table.index]
+    # So far behind that Wilcoxon's test, too, counts it above any real difference.
+    margin = 2 * (table.max(axis=None) - table.min(axis=None)) + 1
+    worst = (
+        table.min(axis=1) - margin if find_measure(measure).higher_is_better else table.max(axis=1) + margin
+    )
+    return table.mask(pd.DataFrame(failed, table.index, table.columns), worst, axis=0)
+
+
 def ranks(results: Results, measure: str) -> stats.RankTests:
     return stats.compare(
-        means(results, measure),
+        ranked_means(results, measure),
         higher_is_better=find_measure(measure).higher_is_better,
         control=results.style.control,
         alpha=results.style.alpha,

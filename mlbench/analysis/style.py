@@ -19,6 +19,7 @@ class Style:
     diagrams : kinds of critical-difference diagram; None for all that apply.
     numbers : a paper's table or figure number for a measure, a data set, "friedman", "diagrams" or "times".
     latex : the LaTeX form of a column's title.
+    missing : in the ranks, "drop" a data set on which an algorithm failed, or put that algorithm "last".
     """
 
     measures: tuple[str, ...] = USUAL_MEASURES
@@ -35,3 +36,4 @@ class Style:
     ranks: bool = False
     std: bool = True
     latex: Mapping[str, str] = field(default_factory=dict)
+    missing: str = "drop"

@@ -22,9 +22,11 @@ _COMMANDS = (
     "compare",
     "splits",
     "score",
+    "results",
     "export",
     "import",
 )
+DEBUGGING = "mlbench.debugging"  # set in a context's `meta`, it lets every error through to the debugger
 
 
 class _Refusal(click.ClickException):
@@ -44,12 +46,19 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (InputError, MemoryError) as error:
-            raise _Refusal(str(error) or "Out of memory.") from error
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise _Refusal(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            raise click.exceptions.Exit(130) from None
+        except (InputError, MemoryError, OSError) as error:
+            if isinstance(error, BrokenPipeError) or ctx.meta.get(DEBUGGING):
+                raise
+            raise _Refusal(_cause(error)) from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) or "Out of memory."
 
 
 class _Notices(logging.Handler):

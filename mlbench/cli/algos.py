@@ -3,7 +3,7 @@
 import math
 import shutil
 import textwrap
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -24,23 +24,40 @@ _BASIS_WIDTH = max(map(len, _BASIS_WORDS.values()))
 @click.command("algos")
 @click.argument("name", required=False)
 def command(name: str | None) -> None:
-    """List the algorithms, or show one's citation, basis, parameters and grid."""
+    """List the algorithms and steps, or show one's citation, basis, parameters and grid."""
+    from mlbench.algorithms.entry import Algorithm
     from mlbench.algorithms.registry import find_algorithm
+    from mlbench.steps.registry import find_step
 
-    click.echo(_details(find_algorithm(name)) if name else _overview())
+    if name and (step := find_step(name)):
+        shared = {
+            field: getattr(step, field)
+            for field in ("name", "title", "summary", "estimator", "basis", "grid", "revision")
+        }
+        click.echo(_details(Algorithm(**shared, citation=step.citation or "none"), step.estimator.__module__))
+    else:
+        click.echo(_details(find_algorithm(name), "mlbench.algorithms") if name else _overview())
 
 
 def _overview() -> str:
     """Read from the index, so that no algorithm is imported."""
     from mlbench.algorithms.entry import Basis, Family, is_installed
     from mlbench.algorithms.registry import index
+    from mlbench.steps.registry import STEPS, Kind
 
-    width, lines = max(map(len, index())), []
-    for family in Family:
-        members = {name: each for name, each in index().items() if each.family == family}
-        lines += [click.style(family, bold=True)] if members else []
+    groups: dict[str, dict[str, Any]] = {
+        family: {name: each for name, each in index().items() if each.family == family} for family in Family
+    }
+    for kind, example in zip(Kind, ("mdfs[keep=20]+ml-knn", "mlsmote+br", "br+scut"), strict=True):
+        groups[f"Steps: {kind}, as in {example}"] = {
+            name: step for name, step in STEPS.items() if step.kind == kind
+        }
+    width, lines = max(map(len, (*index(), *STEPS))), []
+    for heading, members in groups.items():
+        lines += [click.style(heading, bold=True)] if members else []
         for name, each in members.items():
-            missing = "" if is_installed(each.extra) else f" (needs mlbench[{each.extra}])"
+            extra = getattr(each, "extra", "")
+            missing = "" if is_installed(extra) else f" (needs mlbench[{extra}])"
             start = f"  {name:{width}}  {_BASIS_WORDS[Basis(each.basis).name]:{_BASIS_WIDTH}}  "
             lines.append(_hanging(start, each.summary + missing))
         lines += [""] if members else []
@@ -55,7 +72,7 @@ def _hanging(start: str, text: str) -> str:
     return textwrap.fill(text, columns, initial_indent=start, subsequent_indent=" " * len(start))
 
 
-def _details(algorithm: "Algorithm") -> str:
+def _details(algorithm: "Algorithm", module: str) -> str:
     from tabulate import tabulate
 
     from mlbench.notation import format_value, public_name
@@ -81,7 +98,7 @@ def _details(algorithm: "Algorithm") -> str:
             f"{algorithm.title} ({algorithm.name}): {algorithm.summary}",
             f"Citation: {algorithm.citation}",
             f"Basis: {algorithm.basis}",
-            f"Class: mlbench.algorithms.{type(estimator).__name__}, revision {algorithm.revision}",
+            f"Class: {module}.{type(estimator).__name__}, revision {algorithm.revision}",
             *extra,
             "",
             tabulate(

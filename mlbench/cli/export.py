@@ -1,5 +1,7 @@
 """`mlbench export`."""
 
+import logging
+import sys
 from pathlib import Path
 
 import click
@@ -19,18 +21,28 @@ from mlbench.cli import options
 def command(convention: str | None, everything: bool, out: Path | None, results: Path) -> None:
     """Print the store as CSV, one row a task."""
     from mlbench.errors import InputError
-    from mlbench.resources import write_text
-    from mlbench.store.columns import current_rows
-    from mlbench.store.database import Store
-    from mlbench.store.exchange import to_csv
+    from mlbench.resources import replacing
+    from mlbench.store.database import Store, is_database
+    from mlbench.store.exchange import csv_lines
+    from mlbench.store.selection import Selector
+    from mlbench.store.staleness import stale_notices
 
+    if out and (is_database(out) or out.name.lower().startswith(Store().path.name)):
+        raise InputError(
+            f"{out} is a result store, or is named like one. Export to another file, such as rows.csv."
+        )
     rows = Store(results).rows()
     if not rows:
         raise InputError(
             f"There are no results in {results}. Run something first, or name the store with --results."
         )
-    text = to_csv(rows if everything else current_rows(rows), convention or "strict")
+    if not everything:
+        rows = Selector(rows).current
+        for notice in stale_notices(rows):
+            logging.getLogger(__name__).warning(notice)
+    lines = csv_lines(rows, convention or "strict")
     if out:
-        write_text(out, text)
+        with replacing(out) as path, path.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(lines)
     else:
-        click.echo(text, nl=False)
+        sys.stdout.writelines(lines)

@@ -13,25 +13,26 @@ from mlbench.cli import options
 )
 @options.results
 def command(sources: tuple[Path, ...], results: Path) -> None:
-    """Add rows from exported CSV files, or from other stores such as a job array's.
+    """Add rows from exported CSV files, or with their predictions from other stores, such as a job array's.
 
     Rows that the store already has stay as they are.
     """
     from mlbench.errors import InputError
     from mlbench.store.database import Store
     from mlbench.store.exchange import read_csv
-    from mlbench.store.row import Row
 
-    def read(source: Path) -> list[Row]:
-        if not source.is_dir() and source.name != Store().path.name:
-            return read_csv(source)
-        other = Store(source if source.is_dir() else source.parent)
-        if not other.path.exists():
+    stores = {}
+    for source in (source for source in sources if source.is_dir() or source.name == Store().path.name):
+        stores[source] = Store(source if source.is_dir() else source.parent)
+        if not stores[source].path.exists():
             raise InputError(
-                f"{source} has no {other.path.name}. Name a store's folder or an exported CSV file."
+                f"{source} has no {Store().path.name}. Name a store's folder or an exported CSV file."
             )
-        return other.rows()
-
-    rows = [row for source in sources for row in read(source)]
-    n_new = Store(results).merge(rows)
-    click.echo(f"Imported {n_new:,} rows; {len(rows) - n_new:,} were there already.")
+    rows = [
+        row for source in sources for row in (stores[source].rows() if source in stores else read_csv(source))
+    ]
+    store = Store(results)
+    new = store.merge(rows)
+    for other in stores.values():
+        store.predictions.copy_from(other.predictions, new)
+    click.echo(f"Imported {len(new):,} rows; {len(rows) - len(new):,} were there already.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from mlbench.experiment.assembly import Options
+    from mlbench.experiment.settings import Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -51,7 +51,9 @@ convention = click.option(
     type=one_of("strict", "zhang", "mulan"),
     help="How the ranking measures treat ties and rows without a label.  [default: strict]",
 )
-measure = click.option("--measure", multiple=True, metavar="NAME...", help="Measures to show, or all.")
+measure = click.option(
+    "--measure", multiple=True, metavar="NAME...", help="Measures to show: names, all, or file.py:function."
+)
 control = click.option("--control", metavar="ALGO", help="The algorithm that the others are tested against.")
 form = click.option(
     "--format",
@@ -73,28 +75,36 @@ typesetting = _all_of(
         help="Write figures in this format; repeat for more.  [default: all three]",
     ),
 )
+condition = click.option(
+    "--condition",
+    multiple=True,
+    metavar="KIND=V,V,...",
+    help="Change the training rows: hide=0.2,0.4, add=1,2, train=0.5 or candidates.",
+)
+predictions = click.option(
+    "--predictions/--no-predictions",
+    default=True,
+    help="Keep each task's scores, for measures asked for later.",
+)
 data = _all_of(
     click.option(
         "--dataset", multiple=True, metavar="DATA...", help="Catalogue names, files, or TRAIN,TEST."
     ),
     click.option("--labels", metavar="SPEC", help="A file's labels: 6, -6, names, a pattern or an XML file."),
-    click.option("--cv", metavar="CV", help="10, 10x5, given or 20xgiven.  [default: 10]"),
+    click.option(
+        "--groups", metavar="COLUMN", help="Rows that share a value here stay on one side of a split."
+    ),
+    click.option(
+        "--cv",
+        metavar="CV",
+        help="Folds (10, 10x5), a test share (0.3, 10x0.3), given or 20xgiven.  [default: 10]",
+    ),
+    condition,
     click.option("--stratify", is_flag=True, default=None, help="Stratify the folds iteratively."),
     click.option("--seed", type=int, help="The base seed.  [default: 0]"),
     click.option("--scale", type=one_of("none", "minmax", "standard"), help="[default: the data set's own]"),
 )
-running = _all_of(
-    click.option(
-        "--algo", multiple=True, metavar="ALGO...", help="[LABEL=]NAME[PARAMETERS], or file.py:Class."
-    ),
-    data,
-    click.option("--search", type=one_of("none", "fast", "grid"), help="Nested tuning.  [default: none]"),
-    click.option(
-        "--select", metavar="MEASURE", help="What a search optimises.  [default: average_precision]"
-    ),
-    click.option(
-        "--grid", multiple=True, metavar="P=V,V,...", help="An axis of your own grid; repeat for more."
-    ),
+computing = _all_of(
     click.option("--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster."),
     click.option("--shard", metavar="I/N", help="Run only share I of N, for job arrays."),
@@ -104,9 +114,33 @@ running = _all_of(
         metavar="S",
         help="Seconds for a fit or a search.",
     ),
-    click.option("--reuse", is_flag=True, help="Take matching rows from the results that ship with mlbench."),
+    click.option("--fresh", is_flag=True, help="Compute again, whatever is stored."),
+    predictions,
     click.option("--dry-run", is_flag=True, help="Count the work and do none of it."),
     results,
+)
+running = _all_of(
+    click.option(
+        "--algo",
+        multiple=True,
+        metavar="ALGO...",
+        help="[LABEL=]NAME[PARAMETERS] or file.py:Class, with any steps: mdfs+ml-knn+scut.",
+    ),
+    data,
+    click.option(
+        "--search", type=one_of("none", "light", "fast", "grid"), help="Nested tuning.  [default: none]"
+    ),
+    click.option(
+        "--select", metavar="MEASURE", help="What a search optimises.  [default: average_precision]"
+    ),
+    click.option(
+        "--grid", multiple=True, metavar="P=V,V,...", help="An axis of your own grid; repeat for more."
+    ),
+    click.option(
+        "--tuned-as", multiple=True, metavar="LABEL=LABEL", help="An ablation, and whose search it borrows."
+    ),
+    computing,
+    click.option("--reuse", is_flag=True, help="Take matching rows from the results that ship with mlbench."),
 )
 
 
@@ -114,17 +148,21 @@ def measures_named(names: tuple[str, ...]) -> list[str] | None:
     from mlbench.measures import MEASURES
 
     listed = [name for text in names for name in text.split(",") if name]
-    return list(MEASURES) if "all" in listed else listed or None
+    return [each for name in listed for each in (MEASURES if name.lower() == "all" else [name])] or None
 
 
 def experiment_options(given: dict[str, Any]) -> "Options":
     """Whichever of a command's options describe an experiment."""
-    from mlbench.experiment.assembly import Options
-    from mlbench.experiment.settings import EXPERIMENT_KEYS
-    from mlbench.notation import parse_axes
+    from mlbench.errors import InputError
+    from mlbench.experiment.settings import EXPERIMENT_KEYS, Options
+    from mlbench.notation import outside_brackets, parse_axes
 
-    settings = {name: value for name, value in given.items() if name in EXPERIMENT_KEYS}
+    settings = {name: value for name, value in given.items() if name in EXPERIMENT_KEYS and value != ()}
     settings["measures"] = measures_named(given.get("measure", ()))
+    pairs = [[label.strip() for label in outside_brackets(text, "=")] for text in given.get("tuned_as", ())]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError("Write --tuned-as ABLATION=METHOD, with the labels of both.")
+    grid = parse_axes(given.get("grid", ()))
     return Options(
-        given.get("algo", ()), given.get("dataset", ()), settings, parse_axes(given.get("grid", ()))
+        given.get("algo", ()), given.get("dataset", ()), settings, grid, {pair[0]: pair[1] for pair in pairs}
     )

@@ -31,6 +31,16 @@ from mlbench.cli import options
 )
 @click.option("--digits", type=int, help="Decimal places.  [default: 3]")
 @click.option("--times", is_flag=True, help="Print the training times too; --out always has them.")
+@click.option("--per-label", is_flag=True, help="Add each label's support, precision, recall, F1 and AUC.")
+@click.option("--convergence", is_flag=True, help="Plot the objective of each iterative algorithm.")
+@click.option(
+    "--missing",
+    type=options.one_of("drop", "last"),
+    help="Where an algorithm failed, the ranks drop the data set, or put it last.  [default: drop]",
+)
+@click.option(
+    "--condition", multiple=True, metavar="KIND=V,V,...", help="Show these levels alone; none for clean runs."
+)
 @options.form
 @options.typesetting
 @click.option(
@@ -44,6 +54,8 @@ def command(
     figures: tuple[str, ...],
     out: Path | None,
     times: bool,
+    per_label: bool,
+    convergence: bool,
     results: Path,
     **given: Any,
 ) -> None:
@@ -57,7 +69,12 @@ def command(
     from mlbench.store.database import Store
 
     document = requested_report(
-        Store(results).rows(), experiment, options.experiment_options(given), times or bool(out)
+        Store(results),
+        experiment,
+        options.experiment_options(given),
+        times=times or bool(out),
+        per_label=per_label,
+        convergence=convergence,
     )
     if out:
         write_document(document, out, page, figures)

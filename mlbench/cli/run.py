@@ -10,6 +10,11 @@ from mlbench.cli import options
 @click.command("run", cls=options.ListsCommand)
 @click.argument("experiment", required=False)
 @options.running
+@options.measure
+@click.option("--debug", is_flag=True, help="Run in this process, stop at a failure, and store nothing.")
+@click.option(
+    "--fold", type=click.IntRange(1), metavar="N", help="Run only split N, counting through the repeats."
+)
 def command(experiment: str | None, **given: Any) -> None:
     """Cross-validate algorithms on data sets, computing only what is not yet stored.
 
@@ -20,10 +25,17 @@ def command(experiment: str | None, **given: Any) -> None:
     """
     from mlbench.cli.running import finish, run_missing
     from mlbench.experiment.assembly import assemble
-    from mlbench.experiment.results import results_of
-    from mlbench.report.tables.summary import summary_text
 
     assembled = assemble(experiment, options.experiment_options(given))
     rows = run_missing(assembled, given)
-    click.echo(summary_text([results_of(comparison, rows) for comparison in assembled.comparisons]))
+
+    from mlbench.analysis.stored import measured
+    from mlbench.experiment.results import results_of
+    from mlbench.report.tables.summary import split_text, summary_text
+    from mlbench.store.database import Store
+    from mlbench.store.selection import Selector
+
+    selector, predictions = Selector(rows), Store(given["results"]).predictions
+    parts = [measured(results_of(comparison, selector), predictions) for comparison in assembled.comparisons]
+    click.echo(split_text(parts) if given["fold"] else summary_text(parts))
     finish(rows)

@@ -2,13 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
+from mlbench.cli import DEBUGGING
 from mlbench.experiment.experiment import Experiment
-from mlbench.runner.execution import Resources, execute
+from mlbench.runner.execution import Resources, debug, execute
 from mlbench.runner.plan import Plan, make_plan
 from mlbench.store.database import Store
 from mlbench.store.row import Row
@@ -21,20 +22,32 @@ def run_missing(
     given: dict[str, Any],
     skip_unavailable: bool = False,
     on_progress: Callable[[list[Row]], None] | None = None,
+    shipped: Sequence[Row] | None = None,
 ) -> list[Row]:
     """Return the experiment's rows. A dry run, a shard and Ctrl-C end the command here."""
-    store = Store(given["results"])
+    store, is_debugged = Store(given["results"]), given.get("debug", False)
+    if is_debugged and (given["scheduler"] or given["timeout"]):
+        raise click.UsageError("--debug runs in this process, so it takes no --scheduler or --timeout.")
     plan = make_plan(
-        experiment, store, shard=given["shard"], reuse=given["reuse"], skip_unavailable=skip_unavailable
+        experiment,
+        store,
+        shard=given["shard"],
+        fold=given.get("fold"),
+        reuse=given["reuse"] if shipped is None else shipped,
+        fresh=given["fresh"] or is_debugged,
+        timeout=given["timeout"],
+        skip_unavailable=skip_unavailable,
     )
     if given["dry_run"]:
         click.echo(_counts(plan))
         raise click.exceptions.Exit
+    if is_debugged:
+        click.get_current_context().meta[DEBUGGING] = True
+        return [*plan.finished, *debug(plan)]
     logger.info(_counts(plan))
+    resources = Resources(given["jobs"], given["scheduler"], given["timeout"], given["predictions"])
     try:
-        rows = execute(
-            plan, store, Resources(given["jobs"], given["scheduler"], given["timeout"]), on_progress
-        )
+        rows = execute(plan, store, resources, on_progress)
     except KeyboardInterrupt:
         logger.warning("Interrupted. Finished tasks are stored; the same command computes the rest.")
         raise click.exceptions.Exit(130) from None
@@ -49,7 +62,12 @@ def run_missing(
 def finish(rows: list[Row]) -> None:
     n_failed = sum(bool(row.error) for row in rows)
     if n_failed:
-        logger.warning(f"{n_failed} of {len(rows)} tasks failed. The next run tries them again.")
+        retry = "The next run tries them again"
+        timed_out = any("stopped at the time limit" in row.error for row in rows)
+        retry += ", but after a time limit only with a higher one or --fresh." if timed_out else "."
+        logger.warning(
+            f"{n_failed} of {len(rows)} tasks failed; `mlbench results failures` lists them. {retry}"
+        )
     raise click.exceptions.Exit(1 if n_failed else 0)
 
 

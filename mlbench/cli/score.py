@@ -10,20 +10,27 @@ from mlbench.cli import options
 @click.command("score")
 @click.argument("folder", type=options.FOLDER)
 @click.option("--name", required=True, help="What tables call the algorithm.")
+@click.option(
+    "--condition", multiple=True, metavar="KIND=V,V,...", help="Score these levels alone.  [default: all]"
+)
+@options.predictions
 @options.results
-def command(folder: Path, name: str, results: Path) -> None:
+def command(folder: Path, name: str, condition: tuple[str, ...], predictions: bool, results: Path) -> None:
     """Measure and store the scores that your own program wrote beside `mlbench splits`' files.
 
     Scoring again under the same name replaces the earlier rows.
     """
+    from mlbench.analysis.stored import stored_results
     from mlbench.analysis.style import Style
-    from mlbench.experiment.results import stored_results
+    from mlbench.experiment.settings import given_settings
     from mlbench.report.tables.summary import summary_text
     from mlbench.runner.external import score_folder
     from mlbench.store.database import Store
+    from mlbench.store.selection import Selector
 
     if not name.strip():
         raise click.UsageError("--name is empty.")
-    rows = score_folder(folder, name.strip())
-    Store(results).save(rows)
-    click.echo(summary_text(stored_results(rows, Style())))
+    store, levels = Store(results), given_settings({"condition": condition or None}).get("condition", ())
+    rows = score_folder(folder, name.strip(), store.predictions if predictions else None, levels)
+    store.save(rows)
+    click.echo(summary_text(stored_results(Selector(rows), Style())))

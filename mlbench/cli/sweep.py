@@ -15,11 +15,14 @@ from mlbench.cli import options
 @options.running
 @options.measure
 @options.convention
+@options.typesetting
 @click.option("--out", type=options.FOLDER, help="The folder for the figures.  [default: RESULTS/sweep]")
-def command(vary: tuple[str, ...], out: Path | None, **given: Any) -> None:
+def command(
+    vary: tuple[str, ...], out: Path | None, page: str | None, figures: tuple[str, ...], **given: Any
+) -> None:
     """Vary one or two parameters, and draw a curve or heat map for each measure and data set.
 
-    The rows stay out of comparison tables.
+    Several algorithms share a curve's plot. The rows stay out of comparison tables.
 
     \b
     mlbench sweep --algo ml-knn --dataset yeast --vary k=1,5,10,20
@@ -31,17 +34,18 @@ def command(vary: tuple[str, ...], out: Path | None, **given: Any) -> None:
     from mlbench.notation import parse_axes
     from mlbench.report.composition import result_blocks
     from mlbench.report.document import Document
-    from mlbench.report.render import standalone, write_document
+    from mlbench.report.render import for_stdout, write_document
+    from mlbench.report.render.folder import RELEASED_FILES, refuse_obstacles
 
-    [comparison] = assemble(None, options.experiment_options(given)).comparisons
-    experiment = Experiment("Sweep", sweeps=(Sweep(**vars(comparison), axes=parse_axes(vary)),)).check()
-    rows = run_missing(experiment, given)
-    document = Document(
-        experiment.title,
-        result_blocks([], [sweep_results(sweep, rows) for sweep in experiment.sweeps], times=False),
-    )
+    levels = assemble(None, options.experiment_options(given)).comparisons
+    sweeps = tuple(Sweep(**vars(level), axes=parse_axes(vary)) for level in levels)
     out = out or given["results"] / "sweep"
-    write_document(document, out)
-    click.echo(standalone(document), nl=False)
+    refuse_obstacles(out, RELEASED_FILES)
+    rows = run_missing(Experiment("Sweep", sweeps=sweeps).check(), given)
+    document = Document(
+        "Sweep", result_blocks([], [sweep_results(sweep, rows) for sweep in sweeps], times=False)
+    )
+    write_document(document, out, page, figures)
+    click.echo(for_stdout(document), nl=False)
     click.echo(f"The figures are in {out / 'figures'}.", err=True)
     finish(rows)

@@ -49,7 +49,7 @@ def load(
     files = {role: File.read(path) for role, path in zip(roles, paths, strict=True)}
     if labels is None and format_of(files[roles[0]]) == "arff" and (xml := _xml_beside(paths[0])):
         files["labels"] = File.read(xml)
-    return read_dataset(_name(paths), files, labels, groups)
+    return read_dataset(name_of(paths), files, labels, groups)
 
 
 def is_named(source: str | os.PathLike) -> bool:
@@ -91,7 +91,7 @@ def _xml_beside(path: Path) -> Path | None:
     return max(found, key=lambda other: len(plain_name(other).stem), default=None)
 
 
-def _name(paths: list[Path]) -> str:
+def name_of(paths: list[Path]) -> str:
     stem = plain_name(paths[0]).stem
     if len(paths) == 1:
         return stem

@@ -3,39 +3,32 @@
 import logging
 import os
 import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mlbench.algorithms.entry import Grid
 from mlbench.analysis.paper import Claim, Paper
-from mlbench.analysis.style import Style
 from mlbench.data import Dataset, catalogue
 from mlbench.errors import InputError, fold_name, match_name
-from mlbench.experiment.experiment import Comparison, DataSource, Experiment, Sweep
+from mlbench.experiment.experiment import Comparison, Experiment, Sweep, refuse_twins
 from mlbench.experiment.method import Method
-from mlbench.experiment.settings import EXPERIMENT_KEYS, STYLE_KEYS, checked
-from mlbench.protocol import Protocol
+from mlbench.experiment.settings import (
+    EXPERIMENT_KEYS,
+    Options,
+    checked,
+    given_settings,
+    style_of,
+    with_own_measures,
+)
+from mlbench.experiment.source import DataSource
+from mlbench.protocol import Condition, Protocol
 from mlbench.resources import BUNDLED, PAPERS
+from mlbench.store.names import title_of
 
 logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 1_000_000
-
-
-@dataclass(frozen=True)
-class Options:
-    """What a call adds to an experiment file, or says in place of one.
-
-    `algorithms` and `datasets` add to every comparison. `settings` has keys of an experiment file, and wins
-    over the file; there `search` and `select` apply to the added algorithms, or to all if none is added.
-    """
-
-    algorithms: Sequence[str | Method] = ()
-    datasets: Sequence[str | os.PathLike[str] | Dataset] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    grid: Grid = field(default_factory=dict)
 
 
 def experiment_path(name: str | os.PathLike[str]) -> Path:
@@ -48,23 +41,16 @@ def experiment_path(name: str | os.PathLike[str]) -> Path:
 
 def assemble(file: str | os.PathLike[str] | None, options: Options) -> Experiment:
     path = None if file is None else experiment_path(file)
-    assembly = _Assembly(_read(path) if path else {}, path, _given(options.settings), options)
+    assembly = _Assembly(_read(path) if path else {}, path, given_settings(options.settings), options)
     return assembly.experiment().check()
-
-
-def style_of(settings: Mapping[str, Any]) -> Style:
-    return Style(**{key: value for key, value in _given(settings).items() if key in STYLE_KEYS})
-
-
-def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return checked({key: value for key, value in settings.items() if value is not None}, EXPERIMENT_KEYS)
 
 
 def _read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path}: an experiment file may have at most {MAX_FILE_BYTES:,} bytes.")
     try:
-        return checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), EXPERIMENT_KEYS)
+        table = checked(tomllib.loads(path.read_text(encoding="utf-8-sig")), EXPERIMENT_KEYS)
+        return with_own_measures(table, path.parent)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     except RecursionError:
@@ -84,16 +70,22 @@ class _Assembly:
         self._sources: dict[str, DataSource] = {}
 
     def experiment(self) -> Experiment:
+        labels, groups = self._given.get("labels"), self._given.get("groups")
         self._added_data = [
-            DataSource(data if isinstance(data, Dataset) else os.fspath(data), self._given.get("labels"))
+            DataSource(
+                data if isinstance(data, Dataset) else os.fspath(data),
+                labels,
+                groups=groups or self._file.get("groups"),
+            )
             for data in self._options.datasets
         ]
         self._added = self._added_methods()
         try:
             self._methods = self._file_methods()
-            sweeps = tuple(self._sweep(table) for table in self._file.get("sweeps", ()))
+            self._added = self._with_added_ablations()
+            sweeps = tuple(sweep for table in self._file.get("sweeps", ()) for sweep in self._sweeps(table))
             tables = self._file.get("comparisons") or ([] if sweeps and not self._added else [{}])
-            comparisons = tuple(self._comparison(table) for table in tables)
+            comparisons = tuple(level for table in tables for level in self._comparisons(table))
         except InputError as error:
             raise type(error)(f"{self._place}{error}") from None
         return Experiment(self._title, comparisons, sweeps, self._paper())
@@ -104,46 +96,94 @@ class _Assembly:
         ]
         grid = self._options.grid
         for name in grid:
-            if not any(method.has_parameter(name) for method in methods):
+            if not any(method.names.has(name) for method in methods):
                 raise InputError(
                     f"The grid names {name}, which is a parameter of no algorithm given beside it."
                 )
+        ablations = {
+            match_name(label, [each.label for each in methods], "ablation")
+            for label in self._options.tuned_as
+        }
         tuned = []
         for method in methods:
-            own = {name: values for name, values in grid.items() if method.has_parameter(name)}
-            tuned.append(self._tuned(method, {"grid": own, **self._given}))
+            own = {name: values for name, values in grid.items() if method.names.has(name)}
+            # A grid in the call asks for a search, whatever the file says.
+            implied = {"search": "grid"} if own and self._file.get("search") == "none" else {}
+            is_ablation = method.label in ablations
+            tuned.append(
+                method if is_ablation else self._tuned(method, {"grid": own, **implied, **self._given})
+            )
         return tuned
+
+    def _with_added_ablations(self) -> list[Method]:
+        known = self._methods | {method.label: method for method in self._added}
+        tuners = {fold_name(label): tuner for label, tuner in self._options.tuned_as.items()}
+        return [
+            self._ablation(method, tuners[fold_name(method.label)], known)
+            if fold_name(method.label) in tuners
+            else method
+            for method in self._added
+        ]
 
     def _file_methods(self) -> dict[str, Method]:
         entries = self._file.get("algorithms", {})
         override = {} if self._added else self._given
         if not isinstance(entries, dict):
-            listed = [self._tuned(Method.parse(text, self._folder), override) for text in entries]
+            listed = [
+                self._tuned(Method.parse(text, self._folder), override) for text in dict.fromkeys(entries)
+            ]
+            distinct = {
+                (each.label, each.algorithm.name, each.revision({}), each.chain_name, each.setup)
+                for each in listed
+            }
+            refuse_twins([label for label, *_ in distinct], "algorithms", "write Label=name")
             return {method.label: method for method in listed}
-        methods = {}
-        for label, table in entries.items():
+        methods: dict[str, Method] = {}
+        for label, table in sorted(entries.items(), key=lambda item: "tuned_as" in item[1]):
             try:
                 method = replace(Method.parse(table.get("use", label), self._folder), label=label)
-                methods[label] = self._tuned(method, {**table, **override})
+                if "tuned_as" not in table:
+                    methods[label] = self._tuned(method, {**table, **override})
+                elif table.keys() & {"search", "select", "grid"}:
+                    raise InputError(
+                        "tuned_as takes the place of a search, so give no search, select or grid."
+                    )
+                else:
+                    method = self._tuned(method, {**table, "search": "none"})
+                    known = {name: methods.get(name, method) for name in entries}
+                    methods[label] = self._ablation(method, table["tuned_as"], known)
             except InputError as error:
                 raise InputError(f"algorithms: {label}: {error}") from None
-        return methods
+        return {label: methods[label] for label in entries}
+
+    def _ablation(self, method: Method, label: str, known: Mapping[str, Method]) -> Method:
+        label = match_name(label, known, "algorithm after tuned_as")
+        if not known[label].grid:
+            if self._given.get("search") == "none":
+                return method
+            raise InputError(f"{method.label} is to be tuned as {label}, which has no search of its own.")
+        if not method.borrowed(known[label].grid):
+            logger.warning(
+                f"{method.label} has none of the parameters that {label} searches, or fixes them all."
+            )
+        return replace(method, tuned_as=known[label])
 
     def _tuned(self, method: Method, own: Mapping[str, Any]) -> Method:
         settings = {**self._file, **own}
         if grid := own.get("grid"):
             method = method.with_grid(grid)
-        search = settings.get("search", "grid" if grid else "none")
-        if own.get("search", "none") != "none" and not (grid or method.algorithm.grid):
-            logger.warning(f"{method.label} has no grid, so it is not searched. Give it your own.")
-        return replace(
+        method = replace(
             method,
-            search=search,
+            search=settings.get("search", "grid" if grid else "none"),
             select=settings.get("select", method.select),
-            on={name: method.named(fixed) for name, fixed in own.get("on", {}).items()},
+            on={name: method.names.named(fixed) for name, fixed in own.get("on", {}).items()},
         )
+        if own.get("search", "none") != "none" and not (grid or method.usual_grid):
+            logger.warning(f"{method.label} has no grid, so it is not searched. Give it your own.")
+        return method
 
-    def _comparison(self, table: Mapping[str, Any], added: bool = True) -> Comparison:
+    def _comparisons(self, table: Mapping[str, Any], added: bool = True) -> Iterator[Comparison]:
+        """One for each level of the table's condition."""
         settings = {**self._file, "title": "", "numbers": {}, **table, **self._given}
         if not self._file.get("comparisons"):
             settings["numbers"] = table.get("numbers", self._file.get("numbers", {}))
@@ -151,14 +191,18 @@ class _Assembly:
             match_name(label, self._methods, "algorithm") for label in table.get("algorithms", self._methods)
         ]
         methods = (*(self._methods[label] for label in labels), *(self._added if added else ()))
-        datasets = [self._data(entry) for entry in settings.get("datasets", ())]
-        names = {data.name for data in datasets}
-        datasets += [data for data in self._added_data if data.name not in names]
+        own = [self._data(entry) for entry in settings.get("datasets", ())]
+        more = (
+            new
+            for new in self._added_data
+            if not any(new.name == each.name and new.is_same(each) for each in own)
+        )
+        datasets = (*own, *more)
         if not methods or not datasets:
             missing = "algorithm (--algo)" if not methods else "data set (--dataset)"
             raise InputError(f"Name at least one {missing}.")
         self._check_on_names()
-        style = Style(**{key: settings[key] for key in STYLE_KEYS if key in settings})
+        style = replace(style_of(settings), latex=self._latex_forms())
         if style.control:
             known = [*self._methods, *(method.label for method in self._added)]
             control = match_name(
@@ -170,10 +214,25 @@ class _Assembly:
         protocol = Protocol.parse(
             settings.get("cv", 10), settings.get("stratify", False), settings.get("seed", 0)
         )
-        return Comparison(settings["title"], tuple(datasets), methods, protocol, settings.get("scale"), style)
+        for level in settings.get("condition", [Condition()]):
+            yield Comparison(
+                settings["title"], datasets, methods, protocol.under(level), settings.get("scale"), style
+            )
 
-    def _sweep(self, table: Mapping[str, Any]) -> Sweep:
-        return Sweep(**vars(self._comparison(table, added=False)), axes=table.get("vary", {}))
+    def _sweeps(self, table: Mapping[str, Any]) -> list[Sweep]:
+        return [
+            Sweep(**vars(level), axes=table.get("vary", {}))
+            for level in self._comparisons(table, added=False)
+        ]
+
+    def _latex_forms(self) -> dict[str, str]:
+        entries = self._file.get("algorithms")
+        tables = entries.items() if isinstance(entries, dict) else ()
+        return {
+            title_of(label, self._methods[label].algorithm.name): table["latex"]
+            for label, table in tables
+            if "latex" in table
+        }
 
     def _check_on_names(self) -> None:
         """A misspelt `on.NAME` would silently leave parameters unfixed."""
@@ -189,8 +248,9 @@ class _Assembly:
             labels = entry.get("labels", self._given.get("labels", self._file.get("labels")))
             if isinstance(labels, str) and labels.lower().endswith(".xml"):
                 labels = self._beside_file(labels)
+            groups = entry.get("groups", self._given.get("groups", self._file.get("groups")))
             self._sources[repr(entry)] = DataSource(
-                self._beside_file(entry["path"]), labels, entry.get("name")
+                self._beside_file(entry["path"]), labels, entry.get("name"), groups
             )
         return self._sources[repr(entry)]
 

@@ -2,49 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 from mlbench.algorithms.entry import Grid
 from mlbench.analysis.paper import Paper
 from mlbench.analysis.style import Style
-from mlbench.data import Dataset, catalogue, is_named, load
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
-from mlbench.notation import format_parameters
+from mlbench.experiment.parameters import SPELLINGS
+from mlbench.experiment.source import DataSource
+from mlbench.measures import MEASURES
+from mlbench.notation import format_parameters, plain
 from mlbench.protocol import Protocol
+from mlbench.resources import relative_path
+from mlbench.store.row import Row
 
 MAX_SWEEP_POINTS = 10_000
-
-
-@dataclass(frozen=True, eq=False)
-class DataSource:
-    """A data set that is loaded when first needed. A named set has a name even where it cannot be had."""
-
-    source: str | Dataset
-    labels: str | int | Sequence[str] | None = None
-    label: str | None = None
-
-    @cached_property
-    def entry(self) -> catalogue.Entry | None:
-        named = isinstance(self.source, str) and is_named(self.source)
-        return catalogue.find(str(self.source)) if named else None
-
-    @cached_property
-    def dataset(self) -> Dataset:
-        if isinstance(self.source, Dataset):
-            return self.source
-        return load(self.source, self.labels)
-
-    @property
-    def name(self) -> str:
-        return self.label or (self.entry or self.dataset).name
-
-    @property
-    def scaling(self) -> str:
-        return (self.entry or self.dataset).scaling
 
 
 @dataclass(frozen=True)
@@ -55,11 +30,47 @@ class Cell:
     method: Method
     protocol: Protocol
     scaling: str
+    style: Style = field(default_factory=Style)
     point: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
         return self.method.label + format_parameters(self.point)
+
+    @property
+    def further_measures(self) -> tuple[str, ...]:
+        """Those asked for beyond the 14 that every task stores."""
+        return tuple(measure for measure in self.style.measures if measure not in MEASURES)
+
+    def row(self) -> Row:
+        """What the cell's rows have in common, whatever their split."""
+        method, footprint = self.method, self.method.footprint(self.point)
+        row = replace(
+            self.data.row(self.protocol, self.scaling),
+            algorithm=self.label,
+            method=method.algorithm.name,
+            steps=method.chain_name,
+            revision=method.revision(self.point),
+            setup=method.setup,
+            variant=method.variant,
+            sweep=plain(method.spelt(self.point)),
+            tuned_like=method.tuned_as.label if method.tuned_as and method.tuned_as.grid else "",
+            code_files={relative_path(path): value for path, value in footprint.files.items()},
+            imports=dict(footprint.imports),
+            libraries=dict(footprint.libraries),
+        )
+        searched = {"search": method.search, "select": str(method.select), "grid": plain(method.grid)}
+        return replace(row, **searched) if method.grid else row
+
+    def spellings(self) -> list[Self]:
+        """This cell, and the same with its whole numbers spelt as stored rows may have them."""
+        methods = [self.method, *(replace(self.method, spelling=spelling) for spelling in SPELLINGS[1:])]
+        distinct = {(method.setup, repr(method.spelt(self.point))): method for method in reversed(methods)}
+        return [
+            replace(self, method=method)
+            for method in methods
+            if any(method is each for each in distinct.values())
+        ]
 
 
 @dataclass(frozen=True)
@@ -74,14 +85,16 @@ class Comparison:
     style: Style = field(default_factory=Style)
 
     def cell(self, data: DataSource, method: Method) -> Cell:
-        return Cell(data, method.on_dataset(data.name), self.protocol, self.scaling or data.scaling)
+        return Cell(
+            data, method.on_dataset(data.name), self.protocol, self.scaling or data.scaling, self.style
+        )
 
     def cells(self) -> Iterator[Cell]:
         return itertools.starmap(self.cell, itertools.product(self.datasets, self.methods))
 
     def check(self) -> None:
-        _refuse_twins([data.name for data in self.datasets], "data sets", "rename a file")
-        _refuse_twins([method.label for method in self.methods], "algorithms", "write Label=name")
+        refuse_twins([data.name for data in self.datasets], "data sets", "rename a file")
+        refuse_twins([method.label for method in self.methods], "algorithms", "write Label=name")
         for method in self.methods:
             method.check()
 
@@ -95,16 +108,19 @@ class Sweep(Comparison):
 
     axes: Grid = field(default_factory=dict)
 
-    def points(self, method: Method) -> list[dict[str, Any]]:
-        axes = method.axes(self.axes)
-        return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    def axes_of(self, method: Method) -> dict[str, list[Any]]:
+        """None for a method that lacks the varied parameters while another has them: it runs as it is."""
+        having = [each for each in self.methods if any(map(each.names.has, self.axes))]
+        return method.names.axes(self.axes) if not having or any(each is method for each in having) else {}
 
     def cells_of(self, data: DataSource, method: Method) -> list[Cell]:
-        points = self.points(method)
-        searched = {name: value for name, value in points[0].items() if name in method.grid}
-        held = {name: method.defaults().get(name, value) for name, value in searched.items()}
+        axes = self.axes_of(method)
+        held = {name: method.defaults().get(name, axes[name][0]) for name in axes if name in method.grid}
         cell = self.cell(data, replace(method, parameters={**method.parameters, **held}))
-        return [replace(cell, point=point) for point in points]
+        return [
+            replace(cell, point=dict(zip(axes, values, strict=True)))
+            for values in itertools.product(*axes.values())
+        ]
 
     def cells(self) -> Iterator[Cell]:
         for data, method in itertools.product(self.datasets, self.methods):
@@ -116,7 +132,7 @@ class Sweep(Comparison):
         if (n_points := math.prod(map(len, self.axes.values()))) > MAX_SWEEP_POINTS:
             raise InputError(f"The sweep has {n_points:,} points; the limit is {MAX_SWEEP_POINTS:,}.")
         for method in self.methods:
-            method.check(method.axes(self.axes))
+            method.check(self.axes_of(method))
 
 
 @dataclass(frozen=True)
@@ -140,7 +156,7 @@ class Experiment:
         return self
 
 
-def _refuse_twins(names: list[str], kind: str, remedy: str) -> None:
+def refuse_twins(names: list[str], kind: str, remedy: str) -> None:
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"Two {kind} are called {name}; drop one, or {remedy} to tell them apart.")

@@ -7,8 +7,9 @@ import numpy as np
 
 from mlbench.data import Dataset, load
 from mlbench.digests import seed_from
-from mlbench.experiment.experiment import Comparison, DataSource, Experiment
+from mlbench.experiment.experiment import Comparison, Experiment
 from mlbench.experiment.method import Method
+from mlbench.experiment.source import DataSource
 from mlbench.protocol import Protocol
 
 WARNING = (
@@ -44,7 +45,9 @@ def cut_down(experiment: Experiment) -> Experiment:
             part,
             datasets=tuple(stand_ins[data.name] for data in part.datasets),
             methods=tuple(map(_cheaper, part.methods)),
-            protocol=Protocol.parse(cv, part.protocol.stratify, part.protocol.seed),
+            protocol=Protocol.parse(cv, part.protocol.stratify, part.protocol.seed).under(
+                part.protocol.condition
+            ),
             style=replace(part.style, numbers=_renamed(part.style.numbers, new_names)),
         )
 

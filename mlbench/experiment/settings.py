@@ -1,19 +1,75 @@
 """The keys of an experiment file, each with the function that checks its value."""
 
+import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from mlbench.algorithms.entry import Grid
+from mlbench.analysis.style import Style
 from mlbench.errors import InputError, match_name
-from mlbench.experiment.method import SEARCHES
-from mlbench.measures import CONVENTIONS, MEASURES
+from mlbench.measures import CONVENTIONS, column_of, file_name, measure_name
 from mlbench.notation import parse_value, parse_values
-from mlbench.protocol import SCALINGS
+from mlbench.protocol import SCALINGS, Condition
+
+if TYPE_CHECKING:
+    from mlbench.data import Dataset
+    from mlbench.experiment.method import Method
 
 Check: TypeAlias = Callable[[Any], Any]
 
 DIAGRAMS = ("nemenyi", "bonferroni-dunn", "wilcoxon-holm")
+SEARCHES = ("none", "light", "fast", "grid")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a call adds to an experiment file, or says in place of one.
+
+    `algorithms` and `datasets` add to every comparison. `settings` has keys of an experiment file, and wins
+    over the file; there `search` and `select` apply to the added algorithms, or to all if none is added.
+    `tuned_as` gives, for an added algorithm's label, the label of the one whose search it borrows.
+    """
+
+    algorithms: Sequence["str | Method"] = ()
+    datasets: Sequence["str | os.PathLike[str] | Dataset"] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid = field(default_factory=dict)
+    tuned_as: Mapping[str, str] = field(default_factory=dict)
+
+
+def given_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the settings of a call, in which None means that one was not given."""
+    given = {key: value for key, value in settings.items() if value is not None}
+    return with_own_measures(checked(given, EXPERIMENT_KEYS), Path())
+
+
+def style_of(settings: Mapping[str, Any]) -> Style:
+    return Style(**{key: settings[key] for key in STYLE_KEYS if key in settings})
+
+
+def with_own_measures(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The checked table, with the user's measures loaded from their files in `folder`."""
+    loaded = dict(table)
+    if "select" in table:
+        loaded["select"] = measure_name(table["select"], folder)
+    for key in table.keys() & {"measures", "diagram_measures"}:
+        measures = [measure_name(name, folder) for name in table[key]]
+        distinct = list({column_of(name, "strict"): name for name in measures}.values())
+        for name in (file_name(name) for name in distinct):
+            if [file_name(other) for other in distinct].count(name) > 1:
+                raise InputError(f"Two measures are called {name}; rename one.")
+        loaded[key] = tuple(distinct)
+    for key in table.keys() & {"comparisons", "sweeps"}:
+        loaded[key] = [with_own_measures(part, folder) for part in table[key]]
+    if isinstance(table.get("algorithms"), dict):
+        loaded["algorithms"] = {
+            label: with_own_measures(own, folder) for label, own in table["algorithms"].items()
+        }
+    return loaded
 
 
 def checked(table: Any, keys: Mapping[str, Check]) -> dict[str, Any]:
@@ -82,6 +138,43 @@ def _axis(values: Any) -> list[Any]:
     return parse_values(values) if isinstance(values, str) else list(_list_of(_value)(values))
 
 
+def _parameters(check: Check) -> Check:
+    """A table of parameters. TOML reads the name `mdfs.keep` as a table within it."""
+
+    def flat(table: Any, prefix: str = "") -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for name, value in _of_type(dict, "a table")(table).items():
+            values |= flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+        return values
+
+    return lambda table: _table_of(check)(flat(table))
+
+
+def _measure(value: Any) -> Any:
+    """The user's own wait for `with_own_measures`, which knows where their files are."""
+    return value if callable(value) or ":" in _text(value) else measure_name(value)
+
+
+def _cv(value: Any) -> str:
+    return str(_of_type((str, int, float), "text or a number")(value))
+
+
+def _condition(value: Any) -> tuple[Condition, ...]:
+    """Texts such as "hide=0.2,0.4", or a table such as { hide = [0.2, 0.4] }; "none" for none."""
+    if isinstance(value, dict):
+        value = [
+            kind if levels is True else f"{kind}={','.join(map(str, _list_of(_cv)(levels)))}"
+            for kind, levels in value.items()
+        ]
+    texts = [text for text in _list_of(_text)(value) if text.strip().lower() != "none"]
+    levels = sorted({level for text in texts for level in Condition.levels(text)})
+    if len(kinds := sorted({level.kind for level in levels})) > 1:
+        raise InputError(
+            f"a comparison has one kind of condition, not {' and '.join(kinds)}. Run each by itself."
+        )
+    return tuple(levels) or (Condition(),)
+
+
 def _alpha(value: Any) -> float:
     if not 0 < _of_type((int, float), "a number")(value) < 1:
         raise InputError(f"expected a number between 0 and 1, not {value}.")
@@ -95,7 +188,7 @@ def _digits(value: Any) -> int:
 
 
 def _dataset(value: Any) -> dict[str, Any]:
-    keys = {"path": _text, "name": _text, "labels": _labels}
+    keys = {"path": _text, "name": _text, "labels": _labels, "groups": _text}
     table = checked(value, keys) if isinstance(value, dict) else {"path": _text(value)}
     if "path" not in table:
         raise InputError("a data set's table needs a path.")
@@ -124,11 +217,11 @@ def _claim(table: Any) -> dict[str, Any]:
 
 
 _labels = _of_type((str, int, list), "a count, a pattern, an XML file or a list of names")
-_measure = _one_of(MEASURES, "measure")
 
 SEARCH_KEYS: dict[str, Check] = {"search": _one_of(SEARCHES, "search"), "select": _measure}
 PROTOCOL_KEYS: dict[str, Check] = {
-    "cv": _text_or_number,
+    "cv": _cv,
+    "condition": _condition,
     "stratify": _of_type(bool, "true or false"),
     "seed": _of_type(int, "a whole number"),
     "scale": _one_of(SCALINGS, "scaling"),
@@ -143,6 +236,7 @@ STYLE_KEYS: dict[str, Check] = {
     "ranks": _of_type(bool, "true or false"),
     "std": _of_type(bool, "true or false"),
     "bold": _one_of(("best", "tied"), "value of bold"),
+    "missing": _one_of(("drop", "last"), "value of missing"),
     "digits": _digits,
     "diagrams": _list_of(_one_of(DIAGRAMS, "diagram")),
     "diagram_measures": _list_of(_measure),
@@ -152,8 +246,9 @@ ALGORITHM_KEYS: dict[str, Check] = {
     "use": _text,
     "latex": _latex,
     **SEARCH_KEYS,
-    "grid": _table_of(_axis),
-    "on": _table_of(_table_of(_value)),
+    "grid": _parameters(_axis),
+    "on": _table_of(_parameters(_value)),
+    "tuned_as": _text,
 }
 _SHARED_KEYS: dict[str, Check] = {
     "title": _text,
@@ -175,10 +270,11 @@ EXPERIMENT_KEYS: dict[str, Check] = {
     **_SHARED_KEYS,
     **SEARCH_KEYS,
     "labels": _labels,
+    "groups": _text,
     "algorithms": lambda value: (
         _table_of(_algorithm)(value) if isinstance(value, dict) else _list_of(_text)(value)
     ),
     "comparisons": _tables(_COMPARISON_KEYS),
-    "sweeps": _tables({**_COMPARISON_KEYS, "vary": _table_of(_axis)}),
+    "sweeps": _tables({**_COMPARISON_KEYS, "vary": _parameters(_axis)}),
     "paper": lambda table: checked(table, _PAPER_KEYS),
 }

@@ -1,27 +1,48 @@
 """Putting tables, tests and diagrams together as a report."""
 
 import itertools
-import re
 import string
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from mlbench.analysis import comparison as analysis
+from mlbench.analysis.levels import series_of
 from mlbench.analysis.results import Results
 from mlbench.analysis.style import Style
 from mlbench.analysis.sweeps import SweepResults
-from mlbench.measures import find_measure
+from mlbench.measures import file_name, find_measure
+from mlbench.protocol import Condition
 from mlbench.report import findings
-from mlbench.report.document import Block, Bullets, Figure, Findings, Heading, Notice, Prose
+from mlbench.report.convergence import convergence_blocks
+from mlbench.report.document import Block, Bullets, Figure, Findings, Heading, Notice, Prose, lowered, slug
 from mlbench.report.figures.ranks import diagram_figure
+from mlbench.report.levels import levels_figures, levels_findings, levels_table
+from mlbench.report.per_label import per_label_blocks
 from mlbench.report.rank_wording import all_pairs_warnings, sentence
 from mlbench.report.setup import setup
 from mlbench.report.sweeps import sweep_blocks
 from mlbench.report.tables.context import choices_table, datasets_table, times_tables
-from mlbench.report.tables.measures import dataset_table, measure_table, records_table, stacked_table
+from mlbench.report.tables.measures import (
+    dataset_table,
+    measure_table,
+    ranking_advice,
+    records_table,
+    stacked_table,
+)
 from mlbench.report.tables.parameters import parameters_table
 from mlbench.report.tables.ranks import control_table, friedman_table, overview_table
 from mlbench.report.tables.table import Table
 from mlbench.stats.comparison import RankTests
+from mlbench.store.predictions import Predictions
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The parts of a report that are made from kept predictions."""
+
+    predictions: Predictions
+    per_label: bool = False
+    convergence: bool = False
 
 
 def result_blocks(
@@ -30,14 +51,22 @@ def result_blocks(
     *,
     times: bool,
     datasets_number: str = "",
+    extras: Extras | None = None,
 ) -> list[Block]:
     """The setup and the data sets, each comparison and each sweep under its title, and the parameters."""
     datasets, parameters = datasets_table(parts, datasets_number), parameters_table(parts)
     blocks: list[Block] = [setup(parts, datasets, parameters), datasets] if parts else []
-    prefixes = _prefixes([part.title for part in parts] + [sweep.title for sweep in sweeps])
-    for results in parts:
-        blocks += [Heading(results.title)] if results.title else []
-        blocks += _comparison_blocks(results, next(prefixes), times)
+    series = series_of(parts)
+    prefixes = _prefixes([levels[0].title for levels in series] + [sweep.title for sweep in sweeps])
+    for levels, prefix in zip(series, prefixes, strict=False):
+        blocks += [Heading(levels[0].title)] if levels[0].title else []
+        if len(levels) > 1:
+            blocks += _series_blocks(levels, prefix, times, extras)
+        else:
+            blocks += [
+                *_comparison_blocks(levels[0], prefix, times),
+                *_extra_blocks(levels[0], prefix, extras),
+            ]
     for sweep in sweeps:
         blocks += [Heading(sweep.title)] if sweep.title else []
         blocks += sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style))
@@ -47,12 +76,49 @@ def result_blocks(
     return blocks
 
 
-def _comparison_blocks(results: Results, prefix: str, times: bool) -> list[Block]:
+def _series_blocks(levels: Sequence[Results], prefix: str, times: bool, extras: Extras | None) -> list[Block]:
+    """All levels of a condition side by side, then the tests of each level by itself."""
+    style, depth = levels[0].style, 2 if levels[0].title else 1
+    tables = [levels_table(levels, measure, prefix + file_name(measure)) for measure in style.measures]
+    figures = list(levels_figures(levels, f"{prefix}levels-"))
+    blocks: list[Block] = [levels_findings(levels, tables, figures), *tables, *figures]
+    blocks += map(Notice, dict.fromkeys(text for results in levels for text in ranking_advice(results)))
+    for results in levels:
+        condition = results.protocol.condition
+        own = f"{prefix}{slug(str(condition))}-"
+        # A paper has room for the tables and curves, but hardly for every level's tests.
+        tests = [
+            _supplement(block, condition)
+            for block in _comparison_blocks(results, own, times, tables=False)[1:]
+        ]
+        if shown := [*tests, *_extra_blocks(results, own, extras)]:
+            blocks += [Heading(f"With {condition.description}", depth), *shown]
+    return blocks
+
+
+def _supplement(block: Block, condition: Condition) -> Block:
+    if isinstance(block, Table):
+        return replace(block, title=f"{block.title}, with {condition.description}", is_supplement=True)
+    if isinstance(block, Figure):
+        return replace(block, caption=f"{block.caption} With {condition.description}.", is_supplement=True)
+    return block
+
+
+def _extra_blocks(results: Results, prefix: str, extras: Extras | None) -> list[Block]:
+    blocks: list[Block] = []
+    if extras and extras.per_label:
+        blocks += per_label_blocks(results, extras.predictions, f"{prefix}per-label-")
+    if extras and extras.convergence:
+        blocks += convergence_blocks(results, extras.predictions, f"{prefix}convergence-")
+    return blocks
+
+
+def _comparison_blocks(results: Results, prefix: str, times: bool, tables: bool = True) -> list[Block]:
     style = results.style
     ranks = {measure: analysis.ranks(results, measure) for measure in style.measures}
-    tables = _result_tables(results, prefix)
-    blocks: list[Block] = [*tables]
-    sentences = [*findings.best(results, ranks, tables)]
+    shown = _result_tables(results, prefix) if tables else []
+    blocks: list[Block] = [*shown, *map(Notice, ranking_advice(results) if tables else ())]
+    sentences = [*findings.best(results, ranks, shown)]
     if analysis.has_records(results):
         records = [records_table(results, f"{prefix}win-tie-loss")] if len(results.datasets) > 1 else []
         blocks += records
@@ -62,7 +128,7 @@ def _comparison_blocks(results: Results, prefix: str, times: bool) -> list[Block
         blocks += rank_blocks
         sentences += rank_sentences
     choices = (
-        choices_table(results, each, f"{prefix}chosen-{_lowered(each, results.algorithms)}")
+        choices_table(results, each, f"{prefix}chosen-{lowered(each, results.algorithms)}")
         for each in results.algorithms
     )
     blocks += filter(None, choices)
@@ -79,7 +145,9 @@ def _result_tables(results: Results, prefix: str) -> list[Table]:
         return [stacked_table(results, f"{prefix}stacked")]
     if layout == "datasets":
         return [dataset_table(results, dataset, f"{prefix}on-{dataset}") for dataset in results.datasets]
-    return [measure_table(results, measure, prefix + measure) for measure in results.style.measures]
+    return [
+        measure_table(results, measure, prefix + file_name(measure)) for measure in results.style.measures
+    ]
 
 
 def _rank_tests(
@@ -105,7 +173,7 @@ def _diagram_blocks(results: Results, ranks: Mapping[str, RankTests], prefix: st
         tests = analysis.post_hoc_tests(results, comparison)
         yield Bullets([f"{title}: {sentence(comparison, test)}" for test in tests])
         for test in tests:
-            name = f"{prefix}{test}-{measure}"
+            name = f"{prefix}{test}-{file_name(measure)}"
             yield diagram_figure(
                 comparison, test, name=name, subject=title, number=next(numbers), latex=style.latex
             )
@@ -124,16 +192,8 @@ def _prefixes(titles: Sequence[str]) -> Iterator[str]:
     """What keeps the file names of each part apart."""
     if len(titles) == 1:
         return iter([""])
-    slugs = [_slug(title)[:40].strip("-") for title in titles]
+    slugs = [slug(title)[:40].strip("-") for title in titles]
     return (
-        f"{slug}-" if slug and slugs.count(slug) == 1 else f"part{index}-"
-        for index, slug in enumerate(slugs, 1)
+        f"{each}-" if each and slugs.count(each) == 1 else f"part{index}-"
+        for index, each in enumerate(slugs, 1)
     )
-
-
-def _slug(title: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", title.lower().replace("'", "")).strip("-")
-
-
-def _lowered(name: str, among: Sequence[str]) -> str:
-    return _slug(name) if [_slug(other) for other in among].count(_slug(name)) == 1 else name

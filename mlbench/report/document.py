@@ -46,6 +46,7 @@ class Figure:
     ----------
     title : a few words for a table of contents, where the caption's first sentence will not do.
     shown : False for a figure whose files are written, but which is on no page.
+    is_supplement : it stays out of a paper's experiments section.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Figure:
     number: str = ""
     title: str = ""
     shown: bool = True
+    is_supplement: bool = False
 
     @property
     def numbered_caption(self) -> str:
@@ -151,3 +153,12 @@ def stem(name: str) -> str:
     return (
         name if safe == name != "" else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("-")
     )
+
+
+def slug(title: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", title.lower().replace("'", "")).strip("-")
+
+
+def lowered(name: str, among: Sequence[str]) -> str:
+    """A name as part of a file's: its slug, if that still tells it from the others."""
+    return slug(name) if [slug(other) for other in among].count(slug(name)) == 1 else name

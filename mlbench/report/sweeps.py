@@ -9,37 +9,49 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlbench.analysis.sweeps import Surface, SweepResults
-from mlbench.measures import find_measure, in_words
+from mlbench.grouping import grouped
+from mlbench.measures import file_name, find_measure, in_words
 from mlbench.notation import format_parameters, format_value, public_name
 from mlbench.report.document import Block, Figure
+from mlbench.report.figures.curves import panels, place_values
+from mlbench.report.figures.style import legend, series, small_size
 from mlbench.report.tables.captions import method_sentences, with_arrow
-from mlbench.report.tables.measures import cells, gaps
+from mlbench.report.tables.measures import cells, gap_notes, gaps
 from mlbench.report.tables.table import Table
+from mlbench.words import listed
 
 if TYPE_CHECKING:
-    import matplotlib.axes
     import matplotlib.figure
 
-_MOST_TICKS = 12
 _MOST_LABELLED_CELLS = 64
 
 
-def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> list[Block]:
-    blocks: list[Block] = []
-    for surface in sweep.surfaces:
-        [dataset] = surface.results.datasets
-        name = f"{prefix}{dataset}" + (
-            f"-{surface.method}" if len({each.method for each in sweep.surfaces}) > 1 else ""
-        )
-        blocks.append(_table(surface, name))
-        for measure in sweep.style.measures:
-            number = next(numbers)
-            if not np.isnan(surface.means(measure)).all():
-                draw = partial(_heat_map if len(surface.axes) == 2 else _curve, surface, measure)
-                protocol = surface.results.protocol
-                caption = f"{surface.method} on {dataset}: {in_words(measure)} on {protocol.description}."
-                blocks.append(Figure(f"{name}-{measure}", caption, draw, number))
-    return blocks
+def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> Iterator[Block]:
+    """The curves of several methods share a plot. Each method's own is then written, but not shown."""
+    for dataset, surfaces in grouped(sweep.surfaces, lambda surface: surface.dataset).items():
+        is_shared = len(surfaces) > 1 and all(len(surface.axes) < 2 for surface in surfaces)
+        for measure in sweep.style.measures if is_shared else ():
+            yield from _figure(surfaces, measure, prefix + dataset, next(numbers))
+        for surface in surfaces:
+            name = prefix + dataset + f"-{surface.method}" * (len(surfaces) > 1)
+            yield replace(_table(surface, name), is_supplement=is_shared)
+            for measure in sweep.style.measures if surface.axes else ():
+                own = _figure([surface], measure, name, "" if is_shared else next(numbers))
+                yield from (replace(figure, shown=not is_shared) for figure in own)
+
+
+def _figure(surfaces: Sequence[Surface], measure: str, name: str, number: str) -> list[Figure]:
+    """None where there is nothing to draw."""
+    first = surfaces[0]
+    if all(np.isnan(surface.means(measure)).all() for surface in surfaces):
+        return []
+    if len(surfaces) > 1:
+        draw = partial(_shared_curves, surfaces, measure)
+    else:
+        draw = partial(_heat_map if len(first.axes) == 2 else _curve, first, measure)
+    methods = listed(surface.method for surface in surfaces)
+    caption = f"{methods} on {first.dataset}: {in_words(measure)} on {first.results.protocol.description}."
+    return [Figure(f"{name}-{file_name(measure)}", caption, draw, number)]
 
 
 def _table(surface: Surface, name: str) -> Table:
@@ -59,57 +71,57 @@ def _table(surface: Surface, name: str) -> Table:
         f"{caption} These are test figures: they show sensitivity, and must not choose parameters.",
         [*map(public_name, surface.axes), *map(with_arrow, measures)],
         [[*point, *line] for point, *line in zip(points, *columns, strict=True)],
-        notes=gaps(results, measures),
+        notes=gap_notes(results, measures),
+        warnings=gaps(results, measures),
+        keys=len(surface.axes),
     )
 
 
-def _canvas(surface: Surface, measure: str) -> tuple["matplotlib.figure.Figure", "matplotlib.axes.Axes"]:
-    import matplotlib.figure
-
-    figure = matplotlib.figure.Figure(figsize=(3.4, 2.5), layout="constrained")
-    axes = figure.add_subplot()
-    axes.set_title(f"{surface.results.datasets[0]}: {with_arrow(measure)}", parse_math=False)
-    return figure, axes
-
-
-def _label_axis(axis: Any, name: str, values: Sequence[Any]) -> None:
-    """Values stand at equal steps, which suits the powers that are usually swept."""
-    shown = range(0, len(values), -(-len(values) // _MOST_TICKS))
-    labels = [format_value(values[index]) for index in shown]
-    crowded = axis.axis_name == "x" and len(labels) * max(map(len, labels)) > 40
-    axis.set_ticks(shown, labels, parse_math=False, rotation=90 if crowded else 0)
-    axis.set_label_text(public_name(name), parse_math=False)
-
-
 def _curve(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
-    figure, axes = _canvas(surface, measure)
     [(name, values)], results = surface.axes.items(), surface.results
-    means = surface.means(measure)
-    axes.plot(means, marker="o", markersize=3, color="black", linewidth=1, label="mean")
+    figure, [plot] = panels([surface.dataset], public_name(name), with_arrow(measure))
+    places, means = place_values(plot.xaxis, values), surface.means(measure)
+    plot.plot(places, means, label="mean", **series(0))
     if results.protocol.n_splits > 1:
-        samples = (results.values(results.datasets[0], point, measure) for point in results.algorithms)
+        samples = (results.values(surface.dataset, point, measure) for point in results.algorithms)
         spread = np.array([sample.std(ddof=1) if len(sample) > 1 else 0 for sample in samples])
-        axes.fill_between(range(len(means)), means - spread, means + spread, color="0.87", label="± std")
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    _label_axis(axes.xaxis, name, values)
-    axes.ticklabel_format(axis="y", useOffset=False)
-    axes.spines[["top", "right"]].set_visible(False)
+        plot.fill_between(places, means - spread, means + spread, color="0.87", label="± std")
+        legend(figure)
+    return figure
+
+
+def _shared_curves(surfaces: Sequence[Surface], measure: str) -> "matplotlib.figure.Figure":
+    [(name, values)] = next(surface for surface in surfaces if surface.axes).axes.items()
+    figure, [plot] = panels([surfaces[0].dataset], public_name(name.rpartition(".")[2]), with_arrow(measure))
+    places = place_values(plot.xaxis, values)
+    for number, surface in enumerate(surfaces):
+        look: dict[str, Any] = series(number) | ({} if surface.axes else {"marker": ""})
+        plot.plot(places, np.broadcast_to(surface.means(measure), len(places)), label=surface.method, **look)
+    legend(figure)
     return figure
 
 
 def _heat_map(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
-    figure, axes = _canvas(surface, measure)
+    figure, [axes] = panels([f"{surface.dataset}: {with_arrow(measure)}"], *map(public_name, surface.axes))
     means = surface.means(measure).T
     better_is_darker = "Blues" if find_measure(measure).higher_is_better else "Blues_r"
     edges = (np.arange(size + 1) - 0.5 for size in means.shape[::-1])
     mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(means), cmap=better_is_darker)
-    for axis, (name, values) in zip((axes.xaxis, axes.yaxis), surface.axes.items(), strict=True):
-        _label_axis(axis, name, values)
+    for axis, values in zip((axes.xaxis, axes.yaxis), surface.axes.values(), strict=True):
+        place_values(axis, values, to_scale=False)
     if means.size > _MOST_LABELLED_CELLS or means.shape[1] > 6:
         figure.colorbar(mesh)
         return figure
     for (row, column), mean in np.ndenumerate(means):
         dark = not np.isnan(mean) and sum(mesh.to_rgba(mean)[:3]) < 1.6
         text = "–" if np.isnan(mean) else f"{mean:.4f}"
-        axes.text(column, row, text, ha="center", va="center", fontsize=7, color="white" if dark else "black")
+        axes.text(
+            column,
+            row,
+            text,
+            ha="center",
+            va="center",
+            fontsize=small_size(),
+            color="white" if dark else "black",
+        )
     return figure

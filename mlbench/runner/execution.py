@@ -1,19 +1,25 @@
 """Sending a plan's missing work to a pool, and storing each result as it comes."""
 
 import logging
+import signal
 import sys
+import threading
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from mlbench.errors import InputError
+from mlbench.grouping import grouped
 from mlbench.runner.jobs import Outcome
-from mlbench.runner.plan import Plan, Task
+from mlbench.runner.plan import Plan
 from mlbench.runner.pools import ClusterPool, LocalPool, Pool
+from mlbench.runner.tasks import Task
 from mlbench.store.database import Store
 from mlbench.store.row import Row
 
@@ -22,11 +28,12 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Resources:
-    """Local processes (all cores by default) or a dask scheduler, and the seconds that a job gets."""
+    """Local processes (all cores by default) or a dask scheduler, the seconds that a job gets, and disk."""
 
     jobs: int | None = None
     scheduler: str | None = None
     timeout: float | None = None
+    keep_predictions: bool = True
 
     def pool(self) -> Pool:
         return (
@@ -44,16 +51,67 @@ def execute(
 ) -> list[Row]:
     """Compute what is missing and return the rows of all the plan's tasks, the failed ones too."""
     store.save(plan.finished)
+    kept = {row.key for row in plan.finished if row.predictions}
+    for task in (task for task in plan.tasks if task.row.key in kept):
+        store.predictions.save_label_names(task.row, task.cell.data.dataset.label_names)
     if not plan.missing:
         return plan.finished
     n_jobs = plan.n_missing_tasks + len(plan.missing_searches)
-    with closing(resources.pool()) as pool, _progress_bar(n_jobs) as bar:
-        execution = _Execution(plan, store, pool)
+    with _cleaning_up_on_sigterm(), closing(resources.pool()) as pool, _progress_bar(n_jobs) as bar:
+        execution = _Execution(plan, store, pool, resources.keep_predictions)
         for n_ended in execution.steps():
             bar.update(n_ended)
             if on_progress:
                 on_progress(execution.rows)
     return execution.rows
+
+
+def debug(plan: Plan) -> list[Row]:
+    """Run the missing tasks in this process, where a debugger reaches them. The first failure is raised."""
+    searches, rows = dict(plan.searches), []
+    for task in plan.missing:
+        dataset = task.cell.data.dataset
+        logger.info(f"{task.row.algorithm} on {task.row.place}")
+        try:
+            with threadpool_limits(1):
+                if task.search_key and task.search_key not in searches:
+                    searches[task.search_key] = task.search_job().run(dataset).fields
+                outcome = task.fit_job(searches.get(task.search_key, {}), keep_predictions=False).run(dataset)
+            if outcome.measure_error:
+                raise InputError(outcome.measure_error)
+        except Exception as error:
+            error.add_note(f"{task.row.algorithm} failed on {task.row.place}.")
+            raise
+        rows.append(replace(task.row, **{**searches.get(task.row.search_key, {}), **outcome.fields}))
+    return rows
+
+
+class _Terminated(BaseException):
+    pass
+
+
+@contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    """A worker whose fit holds the GIL cannot notice that its caller has gone, so the caller must end it."""
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+    ):
+        yield
+        return
+
+    def unwind(*_: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise _Terminated
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    except _Terminated:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _progress_bar(total: int) -> tqdm:
@@ -72,20 +130,18 @@ class _Step:
 
 
 class _Execution:
-    def __init__(self, plan: Plan, store: Store, pool: Pool) -> None:
+    def __init__(self, plan: Plan, store: Store, pool: Pool, keep_predictions: bool) -> None:
         self.rows = list(plan.finished)
-        self._store, self._pool = store, pool
+        self._store, self._pool, self._keep_predictions = store, pool, keep_predictions
         self._searches = dict(plan.searches)
         self._ready: deque[_Step] = deque()
         self._suspects: deque[_Step] = deque()
         self._running: dict[Future[Outcome], _Step] = {}
-        self._names: dict[str, list[Row]] = defaultdict(list)  # one task may have several labels
+        self._twins = grouped(plan.missing, lambda task: task.row.key)  # one task may have several names
         self._waiting: dict[str, list[Task]] = defaultdict(list)
         self._said: set[str] = set()
-        for task in plan.missing:
-            self._names[task.row.key].append(task.row)
-            if len(self._names[task.row.key]) == 1:
-                self._enqueue(task)
+        for task, *_ in self._twins.values():
+            self._enqueue(task)
 
     def steps(self) -> Iterator[int]:
         """Run to the end, yielding how many jobs have just ended."""
@@ -93,10 +149,10 @@ class _Execution:
             self._fill_pool()
             # The time limit lets Ctrl-C through on Windows.
             for future in wait(self._running, timeout=1, return_when=FIRST_COMPLETED).done:
-                yield self._record(self._running.pop(future), _outcome_of(future))
+                yield self._record(self._running.pop(future), self._outcome_of(future))
 
     def _enqueue(self, task: Task) -> None:
-        key = task.row.search_key
+        key = task.search_key
         if not key or key in self._searches:
             self._ready.append(_Step(task, is_search=False))
             return
@@ -110,8 +166,8 @@ class _Execution:
         while self._ready and len(self._running) < self._pool.capacity():
             step = self._ready.popleft()
             task = step.task
-            chosen = self._searches.get(task.row.search_key, {}).get("chosen", {})
-            job = task.search_job() if step.is_search else task.fit_job(chosen)
+            search = self._searches.get(task.search_key, {})
+            job = task.search_job() if step.is_search else task.fit_job(search, self._keep_predictions)
             self._running[self._pool.submit(job, task.cell.data.dataset)] = step
 
     def _record(self, step: _Step, outcome: Outcome) -> int:
@@ -119,38 +175,61 @@ class _Execution:
             # Its neighbours may have taken the memory, so it gets one more try with the machine to itself.
             self._suspects.append(replace(step, is_retry=True))
             return 0
-        self._announce(step.task.row, outcome)
-        key = step.task.row.search_key
+        task = step.task
+        self._announce(task.searcher if step.is_search else task, outcome)
         if not step.is_search:
-            self._save([step.task], {**self._searches.get(key, {}), **outcome.fields, "error": outcome.error})
+            self._save_fit(task, outcome)
             return 1
-        tasks = self._waiting.pop(key)
+        tasks = self._waiting.pop(task.search_key)
         if outcome.error:
             self._save(tasks, {"error": f"in the search: {outcome.error}"})
             return 1 + len(tasks)
-        self._store.save_search(key, outcome.fields)
-        self._searches[key] = outcome.fields
+        self._searches[task.search_key] = {**outcome.fields, "imports": task.searcher.row.imports}
+        self._store.save_search(task.search_key, self._searches[task.search_key])
         self._ready.extendleft(_Step(task, is_search=False) for task in reversed(tasks))
         return 1
 
+    def _save_fit(self, task: Task, outcome: Outcome) -> None:
+        search = self._searches.get(task.row.search_key, {})
+        fields = {**search, **outcome.fields, "error": outcome.error, "imports": task.row.imports}
+        if outcome.predictions:
+            files, test = self._store.predictions, task.split.test
+            fields["predictions"] = files.save(
+                task.row, outcome.predictions, test, task.cell.data.dataset.Y[test]
+            )
+            for twin in self._twins[task.row.key]:
+                files.save_label_names(twin.row, twin.cell.data.dataset.label_names)
+        self._save([task], fields)
+        if outcome.measure_error:
+            raise InputError(f"{task.row.algorithm} on {task.row.place}: {outcome.measure_error}")
+
     def _save(self, tasks: list[Task], fields: dict[str, Any]) -> None:
-        rows = [replace(row, **fields).stamped() for task in tasks for row in self._names[task.row.key]]
+        rows = [replace(twin.row, **fields).stamped() for task in tasks for twin in self._twins[task.row.key]]
         self._store.save(rows)
         self.rows += rows
 
-    def _announce(self, row: Row, outcome: Outcome) -> None:
+    def _announce(self, task: Task, outcome: Outcome) -> None:
         """Say each thing once, however many folds it happens in."""
-        notices = [f"Warning from {row.algorithm}: {warning}" for warning in outcome.warnings[:3]]
+        row = task.row
+        notices = {
+            f"{row.algorithm} {text}": f"Warning from {row.algorithm}: {text}"
+            for text in outcome.warnings[:3]
+        }
         if outcome.error:
-            notices += [f"{row.algorithm} failed on {row.dataset}: {outcome.error}", outcome.traceback]
-        for notice in notices:
-            if notice and notice not in self._said:
-                self._said.add(notice)
-                logger.warning(notice)
+            notices[f"{row.algorithm} {row.dataset} {outcome.error}"] = (
+                f"{row.algorithm} failed on {row.place}: {outcome.error}"
+            )
+        if outcome.traceback:
+            notices[outcome.traceback] = (
+                f"{outcome.traceback}\nTo run that task where pdb works, add --debug --fold {task.number}."
+            )
+        for subject in (subject for subject in notices if subject not in self._said):
+            self._said.add(subject)
+            logger.warning(notices[subject])
 
-
-def _outcome_of(future: Future[Outcome]) -> Outcome:
-    try:
-        return future.result()
-    except Exception as error:  # the job could not be sent, or a cluster gave up on it
-        return Outcome(error=" ".join(f"{type(error).__name__}: {error}".split()))
+    def _outcome_of(self, future: Future[Outcome]) -> Outcome:
+        try:
+            return future.result()
+        except Exception as error:  # the job could not be sent, or a cluster gave up on it
+            self._pool.check(error)
+            return Outcome(error=" ".join(f"{type(error).__name__}: {error}".split()))

@@ -4,8 +4,9 @@ import base64
 import json
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,68 +16,152 @@ from scipy.io import savemat
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import read_matrix
 from mlbench.errors import InputError
-from mlbench.experiment.experiment import DataSource
-from mlbench.experiment.splits import splits_of
+from mlbench.experiment.conditions import training_part
+from mlbench.experiment.source import DataSource, on_split
 from mlbench.measures import evaluate_all
-from mlbench.protocol import Protocol
-from mlbench.resources import replacing, write_text
+from mlbench.protocol import Condition, Protocol
+from mlbench.resources import relative_path, replacing, write_text
 from mlbench.runner.features import prepared_features
-from mlbench.store.row import FORMAT_VERSION, Row, data_summary, split_row
+from mlbench.store.predictions import MAX_SCORES, Predictions, packed_predictions
+from mlbench.store.row import FORMAT_VERSION, Row, RowReader
+from mlbench.words import listed
 
 logger = logging.getLogger(__name__)
 
 MANIFEST = "splits.json"
 _ANSWERS = ("result.mat", "scores.csv", "predictions.csv")
+_WRITTEN = (
+    "data.mat",
+    *(f"{name}.csv" for name in ("X_train", "Y_train", "X_test", "Y_test", "groups_train")),
+)
+
+
+@dataclass(frozen=True)
+class _Written:
+    """One split of the manifest. Its truth is out of reach of a script that saves over the data."""
+
+    folder: Path
+    row: Row
+    truth: Array
+    test_rows: Array | None
+    label_names: Sequence[str]
 
 
 def write_splits(
-    sources: list[DataSource], protocol: Protocol, scaling: str | None, folder: Path, form: str
+    sources: Sequence[DataSource], protocols: Sequence[Protocol], scaling: str | None, folder: Path, form: str
 ) -> int:
-    """Write a folder for each split, and the manifest that `score` reads. Return how many there are."""
-    if old := next((path for name in _ANSWERS for path in folder.glob(f"*/*/{name}")), None):
+    """Write a folder for each split, and the manifest that `score` reads. Return how many there are.
+
+    Earlier splits of the same data sets are removed, and those of others stay.
+    """
+    parts = {
+        _folder_name(source, protocol): (source, protocol) for source in sources for protocol in protocols
+    }
+    if len(set(map(str.casefold, parts))) < len(sources) * len(protocols):
+        raise InputError("Two data sets have the same name; rename a file to tell them apart.")
+    if old := next((path for name in parts for path in _answers_in(folder / name)), None):
         raise InputError(
             f"{old} holds answers to earlier splits. Choose another --out folder, or empty this one."
         )
-    names = [re.sub(r"[^\w.-]", "_", source.name) for source in sources]
-    if len(set(map(str.casefold, names))) < len(names):
-        raise InputError("Two data sets have the same name; rename a file to tell them apart.")
-    planned = [splits_of(source.dataset, protocol) for source in sources]
-    manifest = []
-    for source, name, splits in zip(sources, names, planned, strict=True):
+    planned = {name: source.splits(protocol) for name, (source, protocol) in parts.items()}
+    earlier = _entries(folder) if (folder / MANIFEST).exists() else []
+    manifest = [
+        entry
+        for entry in earlier
+        if entry["folder"].partition("/")[0].casefold() not in map(str.casefold, parts)
+    ]
+    # Should this be cut short, no old truth must be left to judge new splits by.
+    _write_manifest(folder, manifest)
+    for name, (source, protocol) in parts.items():
+        _remove_splits(folder / name)
         dataset, its_scaling = source.dataset, scaling or source.scaling
-        summary = data_summary(dataset)
-        for split in splits:
-            place = f"{name}/repeat{split.repeat:02}-fold{split.fold:02}"
-            X_train, X_test = prepared_features(dataset, split.train, split.test, its_scaling)
-            Y_train, Y_test = dataset.Y[split.train], dataset.Y[split.test]
-            _write(
-                {"X_train": X_train, "Y_train": Y_train, "X_test": X_test, "Y_test": Y_test},
-                folder / place,
-                form,
+        common = source.row(protocol, its_scaling)
+        common = replace(common, data_files=[relative_path(path, folder) for path in common.data_files])
+        for split in planned[name]:
+            place, training = (
+                f"{name}/repeat{split.repeat:02}-fold{split.fold:02}",
+                training_part(dataset, split.train, protocol),
             )
-            row = replace(split_row(source.name, dataset, protocol, split, its_scaling), data_summary=summary)
-            # The manifest has its own copy of the truth, out of reach of a script that saves over the data.
-            truth = base64.b64encode(np.packbits(Y_test).tobytes()).decode()
-            manifest.append({"folder": place, "truth": truth, "row": asdict(row)})
-    write_text(folder / MANIFEST, json.dumps({"format": FORMAT_VERSION, "splits": manifest}))
-    return len(manifest)
+            X_train, X_test = prepared_features(training.X, dataset.X[split.test], its_scaling)
+            matrices = {
+                "X_train": X_train,
+                "Y_train": training.Y,
+                "X_test": X_test,
+                "Y_test": dataset.Y[split.test],
+            }
+            groups = {} if training.groups is None else {"groups_train": training.groups[:, np.newaxis] + 1}
+            _write(matrices | groups, folder / place, form)
+            manifest.append(
+                {
+                    "folder": place,
+                    "truth": base64.b64encode(np.packbits(dataset.Y[split.test]).tobytes()).decode(),
+                    "row": on_split(common, split).as_dict(),
+                    "test_rows": split.test.tolist(),
+                    "label_names": list(dataset.label_names),
+                }
+            )
+    _write_manifest(folder, manifest)
+    return sum(map(len, planned.values()))
 
 
-def score_folder(folder: Path, name: str) -> list[Row]:
+def score_folder(
+    folder: Path, name: str, predictions: Predictions | None, levels: Sequence[Condition] = ()
+) -> list[Row]:
     """Rows for the answers in `folder`. A data set is scored whole or, without any answer, passed over."""
     splits = list(_manifest(folder))
-    answered = {row.dataset for place, row, _ in splits if any((place / file).exists() for file in _ANSWERS)}
-    if not answered:
-        raise InputError(
-            f"{splits[0][0]} has no result.mat, nor scores.csv and predictions.csv; nor has any other split."
-        )
-    for dataset in dict.fromkeys(row.dataset for _, row, _ in splits if row.dataset not in answered):
-        logger.warning(f"{dataset} has no answers yet, and is left out.")
-    return [
-        replace(row, algorithm=name, method=f"external:{name}", measures=_measures(place, truth)).stamped()
-        for place, row, truth in splits
-        if row.dataset in answered
+    listed_folders = {split.folder for split in splits}
+    if stray := [
+        path.parent.parent.name for path in _answers_in(folder, "*/*") if path.parent not in listed_folders
+    ]:
+        logger.warning(f"Answers in {listed(stray)} are not scored: {MANIFEST} does not list their splits.")
+    for level in levels:
+        if all(split.row.condition != level.in_effect for split in splits):
+            raise InputError(
+                f"{folder} has no splits for {level}. Write them with `mlbench splits --condition`."
+            )
+    splits = [
+        split
+        for split in splits
+        if not levels or split.row.condition in (level.in_effect for level in levels)
     ]
+    answered = {split.folder.parent for split in splits if any(_answers_in(split.folder, "."))}
+    if not answered:
+        place = splits[0].folder if splits else folder
+        raise InputError(
+            f"{place} has no result.mat, nor scores.csv and predictions.csv; nor has any other split."
+        )
+    for part in dict.fromkeys(split.folder.parent for split in splits if split.folder.parent not in answered):
+        logger.warning(f"{part.name} has no answers yet, and is left out.")
+    splits = [split for split in splits if split.folder.parent in answered]
+    # Every answer is checked before any file is replaced.
+    measures = [evaluate_all(split.truth, *_answers(split)) for split in splits]
+    rows = []
+    for split, figures in zip(splits, measures, strict=True):
+        row = replace(split.row, algorithm=name, method=f"external:{name}", measures=figures).stamped()
+        if predictions and split.truth.size <= MAX_SCORES:
+            kept = predictions.save(row, packed_predictions(*_answers(split)), split.test_rows, split.truth)
+            predictions.save_label_names(row, split.label_names)
+            row = replace(row, predictions=kept)
+        rows.append(row)
+    return rows
+
+
+def _folder_name(source: DataSource, protocol: Protocol) -> str:
+    name = "-".join(filter(None, [source.name, protocol.condition.in_effect.replace("=", "-")]))
+    # A name of dots alone would lead out of the folder, and Windows drops dots at the end.
+    return re.sub(r"[^\w.-]|\.(?=\.*$)", "_", name) or "_"
+
+
+def _answers_in(folder: Path, pattern: str = "*") -> Iterator[Path]:
+    return (path for name in _ANSWERS for path in folder.glob(f"{pattern}/{name}"))
+
+
+def _remove_splits(folder: Path) -> None:
+    for split in folder.glob("repeat*-fold*/"):
+        for name in _WRITTEN:
+            (split / name).unlink(missing_ok=True)
+        if not any(split.iterdir()):
+            split.rmdir()
 
 
 def _write(matrices: dict[str, Matrix], folder: Path, form: str) -> None:
@@ -91,26 +176,46 @@ def _write(matrices: dict[str, Matrix], folder: Path, form: str) -> None:
         write_text(folder / f"{name}.csv", "".join(lines))
 
 
-def _manifest(folder: Path) -> Iterator[tuple[Path, Row, Array]]:
+def _write_manifest(folder: Path, entries: list[dict[str, Any]]) -> None:
+    write_text(folder / MANIFEST, json.dumps({"format": FORMAT_VERSION, "splits": entries}))
+
+
+def _entries(folder: Path) -> list[dict[str, Any]]:
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder} has no {MANIFEST}. Name the folder that `mlbench splits --out` wrote.")
-    try:
-        manifest: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    with _reading(path):
+        manifest = json.loads(path.read_text(encoding="utf-8"))
         if manifest["format"] > FORMAT_VERSION:
             raise InputError(f"{path} is from a newer mlbench. Upgrade mlbench.")
-        for split in manifest["splits"]:
-            row = Row(**split["row"])
+        return [{**entry, "folder": str(entry["folder"])} for entry in manifest["splits"]]
+
+
+def _manifest(folder: Path) -> Iterator[_Written]:
+    read = RowReader()
+    with _reading(folder / MANIFEST):
+        for entry in _entries(folder):
+            row = read(entry["row"])
+            row = replace(row, data_files=[relative_path(folder / path) for path in row.data_files])
             shape = (row.n_test, row.data_summary["labels"])
-            bits = np.unpackbits(np.frombuffer(base64.b64decode(split["truth"]), np.uint8))
-            yield folder / split["folder"], row, bits[: shape[0] * shape[1]].reshape(shape)
+            bits = np.unpackbits(np.frombuffer(base64.b64decode(entry["truth"]), np.uint8))
+            truth = bits[: shape[0] * shape[1]].reshape(shape)
+            test_rows = np.array(entry["test_rows"]) if "test_rows" in entry else None
+            yield _Written(folder / entry["folder"], row, truth, test_rows, entry.get("label_names", ()))
+
+
+@contextmanager
+def _reading(manifest: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged ({error}). Write the splits again.") from None
+        raise InputError(f"{manifest} is damaged ({error}). Delete it, and write the splits again.") from None
 
 
-def _measures(folder: Path, truth: Array) -> dict[str, float]:
+def _answers(split: _Written) -> tuple[Array, Array]:
+    folder, truth = split.folder, split.truth
     scores, scores_place = _answer(folder, "scores", truth.shape)
     predictions, predictions_place = _answer(folder, "predictions", truth.shape)
     _refuse_cells(~np.isfinite(scores), scores, scores_place, "a score must be a finite number")
@@ -118,7 +223,7 @@ def _measures(folder: Path, truth: Array) -> dict[str, float]:
     _refuse_cells(
         ~np.isin(predictions, (absent, 1)), predictions, predictions_place, "predictions are 0/1 or -1/+1"
     )
-    return evaluate_all(truth, scores, predictions == 1)
+    return scores, predictions == 1
 
 
 def _answer(folder: Path, name: str, shape: tuple[int, ...]) -> tuple[Array, str]:

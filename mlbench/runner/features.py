@@ -4,14 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.arrays import Array, Matrix
-from mlbench.data.dataset import Dataset
 from mlbench.scaling import ColumnScaler
 
 
-def prepared_features(dataset: Dataset, train: Array, test: Array, scaling: str) -> tuple[Matrix, Matrix]:
+def prepared_features(X_train: Matrix, X_test: Matrix, scaling: str) -> tuple[Matrix, Matrix]:
     """Return fresh copies of the training and test features, ready for any algorithm."""
-    X_train, X_test = dataset.X[train], dataset.X[test]
     if any(np.isnan(_values(X)).any() for X in (X_train, X_test)):
+        X_train, X_test = X_train.copy(), X_test.copy()
         means = _column_means(X_train)
         for X in (X_train, X_test):
             columns = X.indices if isinstance(X, sparse.csr_array) else slice(None)

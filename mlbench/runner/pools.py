@@ -7,7 +7,7 @@ import queue
 import threading
 import uuid
 import warnings
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, Protocol
 
 import cloudpickle
@@ -28,6 +28,9 @@ class Pool(Protocol):
 
     def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]: ...
 
+    def check(self, error: Exception) -> None:
+        """Raise if a job ended with this error through the pool's fault, not its own."""
+
     def close(self) -> None:
         """End whatever still runs."""
 
@@ -47,6 +50,9 @@ class LocalPool:
 
     def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]:
         return self._threads.submit(self._run, job, dataset)
+
+    def check(self, error: Exception) -> None:
+        pass
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -77,6 +83,10 @@ class ClusterPool:
             self._client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a dask scheduler at {address}: {error}") from error
+        # Where dask would print tracebacks of a lost connection, `check` says it in a line.
+        self._address, self._log = address, logging.getLogger("distributed")
+        self._level = self._log.level
+        self._log.setLevel(logging.CRITICAL + 1)
         self._executor = self._client.get_executor(pure=False)
         self._data: dict[str, Any] = {}
         self._timeout = timeout
@@ -88,26 +98,30 @@ class ClusterPool:
         return 10_000
 
     def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]:
-        if self._client.status != "running":
-            raise InputError(
-                "The dask scheduler has gone. Finished tasks are stored; run again for the rest."
-            )
+        self.check(None)
         # Sent as bytes, which dask does not take apart. The data is a task, not scattered, so that the
         # scheduler can restore it when the worker that holds it dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            if dataset.fingerprint not in self._data:
+            if job.data_key not in self._data:
                 key = f"data-{uuid.uuid4().hex}"
-                self._data[dataset.fingerprint] = self._client.submit(
-                    pickle.loads, pickle.dumps(dataset), key=key
-                )
-            data = self._data[dataset.fingerprint]
+                self._data[job.data_key] = self._client.submit(pickle.loads, pickle.dumps(dataset), key=key)
+            data = self._data[job.data_key]
             return self._executor.submit(
                 _run_on_node, cloudpickle.dumps(job), data, self._timeout, __version__
             )
 
+    def check(self, error: Exception | None) -> None:
+        # Nothing here cancels a job, and dask cancels them all when it loses the scheduler.
+        if self._client.status != "running" or isinstance(error, CancelledError):
+            raise InputError(
+                f"The dask scheduler at {self._address} has gone. "
+                "Finished tasks are stored; run again for the rest."
+            )
+
     def close(self) -> None:
         self._client.close()
+        self._log.setLevel(self._level)
 
 
 _node = threading.local()

@@ -23,7 +23,7 @@ Step: TypeAlias = Callable[[Job, Dataset], Outcome]
 
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
-} | {"VECLIB_MAXIMUM_THREADS": "1"}
+} | {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}  # LightGBM and n_jobs=-1 ask loky
 
 # loky replaces a process whose memory has grown, and warns of it although nothing is lost.
 warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
@@ -54,8 +54,8 @@ class Worker:
         self._kill()
 
     def _call(self, step: Step, job: Job, dataset: Dataset, timeout: float | None) -> Outcome:
-        outcome = self._submit(step, job, dataset.fingerprint).result(timeout)
-        return outcome or self._submit(step, job, dataset.fingerprint, dataset).result(timeout)
+        outcome = self._submit(step, job).result(timeout)
+        return outcome or self._submit(step, job, dataset).result(timeout)
 
     def _submit(self, *arguments: Any) -> Future[Any]:
         with self._lock:
@@ -98,15 +98,18 @@ def _end_with(caller: psutil.Process) -> None:
     with contextlib.suppress(psutil.Error):
         while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
             time.sleep(1)
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.kill()
     os._exit(1)
 
 
-def _execute(step: Step, job: Job, fingerprint: str, dataset: Dataset | None = None) -> Outcome | None:
+def _execute(step: Step, job: Job, dataset: Dataset | None = None) -> Outcome | None:
     """Return None to ask for the data, which the process then keeps."""
     if dataset is not None:
-        _datasets[fingerprint] = dataset
-    if fingerprint not in _datasets:
+        _datasets[job.data_key] = dataset
+    if job.data_key not in _datasets:
         return None
-    outcome = step(job, _datasets[fingerprint])
+    outcome = step(job, _datasets[job.data_key])
     sys.stdout.flush()
     return outcome

@@ -4,18 +4,27 @@ import csv
 import io
 import json
 import math
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, get_origin
 
 from mlbench.errors import InputError, match_name
 from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, column_of
-from mlbench.protocol import Protocol
-from mlbench.store.row import FORMAT_VERSION, Row
+from mlbench.store.plausible import check_row
+from mlbench.store.row import FIELDS, FORMAT_VERSION, Row, RowReader
 
-_TYPES: dict[str, Any] = {each.name: get_origin(each.type) or each.type for each in fields(Row)}
-del _TYPES["measures"]
+# Programs may count columns, so these keep their places and any new one comes after "format".
+_FIRST = ["dataset", "algorithm", "repeat", "fold"]
+_OF_FORMAT_1 = [
+    "search_seconds", "fit_seconds", "predict_seconds", "parameters", "error", "cv", "stratify", "seed",
+    "scaling", "method", "revision", "setup", "sweep", "data", "split", "search", "select", "search_key",
+    "chosen", "on_edge", "search_fits", "search_cpu_seconds", "cpu_seconds", "variant", "n_train", "n_test",
+    "data_summary", "machine", "versions", "reused", "updated",
+]  # fmt: skip
+_LATER = [name for name in FIELDS if name not in (*_FIRST, *_OF_FORMAT_1, "measures", "predictions")]
+_TYPES: dict[str, Any] = {
+    name: get_origin(FIELDS[name]) or FIELDS[name] for name in (*_FIRST, *_OF_FORMAT_1, *_LATER)
+}
 # A spreadsheet takes text that starts with one of these for a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -30,45 +39,55 @@ def _measure_columns(convention: str) -> dict[str, str]:
     return {name: column_of(name, convention) for name in MEASURES} | others
 
 
-def records(rows: Iterable[Row], convention: str = "strict") -> tuple[list[str], list[dict[str, Any]]]:
+def records(rows: Iterable[Row], convention: str = "strict") -> tuple[list[str], Iterator[dict[str, Any]]]:
     """The column names of an export, and each row's values under them."""
     convention = match_name(convention, CONVENTIONS, "convention")
     measures = _measure_columns(convention)
-    names, other_measures = list(_TYPES), list(measures)[len(MEASURES) :]
-    header = [*names[:4], *MEASURES, *names[4:], "convention", *other_measures, "format"]
-    return header, [
-        {name: getattr(row, name) for name in names}
+    in_others = list(measures)[len(MEASURES) :]
+    header = [
+        *_FIRST,
+        *MEASURES,
+        *_OF_FORMAT_1,
+        "convention",
+        *in_others,
+        "format",
+        *_LATER,
+        "other_measures",
+    ]
+    return header, (
+        row.as_dict()
         | {title: row.measures.get(column, math.nan) for title, column in measures.items()}
+        | {"other_measures": {name: value for name, value in row.measures.items() if name not in COLUMNS}}
         | {"convention": convention, "format": FORMAT_VERSION}
         for row in sorted(rows, key=_order)
-    ]
+    )
+
+
+def csv_lines(rows: Iterable[Row], convention: str = "strict") -> Iterator[str]:
+    header, values = records(rows, convention)
+    yield _line(header)
+    for record in values:
+        yield _line([_cell(record[name]) for name in header])
 
 
 def to_csv(rows: Iterable[Row], convention: str = "strict") -> str:
-    header, values = records(rows, convention)
-    text = io.StringIO()
-    for cells in (header, *([_cell(record[name]) for name in header] for record in values)):
-        # Python 3.11's csv module quotes a carriage return only if lines end with one.
-        has_return = "\r" in "".join(cells)
-        csv.writer(
-            text, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
-        ).writerow(cells)
-    return text.getvalue()
+    return "".join(csv_lines(rows, convention))
 
 
 def read_csv(path: Path) -> list[Row]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file)
-            needed = [*_TYPES, *MEASURES, "convention", "format"]
+            reader, read = csv.DictReader(file), _LineReader()
+            needed = [*_FIRST, *_OF_FORMAT_1, *MEASURES, "convention", "format"]
             if missing := [name for name in needed if name not in (reader.fieldnames or ())]:
                 raise InputError(
                     f"{path} has no column {missing[0]}. Import takes the comma-separated file that"
                     " `mlbench export` wrote, unchanged."
                 )
-            return [
-                _row(record, f"{path}, line {reader.line_num}") for record in reader if any(record.values())
-            ]
+            try:
+                return [read(record) for record in reader if any(record.values())]
+            except InputError as error:
+                raise InputError(f"{path}, line {reader.line_num}: {error}") from None
     except (UnicodeDecodeError, csv.Error) as error:
         raise InputError(
             f"{path} is not a UTF-8 CSV file as `mlbench export --out` writes: {error}."
@@ -76,47 +95,56 @@ def read_csv(path: Path) -> list[Row]:
 
 
 def _order(row: Row) -> tuple[Any, ...]:
-    return (
-        bool(row.sweep),
-        row.dataset,
-        row.algorithm,
-        row.cv,
-        row.seed,
-        row.variant,
-        row.repeat,
-        row.fold,
-        row.key,
-    )
+    names = (row.dataset, row.algorithm, row.cv, row.seed, row.condition, row.variant)
+    return bool(row.sweep), *names, row.repeat, row.fold, row.key
+
+
+def _line(cells: list[str]) -> str:
+    text = io.StringIO()
+    # Python 3.11's csv module quotes a carriage return only if lines end with one.
+    quoting: Any = csv.QUOTE_ALL if "\r" in "".join(cells) else csv.QUOTE_MINIMAL
+    csv.writer(text, lineterminator="\n", quoting=quoting).writerow(cells)
+    return text.getvalue()
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value))
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False) if value else ""
-    return "" if isinstance(value, float) and math.isnan(value) else json.dumps(value)
+    return json.dumps(value)
 
 
-def _row(record: dict[str, Any], place: str) -> Row:
-    if None in record or None in record.values():
-        raise InputError(f"{place}: the line has another number of cells than the header.")
+class _LineReader:
+    def __init__(self) -> None:
+        self._read = RowReader()
+        self._columns = {convention: _measure_columns(convention) for convention in CONVENTIONS}
 
-    def value(name: str, kind: type) -> Any:
-        try:
-            return _parsed(record[name], kind)
-        except (KeyError, ValueError, RecursionError):
-            raise InputError(f"{place}: cannot read {name} from {record.get(name, '')!r}.") from None
+    def __call__(self, record: dict[str, Any]) -> Row:
+        if None in record or None in record.values():
+            raise InputError("the line has another number of cells than the header.")
+        if (version := _value(record, "format", int)) > FORMAT_VERSION:
+            raise InputError(f"format {version} is from a newer mlbench. Upgrade mlbench.")
+        values = {
+            name: _value(record, name, kind) for name, kind in _TYPES.items() if version > 1 or name in record
+        }
+        if not values["error"]:
+            columns = self._columns[match_name(record["convention"], CONVENTIONS, "convention")]
+            measures = {column: _value(record, title, float) for title, column in columns.items()}
+            others = _value(record, "other_measures", dict) if version > 1 else {}
+            values["measures"] = {column: measures[column] for column in COLUMNS} | others
+        return check_row(self._read(values))
 
-    if (version := value("format", int)) > FORMAT_VERSION:
-        raise InputError(f"{place}: format {version} is from a newer mlbench. Upgrade mlbench.")
-    values = {name: value(name, kind) for name, kind in _TYPES.items()}
+
+def _value(record: dict[str, Any], name: str, kind: type) -> Any:
+    if name not in record:
+        raise InputError(f"there is no column {name}.")
     try:
-        columns = _measure_columns(match_name(record["convention"], CONVENTIONS, "convention"))
-        Protocol.parse(values["cv"], values["stratify"])
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    measures = {column: value(title, float) for title, column in columns.items()}
-    return Row(**values, measures={} if values["error"] else {column: measures[column] for column in COLUMNS})
+        return _parsed(record[name], kind)
+    except (ValueError, RecursionError):
+        raise InputError(f"cannot read {name} from {record[name]!r}.") from None
 
 
 def _parsed(text: str, kind: type) -> Any:

@@ -52,7 +52,7 @@ class Case(NamedTuple):
 
     def model(self, seed=0, **changes):
         method = Method("", find_algorithm(self.name))
-        return method.create(method.named(self.parameters | changes), seed)
+        return method.create(method.names.named(self.parameters | changes), seed)
 
     def mean_figures(self, n_seeds, **changes):
         return np.mean([self.split.figures(self.model(seed, **changes)) for seed in range(n_seeds)], axis=0)

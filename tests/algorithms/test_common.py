@@ -211,5 +211,5 @@ def test_works_in_a_pipeline_and_a_grid_search(estimator, data):
 def test_runs_on_awkward_real_data(estimator, named_set, name):
     dataset = named_set(name)
     train, test = (rows[:150] for rows in dataset.given_split)
-    X_train, X_test = prepared_features(dataset, train, test, dataset.scaling)
+    X_train, X_test = prepared_features(dataset.X[train], dataset.X[test], dataset.scaling)
     assert_well_formed(estimator.fit(X_train, dataset.Y[train]), X_test, dataset.Y.shape[1])

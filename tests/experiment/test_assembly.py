@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from mlbench.experiment.assembly import Options, assemble
+from mlbench.experiment.assembly import assemble
+from mlbench.experiment.settings import Options
 from mlbench.resources import PAPERS
 
 FILE = """
@@ -61,7 +62,7 @@ def test_run_and_report_follow_the_comparisons(cli, project, inline):
     cli("run", "e.toml", "--algo", "ml-knn")
     report = cli("report", "e.toml").stdout
     assert report.index("## Main results") < report.index("Win/tie/loss") < report.index("## Ablation")
-    assert "zhang convention" in report
+    assert "Min-Ling Zhang" in report
     assert "ML-kNN" not in report
     assert "ML-kNN" in cli("report", "e.toml", "--algo", "ml-knn").stdout
     picked = cli("report", "e.toml", "--algo", "prior", "--dataset", "second").stdout

@@ -52,7 +52,7 @@ def test_what_runs_is_the_code_as_it_was_read(layered):
 
 
 def test_a_module_in_the_current_folder_is_local_too(layered):
-    assert Method.parse("mine:Ridge").revision == Method.parse("mine.py:Ridge").revision
+    assert Method.parse("mine:Ridge").revision({}) == Method.parse("mine.py:Ridge").revision({})
 
 
 def test_files_of_one_name_in_two_folders_stay_apart(cli, project, inline):

@@ -23,7 +23,9 @@ def test_equals_scikit_learn_fitted_on_the_training_rows(container, scaling, sca
     X[[2, 25], [0, 2]] = np.nan
     dataset = Dataset("d", container(X), np.ones((30, 1)))
     pipeline = make_pipeline(SimpleImputer(), scaler).fit(X[TRAIN])
-    for actual, rows in zip(prepared_features(dataset, TRAIN, TEST, scaling), (TRAIN, TEST), strict=True):
+    for actual, rows in zip(
+        prepared_features(dataset.X[TRAIN], dataset.X[TEST], scaling), (TRAIN, TEST), strict=True
+    ):
         expected = pipeline[0].transform(X[rows])
         np.testing.assert_allclose(
             dense(actual), scaler.transform(expected) if scaler else expected, atol=1e-12
@@ -33,8 +35,8 @@ def test_equals_scikit_learn_fitted_on_the_training_rows(container, scaling, sca
 
 def test_sparse_data_stays_sparse_unless_a_column_is_shifted():
     dataset = Dataset("d", sparse.csr_array(3 * np.eye(30)), np.ones((30, 1)))
-    assert sparse.issparse(prepared_features(dataset, TRAIN, TEST, "minmax")[0])
-    assert not sparse.issparse(prepared_features(dataset, TRAIN, TEST, "standard")[0])
+    assert sparse.issparse(prepared_features(dataset.X[TRAIN], dataset.X[TEST], "minmax")[0])
+    assert not sparse.issparse(prepared_features(dataset.X[TRAIN], dataset.X[TEST], "standard")[0])
 
 
 def test_a_dense_copy_that_cannot_fit_is_refused():

@@ -93,7 +93,7 @@ def test_shards_merge_into_the_figures_of_one_run(cli, project, inline):
     assert "I from 1 to N" in cli(*run, "--shard", "0/3", status=2).stderr
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1), st.floats(0, 100))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1), st.floats(0, 1))
 def test_any_name_survives_export_and_is_no_formula(tmp_path_factory, name, value):
     rows = made_up(name, f"={name}", [value, 0.5], parameters={name: [1, None]})
     path = tmp_path_factory.mktemp("csv") / "rows.csv"
@@ -103,9 +103,12 @@ def test_any_name_survives_export_and_is_no_formula(tmp_path_factory, name, valu
 
 
 def test_an_undefined_measure_is_an_empty_cell(tmp_path):
-    (tmp_path / "rows.csv").write_text(text := to_csv(made_up("d", "A", [math.nan])))
-    assert parsed(text)[0]["coverage"] == ""
-    assert math.isnan(read_csv(tmp_path / "rows.csv")[0].measures["coverage"])
+    [row] = made_up("d", "A", [0.5])
+    (tmp_path / "rows.csv").write_text(
+        text := to_csv([replace(row, measures=row.measures | {"macro_auc": math.nan})])
+    )
+    assert parsed(text)[0]["macro_auc"] == ""
+    assert math.isnan(read_csv(tmp_path / "rows.csv")[0].measures["macro_auc"])
 
 
 @pytest.mark.parametrize(
@@ -114,7 +117,16 @@ def test_an_undefined_measure_is_an_empty_cell(tmp_path):
         (lambda text: text.replace(",", ";"), "no column dataset"),
         (lambda text: text[:-30], "line 3: the line has another number of cells"),
         (lambda text: text.replace(",0.25,", ",much,", 1), "line 2: cannot read hamming_loss from 'much'"),
-        (lambda text: text.replace(",1\n", ",2\n"), "newer mlbench"),
+        (lambda text: text.replace(",0.5,2,", ",0.5,3,"), "line 3: format 3 is from a newer mlbench"),
+        (
+            lambda text: text.replace(",0.25,", ",81.1,", 1),
+            "line 2: hamming_loss is 81.1, but must lie from 0 to 1",
+        ),
+        (lambda text: text.replace(",0.5,0.5,", ",0.5,,", 1), "line 3: one_error is blank"),
+        (lambda text: text.replace("A,1,2,", "A,1,7,"), "line 3: cv 2 has no fold 7"),
+        (lambda text: text.replace("A,1,2,", "A,0,2,"), "line 3: cv 2 has no repeat 0"),
+        (lambda text: text.replace(",0,none,", ",0,zscore,"), "line 2: scaling must be one of"),
+        (lambda text: text.replace('""labels"": 4, ', ""), "line 2: data_summary lacks its labels"),
     ],
 )
 def test_a_damaged_export_imports_nothing(cli, damage, message):

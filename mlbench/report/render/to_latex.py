@@ -133,7 +133,7 @@ def _belongs_in_paper(block: Block) -> bool:
         case Table():
             return not block.is_supplement
         case Figure():
-            return block.shown
+            return block.shown and not block.is_supplement
     return isinstance(block, Setup | Findings)
 
 

@@ -1,10 +1,12 @@
 """Tables of mean ± standard deviation: one a measure, one a data set, or one of all."""
 
 import math
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Sequence
 
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
+from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
 from mlbench.report.tables.captions import caption, named_test, with_arrow
 from mlbench.report.tables.table import Cell, Row, Section, Table
@@ -24,7 +26,7 @@ def measure_table(results: Results, measure: str, name: str) -> Table:
         ["Data set", *results.algorithms],
         section.rows,
         section.footer,
-        [*gap_notes(results, [measure]), *_unranked(results, [measure])],
+        [*gap_notes(results, [measure]), *unranked_notes(results, [measure])],
         results.style.numbers.get(measure, ""),
         gaps(results, [measure]),
     )
@@ -39,7 +41,7 @@ def stacked_table(results: Results, name: str) -> Table:
         caption(results),
         ["Data set", *results.algorithms],
         [],
-        notes=[*gap_notes(results, measures), *_unranked(results, measures)],
+        notes=[*gap_notes(results, measures), *unranked_notes(results, measures)],
         number=results.style.numbers.get("stacked", ""),
         warnings=gaps(results, measures),
         sections=[measure_section(results, measure) for measure in measures],
@@ -121,14 +123,25 @@ def figure(results: Results, dataset: str, algorithm: str, measure: str) -> str:
     return f"{values.mean():.{digits}f}{spread}"
 
 
-def gaps(results: Results, measures: Iterable[str]) -> list[str]:
+def gaps(results: Results, measures: Sequence[str]) -> list[str]:
     """For the author: the reason for each dash."""
     warnings = []
     for dataset in results.datasets:
         problems: dict[str, list[str]] = {}
         for algorithm in results.algorithms:
             problems.setdefault(results.entries[dataset, algorithm].problem, []).append(algorithm)
-        problems.pop("", None)
+        complete = problems.pop("", [])
+        for measure in measures:
+            lacking = [
+                each
+                for each in complete
+                if results.entries[dataset, each].lacks(measure, results.style.convention)
+            ]
+            problem = (
+                f"no predictions are kept to give {in_words(measure)}; "
+                f"`mlbench run --measure {measure}` computes just those tasks again"
+            )
+            problems |= {problem: lacking} if lacking else {}
         for problem, algorithms in problems.items():
             whole = len(algorithms) == len(results.algorithms) > 1
             warnings.append(f"{dataset if whole else f'{listed(algorithms)} on {dataset}'}: {problem}.")
@@ -140,20 +153,63 @@ def gap_notes(results: Results, measures: Sequence[str]) -> list[str]:
     notes = ["Dashes mark missing results."] if gaps(results, measures) else []
     n_splits = results.protocol.n_splits
     for dataset in results.datasets:
-        complete = [each for each in results.algorithms if not results.entries[dataset, each].problem]
-        for measure in measures if complete else ():
-            if n_undefined := n_splits - len(results.values(dataset, complete[0], measure)):
+        entries = [results.entries[dataset, each] for each in results.algorithms]
+        for measure in measures:
+            values = max((entry.values(measure, results.style.convention) for entry in entries), key=len)
+            if n_undefined := sum(map(math.isnan, values)):
                 notes.append(
                     f"{dataset}: the true labels leave {in_words(measure)} undefined on "
                     f"{n_undefined} of {n_splits} splits."
                 )
-    return notes
+    return [*notes, *_tuning_notes(results)]
 
 
-def _unranked(results: Results, measures: Sequence[str]) -> list[str]:
+def _tuning_notes(results: Results) -> list[str]:
+    ablations = {
+        name: row.tuned_like
+        for name in results.algorithms
+        for row in results.rows(algorithm=name)[:1]
+        if row.tuned_like
+    }
+    notes = [
+        f"{listed(names)} {'were' if names[1:] else 'was'} not tuned, "
+        f"but took the parameters chosen for {lender}."
+        for lender, names in grouped(ablations, ablations.__getitem__).items()
+    ]
+    hurried = [
+        name for name in results.algorithms if any(row.cut_short for row in results.rows(algorithm=name))
+    ]
+    return notes + [f"Some searches of {listed(hurried)} ended at their time limit."] * bool(hurried)
+
+
+def unranked_notes(results: Results, measures: Sequence[str]) -> list[str]:
     tests = (analysis.ranks(results, measure) for measure in measures)
     left_out = [name for ranks in tests if ranks.testable for name in ranks.left_out]
-    return [f"The ranks leave out {listed(left_out)}."] if left_out else []
+    notes = [f"The ranks leave out {listed(left_out)}."] if left_out else []
+    is_last = results.style.missing == "last" and any(entry.has_failed for entry in results.entries.values())
+    return notes + ["An algorithm that failed on a data set ranks last there."] * is_last
+
+
+def ranking_advice(results: Results) -> list[str]:
+    """For the author: how to keep in the ranks the data sets that some algorithms lack."""
+    if not analysis.has_rank_tests(results):
+        return []
+    is_last = results.style.missing == "last"
+    holes = [
+        cell
+        for cell, entry in results.entries.items()
+        if entry.problem and not (is_last and entry.has_failed)
+    ]
+    holes = [(dataset, name) for dataset, name in holes if results.rows(dataset)]
+    others = [name for name in results.algorithms if name not in {name for _, name in holes}]
+    ways = [f"name the others with --algo {shlex.join(others)}"] * (len(others) > 1)
+    ways += ["put failures last with --missing last"] * any(
+        results.entries[cell].has_failed for cell in holes
+    )
+    if not holes or not ways:
+        return []
+    lacking, datasets = listed(name for _, name in holes), listed(dataset for dataset, _ in holes)
+    return [f"For want of {lacking}, all ranks leave out {datasets}. To avoid that, {', or '.join(ways)}."]
 
 
 def _bold(results: Results, dataset: str, measure: str) -> set[str]:

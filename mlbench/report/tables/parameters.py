@@ -102,7 +102,7 @@ def _searched(rows: Sequence[Row]) -> list[str]:
 
 
 def _grid_of(row: Row) -> dict[str, Any]:
-    return getattr(row, "grid", {})
+    return row.grid
 
 
 def _where(datasets_by_value: Iterable[tuple[str, Sequence[str]]]) -> str:

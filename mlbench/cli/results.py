@@ -1,0 +1,122 @@
+"""`mlbench results`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlbench.cli import options
+
+if TYPE_CHECKING:
+    from mlbench.report.tables.table import Table
+    from mlbench.store.row import Row
+
+
+def _subcommand(name: str) -> Callable[[Any], click.Command]:
+    def decorate(function: Any) -> click.Command:
+        for option in (
+            options.results,
+            click.option("--dataset", multiple=True, metavar="DATA...", help="Only these data sets."),
+            click.option("--algo", multiple=True, metavar="ALGO...", help="Only these algorithms."),
+        ):
+            function = option(function)
+        return command.command(name, cls=options.ListsCommand)(function)
+
+    return decorate
+
+
+@click.group("results")
+def command() -> None:
+    """See what the store holds, and remove from it."""
+
+
+@_subcommand("list")
+def list_(algo: tuple[str, ...], dataset: tuple[str, ...], results: Path) -> None:
+    """A line for each algorithm, data set and protocol."""
+    from mlbench.report.tables.inventory import inventory_table
+    from mlbench.store.database import Store
+    from mlbench.store.selection import Selector
+
+    store = Store(results)
+    selector = Selector(store.rows())
+    rows = selector.chosen(algo, dataset) if selector.rows else []
+    _print(
+        inventory_table(rows, selector, store.predictions), rows, f"There are no such results in {results}."
+    )
+
+
+@_subcommand("failures")
+def failures(algo: tuple[str, ...], dataset: tuple[str, ...], results: Path) -> None:
+    """Each task that failed, with its data set, fold and cause."""
+    from mlbench.report.tables.inventory import failures_table
+    from mlbench.store.database import Store
+    from mlbench.store.selection import Selector
+
+    selector = Selector(Store(results).rows())
+    keys = {row.key for row in selector.chosen(algo, dataset) if row.error}
+    rows = [row for row in selector.current if row.key in keys]
+    _print(failures_table(rows), rows, f"There are no failures in {results}.")
+
+
+@_subcommand("remove")
+@click.option("--stale", is_flag=True, help="Only rows whose code or data has changed since they ran.")
+@click.option("--predictions", is_flag=True, help="Only the rows' predictions; their figures stay.")
+@click.option("--damaged", is_flag=True, help="Only rows that cannot be read.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def remove(
+    algo: tuple[str, ...],
+    dataset: tuple[str, ...],
+    stale: bool,
+    predictions: bool,
+    damaged: bool,
+    yes: bool,
+    results: Path,
+) -> None:
+    """Delete rows with their predictions and searches, after showing them and asking."""
+    from mlbench.report.tables.inventory import inventory_table, megabytes
+    from mlbench.store.database import Store
+    from mlbench.store.selection import Selector
+
+    store = Store(results)
+    if damaged:
+        if algo or dataset or stale or predictions:
+            raise click.UsageError(
+                "--damaged goes alone: a row that cannot be read has no names to choose by."
+            )
+        keys = store.damaged()
+        click.echo(f"Damaged: {', '.join(keys) or 'nothing'}.")
+        if keys and _is_confirmed("these", yes):
+            store.damaged(delete=True)
+        return
+    selector = Selector(store.rows())
+    rows = selector.chosen(algo, dataset)
+    if stale:
+        rows = [row for row in rows if row.key in selector.stale_keys]
+    rows = [row for row in rows if row.predictions or not predictions]
+    _print(inventory_table(rows, selector, store.predictions), rows, "There is nothing to remove.")
+    what = f"{len(rows):,} row{'s' * (len(rows) > 1)}"
+    what = f"the predictions of {what} ({megabytes(store.predictions.size(rows))})" if predictions else what
+    if rows and _is_confirmed(what, yes):
+        (store.remove_predictions if predictions else store.remove)(rows)
+        click.echo(f"Removed {what}.")
+
+
+def _is_confirmed(what: str, yes: bool) -> bool:
+    try:
+        is_confirmed = yes or click.confirm(f"Remove {what}?", err=True)
+    except click.Abort as error:
+        if isinstance(error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise click.UsageError(
+            "There was no answer, so nothing is removed. A script must give --yes."
+        ) from None
+    if not is_confirmed:
+        click.echo("Nothing is removed.")
+    return is_confirmed
+
+
+def _print(table: "Table", rows: Sequence["Row"], if_empty: str) -> None:
+    from mlbench.report.render import for_stdout
+
+    click.echo(for_stdout([table]).rstrip() if rows else if_empty)

@@ -1,0 +1,49 @@
+"""A table of each label's figures, for each algorithm and data set."""
+
+import math
+from collections.abc import Iterator
+
+from mlbench.analysis.labels import label_figures
+from mlbench.analysis.results import Results
+from mlbench.report.document import Block, Notice, lowered
+from mlbench.report.tables.measures import DASH
+from mlbench.report.tables.table import Table
+from mlbench.store.predictions import Predictions
+
+_CAPTION = (
+    "Support is the number of test rows with the label{}. Precision, recall and F1 count over all splits, "
+    "and AUC is the mean over the splits that define it; a dash marks an undefined figure."
+)
+
+
+def per_label_blocks(results: Results, predictions: Predictions, prefix: str) -> Iterator[Block]:
+    for (dataset, algorithm), entry in results.entries.items():
+        if entry.problem:
+            continue
+        tasks = [task for row in entry.rows if (task := predictions.get(row))]
+        if len(tasks) < len(entry.rows):
+            yield Notice(no_predictions(algorithm, dataset, "figures for each label"))
+            continue
+        figures, digits = label_figures(tasks), results.style.digits
+        columns = (figures.precision, figures.recall, figures.f1, figures.auc)
+        rows = [
+            [
+                name,
+                f"{round(support, 1):,g}",
+                *(DASH if math.isnan(value) else f"{value:.{digits}f}" for value in values),
+            ]
+            for name, support, *values in zip(figures.names, figures.support, *columns, strict=True)
+        ]
+        yield Table(
+            prefix + lowered(dataset, results.datasets) + "_" + lowered(algorithm, results.algorithms),
+            f"Each label of {dataset}, by {algorithm}",
+            _CAPTION.format(" in one repeat" * (results.protocol.repeats > 1)),
+            ["Label", "Support", "Precision", "Recall", "F1", "AUC"],
+            rows,
+            is_supplement=True,
+        )
+
+
+def no_predictions(algorithm: str, dataset: str, what: str) -> str:
+    remedy = "`mlbench run --fresh` computes them"
+    return f"{algorithm} on {dataset} lacks the predictions that give {what}; {remedy}."

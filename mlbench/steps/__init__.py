@@ -1,0 +1,1 @@
+"""Steps around an algorithm: selection and resampling before it, a threshold after it. One a module."""

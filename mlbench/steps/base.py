@@ -1,0 +1,137 @@
+"""What each kind of step has in common."""
+
+import hashlib
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlbench.algorithms.base import checked_labels
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import Parameter
+from mlbench.arrays import Array, Matrix
+from mlbench.errors import InputError
+
+Shared: TypeAlias = Callable[[str, Callable[[], Any]], Any]  # name, how to compute it -> it, computed once
+
+KEEP = Parameter(
+    "features to keep",
+    "a whole number from 1, or a share between 0 and 1",
+    lambda value: (
+        not isinstance(value, bool)
+        and isinstance(value, Real)
+        and (value >= 1 if isinstance(value, Integral) else 0 < value < 1)  # type: ignore[operator]
+    ),
+)
+
+# The tasks of a sweep over `keep` come to a process one by one, and all need the same ranking.
+_RANKINGS = Memo(budget=200_000_000)
+
+
+class BaseStep(BaseEstimator):
+    _parameters: ClassVar[Mapping[str, Parameter]] = {}
+
+    @classmethod
+    def parameter_table(cls) -> dict[str, Parameter]:
+        return dict(cls._parameters)
+
+    def check_parameters(self) -> None:
+        for name, parameter in self._parameters.items():
+            if not parameter.accepts(value := getattr(self, name)):
+                raise InputError(f"{type(self).__name__}: {name} must be {parameter.allowed}, not {value!r}.")
+
+    def _checked(self, X: ArrayLike | Matrix, Y: ArrayLike) -> tuple[Matrix, Array]:
+        self.check_parameters()
+        checked = validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C")
+        features = checked if isinstance(checked, np.ndarray) else sparse.csr_array(checked)
+        return features, checked_labels(Y, features.shape[0]).astype(np.int64)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class Selection(SelectorMixin, BaseStep):
+    """Ranks the features by `_merits`, and keeps the best in their original order.
+
+    Attributes
+    ----------
+    ranking_ : the columns from best to worst; the lower index wins a tie.
+    spared_seconds_ : how long the ranking took, if it was found ready.
+    """
+
+    keep: float
+
+    def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
+        """One value a feature; higher is better."""
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike | Matrix, Y: ArrayLike) -> Self:
+        features, labels = self._checked(X, Y)
+        data, start = (type(self).__qualname__, _hash(features, labels)), time.perf_counter()
+
+        def ranked() -> tuple[Array, float]:
+            merits = self._merits(
+                features, labels, lambda name, compute: _RANKINGS.get((data, name), compute)
+            )
+            return np.argsort(-merits, kind="stable"), time.perf_counter() - start
+
+        ranking, seconds = _RANKINGS.get((data, repr({**self.get_params(), "keep": None})), ranked)
+        self.ranking_, self.spared_seconds_ = ranking.copy(), max(seconds - (time.perf_counter() - start), 0)
+        if self.keep > len(ranking):
+            warnings.warn(
+                f"keep is {self.keep}, but there are {len(ranking)} features, so all are kept", stacklevel=2
+            )
+        return self
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self)
+        n_kept = int(self.keep) if self.keep >= 1 else max(1, round(self.keep * len(self.ranking_)))
+        return np.argsort(self.ranking_) < n_kept
+
+
+class Resampling(BaseStep):
+    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
+        """All the rows to train on: those given, then the added ones."""
+        raise NotImplementedError
+
+    def fit_resample(self, X: ArrayLike | Matrix, Y: ArrayLike) -> tuple[Matrix, Array]:
+        features, labels = self._checked(X, Y)
+        return self._new_rows(features, labels) if labels.any() else (features, labels)
+
+
+class Threshold(BaseStep):
+    """Turns scores into decisions. One with `folds` learns from each fold's truth and out-of-fold scores."""
+
+    folds = 0
+    shuffle = True
+
+    def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
+        raise NotImplementedError
+
+    def decide(self, scores: Array) -> Array:
+        raise NotImplementedError
+
+
+def imbalance(Y: Array) -> tuple[Array, float]:
+    """Each label's ratio max(n) / n_j, which is NaN without a positive, and the mean of the others."""
+    counts = Y.sum(axis=0)
+    ratios = counts.max() / np.where(counts > 0, counts, np.nan)
+    return ratios, float(np.nanmean(ratios))
+
+
+def _hash(X: Matrix, Y: Array) -> bytes:
+    hashed = hashlib.sha256(repr((X.shape, Y.shape)).encode())
+    for part in (Y, X) if isinstance(X, np.ndarray) else (Y, X.data, X.indices, X.indptr):
+        hashed.update(np.ascontiguousarray(part).data)
+    return hashed.digest()

@@ -1,0 +1,143 @@
+"""An algorithm with its steps, which may be none: what a task fits, and what a search tries.
+
+scikit-learn's Pipeline would fit each of a search's candidates from scratch. Here the algorithm behind the
+steps still gets all candidates of a fold at once.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from mlbench.algorithms import adapter
+from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
+from mlbench.arrays import Array, Matrix
+from mlbench.data.folds import equal_sizes, inner_folds, n_units
+from mlbench.steps.base import Resampling, Selection, Threshold
+
+Candidates = Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Fold(Holdout):
+    """A holdout that knows its training rows' groups, and keeps the folds that were last made from it."""
+
+    groups: Array | None = None
+    derived: dict[str, tuple[str, Any]] = field(default_factory=dict)
+
+    def made(self, purpose: str, settings: str, make: Callable[[], Any]) -> Any:
+        if self.derived.get(purpose, ("",))[0] != settings:
+            self.derived[purpose] = (settings, make())
+        return self.derived[purpose][1]
+
+
+@dataclass
+class Chain:
+    """`create` makes the algorithm with the given parameters on top of its own."""
+
+    create: Callable[[Mapping[str, Any]], Any]
+    before: Sequence[Selection | Resampling]
+    threshold: Threshold | None
+    seed: int
+
+    def fit(self, X: Matrix, Y: Array, groups: Array | None = None) -> Self:
+        if self.threshold is not None:
+            [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups=groups))
+            self.threshold.fit(Y, folds)
+        self.n_labels_ = Y.shape[1]
+        X, Y = self._fit_steps(X, Y)
+        self.estimator_ = self._created({})
+        self.parameters_ = (
+            self.estimator_.get_params(deep=False) if hasattr(self.estimator_, "get_params") else {}
+        )
+        adapter.fit(self.estimator_, X, Y, self.seed)
+        return self
+
+    def predict(self, X: Matrix) -> Prediction:
+        prediction = adapter.predict(self.estimator_, self._selected(X), self.n_labels_)
+        return prediction if self.threshold is None else _decided(prediction, self.threshold)
+
+    @property
+    def spared_seconds(self) -> float:
+        """Work that was found ready, which a fair time of the fit must still count."""
+        return sum(getattr(step, "spared_seconds_", 0) for step in self.before)
+
+    def predict_candidates(self, candidates: Candidates, fold: Fold, decide: bool) -> Iterator[Prediction]:
+        """The held-out prediction of each set of the algorithm's parameters. Scores need no threshold."""
+        predictions = self._predictions(candidates, fold)
+        if self.threshold is None or not decide:
+            yield from predictions
+            return
+        for prediction, folds in zip(predictions, self._out_of_fold(candidates, fold), strict=True):
+            yield _decided(prediction, self.threshold.fit(fold.Y, folds))
+
+    def _predictions(self, candidates: Candidates, fold: Fold) -> Iterator[Prediction]:
+        if self.before:
+            settings = repr([step.get_params() for step in self.before])
+            fold = fold.made("steps", settings, lambda given=fold: self._after_steps(given))  # type: ignore[misc]
+        estimator = self._created(candidates[0])
+        if isinstance(estimator, MultiLabelClassifier):
+            adapter.seed_generators(self.seed)
+            yield from estimator.predict_candidates(candidates, fold)
+            return
+        for number, candidate in enumerate(candidates):
+            estimator = self._created(candidate) if number else estimator
+            adapter.fit(estimator, fold.X, fold.Y, self.seed)
+            yield adapter.predict(estimator, fold.X_held_out, fold.Y.shape[1])
+
+    def _out_of_fold(self, candidates: Candidates, fold: Fold) -> Iterator[list[tuple[Array, Array]]]:
+        """For each candidate, the truth and scores of the threshold's folds. They are cut before any step."""
+        settings = repr((self.threshold.folds, self.threshold.shuffle)) if self.threshold else ""
+        parts = fold.made("threshold", settings, lambda: self._threshold_folds(fold))
+        streams = [self._predictions(candidates, inner) for _, inner in parts]
+        for _ in candidates:
+            yield [(truth, _finite(next(stream))) for (truth, _), stream in zip(parts, streams, strict=True)]
+
+    def _threshold_folds(self, fold: Fold) -> list[tuple[Array, Fold]]:
+        if self.threshold is None or not self.threshold.folds:
+            return []
+        n_rows = len(fold.Y)
+        n_folds = min(self.threshold.folds, n_units(n_rows, fold.groups))
+        if n_folds < 2:
+            raise ValueError(
+                f"A threshold needs at least 2 training {'rows' if fold.groups is None else 'groups'}."
+            )
+        if self.threshold.shuffle or fold.groups is not None:
+            fold_of = inner_folds(n_rows, fold.groups, n_folds, "threshold folds", self.seed)
+        else:
+            fold_of = np.repeat(np.arange(n_folds), equal_sizes(n_rows, n_folds))
+        held_out = (fold_of == each for each in range(n_folds))
+        return [(fold.Y[out], Fold(fold.X[~out], fold.Y[~out], fold.X[out])) for out in held_out]
+
+    def _created(self, parameters: Mapping[str, Any]) -> Any:
+        adapter.seed_generators(self.seed)
+        return self.create(parameters)
+
+    def _after_steps(self, fold: Fold) -> Fold:
+        return Fold(*self._fit_steps(fold.X, fold.Y), self._selected(fold.X_held_out))
+
+    def _fit_steps(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
+        for step in self.before:
+            X, Y = step.fit_resample(X, Y) if isinstance(step, Resampling) else (_kept(step.fit(X, Y), X), Y)
+        return X, Y
+
+    def _selected(self, X: Matrix) -> Matrix:
+        for step in self.before:
+            X = _kept(step, X) if isinstance(step, Selection) else X
+        return X
+
+
+def _kept(selection: Selection, X: Matrix) -> Matrix:
+    return X[:, selection.get_support(indices=True)]
+
+
+def _finite(prediction: Prediction) -> Array:
+    scores = np.asarray(prediction.scores, dtype=np.float64)
+    if not np.isfinite(scores).all():
+        raise ValueError("The scores hold NaN or infinity.")
+    return scores
+
+
+def _decided(prediction: Prediction, threshold: Threshold) -> Prediction:
+    return Prediction(prediction.scores, threshold.decide(_finite(prediction)))

@@ -1,0 +1,41 @@
+"""ML-ROS: random oversampling of the rare labels."""
+
+from collections import deque
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlbench.algorithms.parameters import RANDOM_STATE, fraction
+from mlbench.arrays import Array, Matrix
+from mlbench.steps.base import Resampling, imbalance
+
+
+class MLROS(Resampling):
+    """Goes round the labels that are rarer than the mean, copying a random row of each until it is not.
+
+    Examples
+    --------
+    >>> Y = np.array([[1, 0]] * 18 + [[0, 1]] * 2)
+    >>> MLROS(random_state=0).fit_resample(np.eye(20), Y)[1].sum(axis=0).tolist()
+    [18, 4]
+    """
+
+    _parameters = {"share": fraction("most copies, over the number of rows"), "random_state": RANDOM_STATE}  # noqa: RUF012
+
+    def __init__(self, share: float = 0.1, random_state: int | None = None) -> None:
+        self.share = share
+        self.random_state = random_state
+
+    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
+        random = check_random_state(self.random_state)
+        ratios, mean_ratio = imbalance(Y)
+        counts = Y.sum(axis=0)
+        largest, most_rows = counts.max(), len(Y) + int(self.share * len(Y) + 1e-9)
+        rows, waiting = list(range(len(Y))), deque(np.flatnonzero(ratios > mean_ratio))
+        while waiting and len(rows) < most_rows:
+            label = waiting.popleft()
+            if largest / counts[label] > mean_ratio:
+                rows.append(random.choice(np.flatnonzero(Y[:, label])))
+                counts += Y[rows[-1]]
+                waiting.append(label)
+        return X[rows], Y[rows]

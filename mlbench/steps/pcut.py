@@ -1,0 +1,47 @@
+"""PCut: one threshold that reproduces the training cardinality."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from mlbench.algorithms.parameters import count, flag
+from mlbench.arrays import Array
+from mlbench.steps.base import Threshold
+
+FOLDS = count("folds of the training rows that give the scores", 2)
+SHUFFLE = flag("cut the folds at random, not in the rows' order")
+
+
+class PCut(Threshold):
+    """Puts the threshold where as many out-of-fold scores pass as the training rows have labels.
+
+    Where equal scores rule that out, it comes as near as it can. MEKA's PCut takes the test rows' scores, so
+    that one row's labels depend on the others; this does not.
+
+    Examples
+    --------
+    >>> Y = np.array([[1, 0], [0, 1]])
+    >>> PCut().fit(Y, [(Y, np.array([[0.5, 0.125], [0.25, 0.75]]))]).threshold_
+    0.375
+    """
+
+    _parameters = {"folds": FOLDS, "shuffle": SHUFFLE}  # noqa: RUF012
+
+    def __init__(self, folds: int = 3, shuffle: bool = True) -> None:
+        self.folds = folds
+        self.shuffle = shuffle
+
+    def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
+        values, counts = np.unique(np.vstack([scores for _, scores in folds]), return_counts=True)
+        thresholds = np.concatenate([values[:1], midpoints(values), [np.nextafter(values[-1], np.inf)]])
+        n_passing = counts.sum() - np.append(0, counts.cumsum())
+        self.threshold_ = float(thresholds[np.abs(n_passing - Y.sum()).argmin()])
+        return self
+
+    def decide(self, scores: Array) -> Array:
+        return (scores >= self.threshold_).astype(np.int64)
+
+
+def midpoints(values: Array) -> Array:
+    return values[:-1] / 2 + values[1:] / 2

@@ -1,0 +1,36 @@
+"""RCut: a threshold on each row's ranking."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from mlbench.algorithms.parameters import count
+from mlbench.arrays import Array
+from mlbench.steps.base import Threshold
+
+
+class RCut(Threshold):
+    """Predicts each row's t best labels; the later of two tied labels wins.
+
+    Examples
+    --------
+    >>> RCut().fit(np.array([[1, 1, 0], [1, 0, 0]]), []).decide(np.array([[0.2, 0.9, 0.2]])).tolist()
+    [[0, 1, 1]]
+    """
+
+    _parameters = {"t": count("labels a row; by default the training cardinality, rounded").or_none()}  # noqa: RUF012
+
+    def __init__(self, t: int | None = None) -> None:
+        self.t = t
+
+    def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
+        self.t_ = self.t or int(Y.sum() / len(Y) + 0.5)
+        return self
+
+    def decide(self, scores: Array) -> Array:
+        decisions = np.zeros(scores.shape, dtype=np.int64)
+        np.put_along_axis(
+            decisions, np.argsort(scores, axis=1, kind="stable")[:, ::-1][:, : self.t_], 1, axis=1
+        )
+        return decisions

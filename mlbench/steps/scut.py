@@ -1,0 +1,63 @@
+"""SCut: a tuned threshold for each label."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from mlbench.algorithms.parameters import choice
+from mlbench.arrays import Array
+from mlbench.steps.base import Threshold
+from mlbench.steps.pcut import FOLDS, SHUFFLE, midpoints
+
+
+class SCut(Threshold):
+    """Gives each label the mean of the thresholds that serve the measure best in each fold.
+
+    A label that some fold lacks is tuned on all folds together, and one that no row has is never predicted.
+
+    Examples
+    --------
+    >>> Y = np.array([[0], [0], [1]])
+    >>> SCut().fit(Y, [(Y, np.array([[0.125], [0.25], [0.5]]))]).thresholds_.tolist()
+    [0.375]
+    """
+
+    _parameters = {  # noqa: RUF012
+        "measure": choice("what the thresholds serve", "macro_f1", "hamming_loss"),
+        "folds": FOLDS,
+        "shuffle": SHUFFLE,
+    }
+
+    def __init__(self, measure: str = "macro_f1", folds: int = 3, shuffle: bool = True) -> None:
+        self.measure = measure
+        self.folds = folds
+        self.shuffle = shuffle
+
+    def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
+        self.thresholds_ = np.full(Y.shape[1], np.inf)
+        for label in np.flatnonzero(Y.any(axis=0)):
+            parts = [(truth[:, label] == 1, scores[:, label]) for truth, scores in folds]
+            if not all(truth.any() for truth, _ in parts):
+                parts = [
+                    (
+                        np.concatenate([truth for truth, _ in parts]),
+                        np.concatenate([scores for _, scores in parts]),
+                    )
+                ]
+            self.thresholds_[label] = np.mean([self._best(*part) for part in parts])
+        return self
+
+    def decide(self, scores: Array) -> Array:
+        return (scores >= self.thresholds_).astype(np.int64)
+
+    def _best(self, truth: Array, scores: Array) -> float:
+        """The lowest of the best among the lowest score, the midpoints, and just above the highest."""
+        ordered, true = np.sort(scores), np.sort(scores[truth])
+        candidates = np.concatenate([ordered[:1], midpoints(ordered), [np.nextafter(ordered[-1], np.inf)]])
+        n_predicted = len(ordered) - np.searchsorted(ordered, candidates)
+        n_hits = len(true) - np.searchsorted(true, candidates)
+        merit = (
+            2 * n_hits / (n_predicted + len(true)) if self.measure == "macro_f1" else 2 * n_hits - n_predicted
+        )
+        return float(candidates[merit.argmax()])

@@ -1,0 +1,192 @@
+"""Each task's scores, decisions and objective curve, in a file beside the store.
+
+A file is written before its row, and the row holds its hash. So a file that is left over, cut short or from
+another run is never taken for the row's.
+"""
+
+import hashlib
+import io
+import json
+import logging
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from mlbench.arrays import Array
+from mlbench.digests import digest
+from mlbench.errors import InputError
+from mlbench.measures import Evaluation, column_of
+from mlbench.resources import replacing
+from mlbench.store.row import Row
+
+logger = logging.getLogger(__name__)
+
+MAX_SCORES = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class TaskPredictions:
+    """What one algorithm predicted on one split.
+
+    Attributes
+    ----------
+    repeat, fold : the split; both count from 1.
+    rows : the test rows' numbers in the data set, from 0; -1 for a `splits` folder of format 1.
+    truth, scores, predicted : arrays of shape (test rows, labels).
+    objective : the estimator's `objective_`, one value an iteration; empty if it has none.
+    label_names : one for each column.
+    """
+
+    repeat: int
+    fold: int
+    rows: Array
+    truth: Array
+    scores: Array
+    predicted: Array
+    objective: Array
+    label_names: tuple[str, ...]
+
+
+class NoPredictions(InputError):
+    """A row's predictions were not kept, or their file is missing or damaged."""
+
+
+def packed(**arrays: Array) -> bytes:
+    """An .npz file's content. Light compression saves nearly as much as NumPy's own, in far less time."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as file:
+                np.save(file, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def packed_predictions(scores: Array, predicted: Array, objective: Sequence[float] | Array = ()) -> bytes:
+    return packed(
+        scores=np.asarray(scores, dtype=np.float64),
+        predicted=np.packbits(np.asarray(predicted, dtype=bool), axis=1),
+        objective=np.asarray(objective, dtype=np.float64),
+    )
+
+
+class Predictions:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._said: set[str] = set()
+        self._written: set[Path] = set()
+
+    def save(self, row: Row, content: bytes, test_rows: Array | None, truth: Array) -> str:
+        """Write what `packed_predictions` gave, and return its hash. A full disk costs only these."""
+        try:
+            path = self._truth_path(row)
+            if path not in self._written and not (test_rows is None and path.exists()):
+                rows = np.full(len(truth), -1) if test_rows is None else test_rows
+                self._write(path, packed(rows=rows, truth=truth.astype(bool)))
+            self._write(self._path(row), content)
+        except OSError as error:
+            self._say(f"Predictions cannot be kept in {self.folder}: {error.strerror or error}.")
+            return ""
+        return _hash(content)
+
+    def save_label_names(self, row: Row, names: Sequence[str]) -> None:
+        if names and self._names_path(row) not in self._written:
+            try:
+                self._write(self._names_path(row), json.dumps(list(names)).encode())
+            except OSError as error:
+                self._say(f"Predictions cannot be kept in {self.folder}: {error.strerror or error}.")
+
+    def load(self, row: Row) -> TaskPredictions:
+        if not row.predictions:
+            raise NoPredictions(f"No predictions are kept for {row.algorithm} on {row.place}.")
+        path = self._path(row)
+        try:
+            if _hash(content := path.read_bytes()) != row.predictions:
+                raise ValueError("not the row's file")
+            own = dict(np.load(io.BytesIO(content)))
+            path = self._truth_path(row)
+            shared = dict(np.load(io.BytesIO(path.read_bytes())))
+            rows, truth = shared["rows"], shared["truth"].astype(np.int64)
+        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+            state = "missing" if isinstance(error, FileNotFoundError) else "damaged"
+            raise NoPredictions(f"{path}, for {row.algorithm} on {row.place}, is {state}.") from None
+        n_labels = truth.shape[1]
+        predicted = np.unpackbits(own["predicted"], axis=1, count=n_labels).astype(np.int64)
+        names = self._label_names(row, n_labels)
+        return TaskPredictions(
+            row.repeat, row.fold, rows, truth, own["scores"], predicted, own["objective"], names
+        )
+
+    def get(self, row: Row) -> TaskPredictions | None:
+        """None in place of an error, with a notice if the file should have been there."""
+        try:
+            return self.load(row)
+        except NoPredictions as error:
+            if row.predictions:
+                self._say(str(error), once_for=f"{row.algorithm} {row.dataset}")
+            return None
+
+    def measured(self, row: Row, measures: Iterable[str], convention: str) -> Row:
+        """The row with those of these measures that it lacks, if its predictions are there."""
+        lacking = [name for name in measures if column_of(name, convention) not in row.measures]
+        if row.error or not lacking or not (kept := self.get(row)):
+            return row
+        evaluation = Evaluation(kept.truth, kept.scores, kept.predicted)
+        try:
+            values = {column_of(name, convention): evaluation.measure(name, convention) for name in lacking}
+        except InputError as error:
+            raise InputError(f"{row.algorithm} on {row.place}: {error}") from None
+        return replace(row, measures=row.measures | values)
+
+    def size(self, rows: Iterable[Row]) -> int:
+        paths = {self._path(row) for row in rows if row.predictions}
+        return sum(path.stat().st_size for path in paths if path.exists())
+
+    def copy_from(self, other: "Predictions", rows: Iterable[Row]) -> None:
+        """Take over the files of another store's rows, where none are here."""
+        for path in self._files_of(rows):
+            source = other.folder / path.relative_to(self.folder)
+            if source.exists() and not path.exists():
+                self._write(path, source.read_bytes())
+
+    def remove(self, rows: Iterable[Row], but: Iterable[Row]) -> None:
+        for path in self._files_of(rows) - self._files_of(but):
+            path.unlink(missing_ok=True)
+
+    def _files_of(self, rows: Iterable[Row]) -> set[Path]:
+        places = (self._path, self._truth_path, self._names_path)
+        return {place(row) for row in rows if row.predictions for place in places}
+
+    def _path(self, row: Row) -> Path:
+        return self.folder / row.key[:2] / f"{row.key}.npz"
+
+    def _truth_path(self, row: Row) -> Path:
+        return self.folder / "truth" / f"{digest(row.data, row.split)}.npz"
+
+    def _names_path(self, row: Row) -> Path:
+        # The selector may have put the file's path behind a name that two data sets share.
+        name = row.dataset.removesuffix(f" ({row.data_source})")
+        return self.folder / "labels" / f"{digest(row.data, name)}.json"
+
+    def _label_names(self, row: Row, n_labels: int) -> tuple[str, ...]:
+        try:
+            return tuple(json.loads(self._names_path(row).read_bytes()))
+        except (OSError, ValueError):
+            return tuple(f"label {number}" for number in range(1, n_labels + 1))
+
+    def _write(self, path: Path, content: bytes) -> None:
+        with replacing(path) as temporary:
+            temporary.write_bytes(content)
+        self._written.add(path)
+
+    def _say(self, notice: str, once_for: str = "") -> None:
+        if (once_for or notice) not in self._said:
+            self._said.add(once_for or notice)
+            logger.warning(notice)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
