@@ -46,7 +46,7 @@ class BRkNN(MultiLabelClassifier):
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         n, q = self.Y_.shape
         # One search serves the whole grid.
-        reach = max(self.k, *_GRID["k"])
+        reach = max(self.k, *_GRID["k"]) if memo.is_shared else self.k
         neighbours = memo.get(("places", reach), lambda: neighbour_places(self.X_, reach, X)).copy()
         neighbours.data = (neighbours.data <= min(self.k, n)).astype(np.float64)
         votes, voters = (neighbours @ self.Y_).toarray(), neighbours.sum(axis=1)[:, None] + q / n

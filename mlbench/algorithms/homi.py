@@ -1,5 +1,6 @@
 """HOMI: linear scores, passed through a learned map that rebuilds each label from all the labels."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
-_BLOCK_ENTRIES = 2**21
+_BLOCK_ENTRIES = 2**20
 # The correlations with two copies of a row may differ in their last bits.
 _TIE = 1e-12
 
@@ -127,8 +128,14 @@ class HOMI(MultiLabelClassifier):
 
 def _moments(X: Array, Y: Array, s: int) -> tuple[Array, Array, Array, Array]:
     """X'X, X'LX, X'Y and X'1."""
-    S = _correlation_graph(X, s)
-    return X.T @ X, X.T @ (sparse.csgraph.laplacian(S) @ X), X.T @ Y, X.sum(axis=0)
+    # L is the Laplacian of (S + S')/2. Ties can make S dense, so it is never held whole.
+    degrees, SX = np.zeros(len(X)), np.empty_like(X)
+    for rows, S in _correlation_graph(X, s):
+        degrees[rows] += S.sum(axis=1) / 2
+        degrees += S.sum(axis=0) / 2
+        SX[rows] = S @ X
+    roughness = X.T @ (degrees[:, None] * X - SX)
+    return X.T @ X, (roughness + roughness.T) / 2, X.T @ Y, X.sum(axis=0)
 
 
 def _basis(gram: Array, roughness: Array, cross: Array, sums: Array, lambda_: float) -> _Basis:
@@ -136,21 +143,19 @@ def _basis(gram: Array, roughness: Array, cross: Array, sums: Array, lambda_: fl
     return _Basis(U, m, U.T @ cross, sums @ U)
 
 
-def _correlation_graph(X: Array, s: int) -> sparse.csr_array:
-    """Each row's s largest Pearson correlations with rows, ties included, averaged with the transpose.
+def _correlation_graph(X: Array, s: int) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """Yield S in blocks of rows: each row's s largest Pearson correlations with rows, ties included.
 
     A row's correlation with itself counts as 0, and so does every one of a row whose entries are all equal.
     """
     n, s = len(X), min(s, len(X))
     shifted = X - X[:, :1]
-    directions, blocks = normalize(shifted - shifted.mean(axis=1, keepdims=True)), []
+    directions = normalize(shifted - shifted.mean(axis=1, keepdims=True))
     for rows in gen_batches(n, max(1, _BLOCK_ENTRIES // n)):
         block = directions[rows] @ directions.T
         np.fill_diagonal(block[:, rows], 0)
         block[block < np.partition(block, n - s, axis=1)[:, [n - s]] - _TIE] = 0
-        blocks.append(sparse.csr_array(block))
-    S = sparse.vstack(blocks, format="csr")
-    return (S + S.T) / 2
+        yield rows, sparse.csr_array(block)
 
 
 ALGORITHMS = [

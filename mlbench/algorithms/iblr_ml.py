@@ -65,7 +65,7 @@ class IBLRML(MultiLabelClassifier):
         """The labels' shares among the neighbours of each row of X, or of each training row."""
         n = self.Y_.shape[0]
         # One search serves the whole grid.
-        k, reach = min(self.k, n - 1), min(max(self.k, *_SIZES), n - 1)
+        k, reach = min(self.k, n - 1), min(max(self.k, *_SIZES) if memo.is_shared else self.k, n - 1)
         nearest = memo.get(("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X))[
             :, :k
         ]

@@ -19,7 +19,8 @@ def test_figures_match_the_authors(shared, named_set):
         case.assert_matched([0.005, 0.005, 0.01, 0.005, 0.005])
 
 
-def test_follows_the_equations():
+def test_follows_the_equations(monkeypatch):
+    monkeypatch.setattr("mlbench.algorithms.homi._BLOCK_ENTRIES", 600)  # three blocks of the graph
     X, Y, _, _ = generated(n=40)
     Y, norm = Y.astype(float), np.linalg.norm
     S = np.corrcoef(X) - np.eye(40)
