@@ -58,6 +58,7 @@ class MLP(Probabilistic):
         require_memory(
             32 * self.hidden * (X.shape[1] + Y.shape[1]), f"An MLP with {self.hidden:,} hidden units"
         )
+        Y = Y.astype(np.int64)  # scikit-learn numbers the labels in Y's type, and uint8 ends at 255
         self.centre_ = X.mean(axis=0) if self.is_dense_ else None
         self.network_ = MLPClassifier(
             (self.hidden,),

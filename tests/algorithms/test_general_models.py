@@ -38,6 +38,13 @@ def test_the_mlp_is_scikit_learns_on_centred_features():
     np.testing.assert_allclose(model.objective_, network.loss_curve_, rtol=1e-3)
 
 
+def test_the_mlp_learns_more_than_256_labels():
+    Y = np.zeros((120, 300))
+    Y[0], Y[1:100, 280:] = 1, 1
+    predicted = MLP(random_state=0).fit(DATA.X, Y).predict(DATA.X)
+    assert np.flatnonzero(predicted.mean(axis=0) > 0.5).tolist() == list(range(280, 300))
+
+
 def test_ctrl_c_stops_the_mlp(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
