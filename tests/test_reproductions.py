@@ -2,15 +2,19 @@
 
 import shutil
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from mlbench.analysis.published import Published, Standing
 from mlbench.experiment.assembly import Options, assemble
+from mlbench.experiment.reproduction import Reproduction
 from mlbench.report import render
 from mlbench.report.document import stem
+from mlbench.report.page import PAGES
 from mlbench.report.render import to_markdown
-from mlbench.report.reproduction import reproduction_report, verdicts
+from mlbench.report.reproduction import reproduction_report
 from mlbench.resources import BUNDLED, PAPERS
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
@@ -22,21 +26,31 @@ def committed(paper):
     return read_csv(BUNDLED / "results" / paper / "folds.csv")
 
 
+@cache
+def outcome_of(paper):
+    return Reproduction.of(paper, Options()).outcome(committed(paper))
+
+
 @pytest.mark.parametrize("paper", PAPERS)
 def test_the_committed_report_is_what_its_rows_give(paper):
-    folder, experiment, rows = BUNDLED / "results" / paper, assemble(paper, Options()), committed(paper)
-    document = reproduction_report(experiment, rows)
+    """If this fails: mlbench reproduce PAPER --report-only."""
+    folder, document = BUNDLED / "results" / paper, reproduction_report(outcome_of(paper))
     assert to_markdown.document(document) == (folder / "README.md").read_text(encoding="utf-8")
     tables = {path.stem: path.read_text(encoding="utf-8") for path in (folder / "tables").glob("*.tex")}
-    assert {stem(table.name): render.latex(table) for table in document.tables} == tables
+    assert {stem(table.name): render.latex(table, PAGES["a4"]) for table in document.tables} == tables
     assert {stem(figure.name) for figure in document.figures} == {
         path.stem for path in folder.glob("figures/*")
     }
-    found = verdicts(experiment, rows)
-    n_hold = sum(verdict.status == "holds" for verdict in found)
-    assert f"(results/{paper}/README.md) | {n_hold} of {len(found)} |" in (BUNDLED / "README.md").read_text(
-        "utf-8"
-    )
+
+
+def test_lsffsl_is_near_its_paper_and_the_paper_has_its_own_counts():
+    outcome = outcome_of("lsffsl")
+    published = Published.of(outcome.paper, outcome.parts)
+    ranked = [label for label in published.rankings["LSFFSL"] if label != "MLNB"]
+    assert (published.differences.loc["average_precision", ranked].abs() <= 0.02).to_numpy().sum() >= 50
+    # As its authors count them: first on all four measures, and 10 of 20 comparisons won.
+    assert published.standing("LSFFSL", own=False, rerun_rivals=False) == Standing(4, 220, 20, 10)
+    assert "cause is not known" not in (BUNDLED / "results/lsffsl/README.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -73,8 +87,8 @@ def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, datase
 def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeypatch, tmp_path):
     monkeypatch.setenv("MLBENCH_DATA", str(tmp_path))  # so only the bundled yeast can be had
     shutil.copy(BUNDLED / "examples" / "my_method.py", ".")
-    result = cli("reproduce", "omkmc", "--reuse", "--algo", "my_method.py:MyMethod")
-    assert "120 tasks: 0 already stored, 100 reused, 20 to run" in result.stderr
+    result = cli("reproduce", "omkmc", "--reuse", "--algo", "my_method.py:MyMethod", "--figures", "svg")
+    assert "180 tasks: 0 already stored, 160 reused, 20 to run" in result.stderr
     assert "emotions is not run" in result.stderr
     report = Path("results/omkmc-custom/README.md").read_text(encoding="utf-8")
     assert "not computed here: OMKMC-GK (20)" in report
@@ -83,7 +97,7 @@ def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeyp
     computed = {row["algorithm"] for row in parsed(cli("export").stdout) if row["reused"] == "false"}
     assert computed == {"MyMethod"}
     assert "are reused from" in cli("report").stdout
-    assert "0 already stored, 100 to run" in cli("reproduce", "omkmc", "--dry-run").stdout
+    assert "0 already stored, 160 to run" in cli("reproduce", "omkmc", "--dry-run").stdout
     cli("init", "omkmc")
     first_comparison = "[[comparisons]]".join(Path("omkmc.toml").read_text().split("[[comparisons]]")[:2])
     Path("omkmc.toml").write_text(first_comparison.replace("datasets = [", 'datasets = ["yeast"] #'))

@@ -21,6 +21,9 @@ class Paper:
 
     Attributes
     ----------
+    preface : what a reader must know before the findings, such as what was not available.
+    rests_on : what the verdicts rest on, such as substitute data; it may differ by the claims' subject.
+    choices, revisions : what the paper leaves open, and what was changed with first results in sight.
     published : a CSV file of the paper's means.
     published_as : for an algorithm that the paper does not have, the published column to set it beside.
     differences : for an algorithm, why its figures are far from the published ones.
@@ -35,3 +38,6 @@ class Paper:
     published_as: Mapping[str, str] = field(default_factory=dict)
     differences: Mapping[str, str] = field(default_factory=dict)
     stand_ins: Mapping[str, str] = field(default_factory=dict)
+    preface: str = ""
+    rests_on: str | Mapping[str, str] = ""
+    revisions: tuple[str, ...] = ()

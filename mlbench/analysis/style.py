@@ -18,6 +18,7 @@ class Style:
     bold : "best", or "tied" for the best and all that the paired test does not separate from it.
     diagrams : kinds of critical-difference diagram; None for all that apply.
     numbers : a paper's table or figure number for a measure, a data set, "friedman", "diagrams" or "times".
+    prefix : what the names of its files start with; None for its title, where a report has several.
     latex : the LaTeX form of a column's title.
     missing : in the ranks, "drop" a data set on which an algorithm failed, or put that algorithm "last".
     """
@@ -37,3 +38,4 @@ class Style:
     std: bool = True
     latex: Mapping[str, str] = field(default_factory=dict)
     missing: str = "drop"
+    prefix: str | None = None

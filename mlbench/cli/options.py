@@ -34,7 +34,7 @@ class ListsCommand(click.Command):
         for argument in args:
             if argument.startswith("-") or argument.endswith(".toml"):
                 name = argument.partition("=")[0]
-                option = name if name in ("--algo", "--dataset", "--measure") else None
+                option = name if name in ("--algo", "--dataset", "--measure", "--only") else None
             elif option and spelled_out[-1] != option:
                 spelled_out.append(option)
             spelled_out.append(argument)

@@ -1,102 +1,109 @@
 """`mlbench reproduce`."""
 
-import time
-from dataclasses import replace
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mlbench.cli import options
+from mlbench.errors import InputError
 
 if TYPE_CHECKING:
+    from mlbench.experiment.reproduction import Reproduction, RowsFile
     from mlbench.store.row import Row
 
-_SECONDS_BETWEEN_WRITES = 60
-_CHANGED = (
-    "This is the paper's experiment with changed settings ({}), so its verdicts are not about the paper."
-)
-_EXTENDED = "This is the paper's experiment with additions. The claims are decided without them."
+logger = logging.getLogger(__name__)
 
 
 @click.command("reproduce", cls=options.ListsCommand)
 @click.argument("paper")
+@click.option("--only", multiple=True, metavar="DATA...", help="Run and report only these of its data sets.")
+@click.option("--report-only", is_flag=True, help="Train nothing, and report what is finished so far.")
 @click.option("--quick", is_flag=True, help="A cut-down trial on a sample of yeast and generated data.")
 @options.running
 @options.control
+@options.typesetting
 @click.option("--out", type=options.FOLDER, help="The report's folder.  [default: RESULTS/PAPER]")
-def command(paper: str, quick: bool, out: Path | None, **given: Any) -> None:
-    """Rerun a paper's experiment, and say which of its claims hold.
+def command(
+    paper: str,
+    only: tuple[str, ...],
+    report_only: bool,
+    quick: bool,
+    page: str | None,
+    figures: tuple[str, ...],
+    out: Path | None,
+    **given: Any,
+) -> None:
+    """Rerun a paper's experiment, and say how far its figures and claims are met.
 
-    PAPER is lsffsl, ml-gal or omkmc. With --quick the report goes to PAPER-quick; with --reuse or any option
-    that changes the experiment, to PAPER-custom.
+    PAPER is lsffsl, ml-gal, omkmc or an experiment file. With --quick the report goes to PAPER-quick; with
+    --only, --reuse or any option that changes the experiment, to PAPER-custom.
 
     \b
+    mlbench reproduce lsffsl --only emotions yeast
     mlbench reproduce lsffsl --reuse --algo my_method.py:MyMethod
     """
-    from mlbench.cli.running import finish, run_missing
-    from mlbench.experiment import quick as trial
-    from mlbench.experiment.assembly import Options, assemble, experiment_path
+    from mlbench.cli.running import finish
+    from mlbench.experiment.reproduction import Reproduction, RowsFile
     from mlbench.report.render import write_document
-    from mlbench.report.reproduction import reproduction_report, verdicts
+    from mlbench.report.render.folder import refuse_obstacles
+    from mlbench.report.reproduction import reproduction_report
 
-    asked = options.experiment_options(given)
-    not_for_paper = ("control", "labels", *(("search", "select") if asked.algorithms else ()))
-    changes = {
-        key: value for key, value in asked.settings.items() if value is not None and key not in not_for_paper
-    }
-    experiment, claimed = assemble(paper, asked), assemble(paper, Options(settings=changes))
-    warning = (
-        _CHANGED.format(", ".join(changes))
-        if changes
-        else _EXTENDED
-        if asked.algorithms or asked.datasets
-        else ""
+    reproduction = Reproduction.of(
+        paper, options.experiment_options(given), only=only, is_custom=given["reuse"]
     )
-    suffix = "-custom" if warning or given["reuse"] or given["control"] else ""
-    if quick:
-        experiment, claimed, warning, suffix = (
-            trial.cut_down(experiment),
-            trial.cut_down(claimed),
-            trial.WARNING,
-            "-quick",
-        )
-    folder = out or given["results"] / f"{experiment_path(paper).stem}{suffix}"
+    reproduction = reproduction.quick() if quick else reproduction
+    folder = out or given["results"] / reproduction.name
     if quick:
         given["results"] = folder  # a store of its own keeps the trial's rows out of the user's reports
+    reproduction.check()
+    refuse_obstacles(folder)
+    folds = RowsFile(folder / "folds.csv", reproduction.experiment.convention)
+    rows = _finished(reproduction, folds, given) if report_only else _run(reproduction, folds, given)
 
-    verdicts(claimed, [])  # a mistake in a claim shows before any training
-    folds = _Folds(folder / "folds.csv", experiment.convention)
-    rows = run_missing(
-        experiment, given, skip_unavailable=True, on_progress=None if given["shard"] else folds.update
-    )
-    folds.write(rows)
-    document = reproduction_report(experiment, rows, claimed, warning)
-    write_document(document, folder)
-    found = verdicts(claimed, rows)
-    lines = [
-        f"{n}. {each.status.upper()}: {each.claim}\n   {each.evidence}" for n, each in enumerate(found, 1)
-    ]
-    click.echo("\n".join(filter(None, [document.title, warning, *lines])))
+    outcome = reproduction.outcome(folds.write(rows))
+    write_document(reproduction_report(outcome), folder, page or "a4", figures)
+    click.echo("\n".join([outcome.title, *outcome.cautions]))
+    numbers = [each.number for each in outcome.verdicts]
+    for each in outcome.verdicts:
+        subject = f" for {each.subject}" if numbers.count(each.number) > 1 else ""
+        click.echo(f"{each.number}. {each.status.upper()}{subject}: {each.claim}\n   {each.evidence}")
     click.echo(f"The report is {folder / 'README.md'}.")
-    finish(rows)
+    finish([] if report_only else rows)
 
 
-class _Folds:
-    """folds.csv, kept up to date during a long run."""
+def _run(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any]) -> list["Row"]:
+    from mlbench.cli.running import run_missing
 
-    def __init__(self, path: Path, convention: str) -> None:
-        self._path, self._convention = path, convention
-        self._written = time.monotonic()
+    try:
+        on_progress = None if given["shard"] else folds.note
+        rows = run_missing(reproduction.experiment, given, skip_unavailable=True, on_progress=on_progress)
+    except click.exceptions.Exit as stop:
+        if stop.exit_code == 130 and not given["shard"]:
+            folds.write()
+            logger.info("For a report of what is finished, give the same command with --report-only.")
+        raise
+    done = {row.key for row in rows if not row.error}
+    if kept := [row for row in reproduction.own_rows(folds.earlier) if row.key not in done and not row.error]:
+        where = ", ".join(dict.fromkeys(row.dataset for row in kept))
+        logger.warning(
+            f"{len(kept):,} rows ({where}) were not computed now, and are taken from {folds.path}."
+        )
+    return rows
 
-    def update(self, rows: list["Row"]) -> None:
-        if time.monotonic() - self._written > _SECONDS_BETWEEN_WRITES:
-            self.write(rows)
 
-    def write(self, rows: list["Row"]) -> None:
-        from mlbench.resources import write_text
-        from mlbench.store.exchange import to_csv
+def _finished(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any]) -> list["Row"]:
+    """The experiment's rows in the store, or among the shipped ones, that the folder's file lacks."""
+    from mlbench.experiment.reproduction import merged
+    from mlbench.runner.plan import shipped_rows
+    from mlbench.store.database import Store
 
-        # Without the time of last use, the same results give the same file.
-        write_text(self._path, to_csv((replace(row, updated="") for row in rows), self._convention))
-        self._written = time.monotonic()
+    stored = [row for row in Store(given["results"]).rows() if given["reuse"] or not row.reused]
+    found = reproduction.own_rows(merged(shipped_rows() if given["reuse"] else (), stored))
+    if not found and not folds.earlier:
+        raise InputError(
+            "Nothing of this experiment is finished. Run it, or take the shipped rows with --reuse."
+        )
+    known = {row.key for row in folds.earlier if not row.error}
+    return [row for row in found if row.key not in known]

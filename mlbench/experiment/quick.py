@@ -1,5 +1,6 @@
 """A cut-down copy of an experiment, which exercises every table and figure in about a minute."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -32,11 +33,11 @@ def generated(name: str, rows: int, features: int, labels: int) -> Dataset:
     return Dataset(name, X, Y.astype(np.uint8), given_split=_first_two_thirds(rows), scaling="none")
 
 
-def cut_down(experiment: Experiment) -> Experiment:
-    names = dict.fromkeys(
-        data.name for part in (*experiment.comparisons, *experiment.sweeps) for data in part.datasets
-    )
-    stand_ins = {name: DataSource(_stand_in(name, number)) for number, name in enumerate(names, 1)}
+def stand_ins(names: Iterable[str]) -> dict[str, DataSource]:
+    return {name: DataSource(_stand_in(name, number)) for number, name in enumerate(names, 1)}
+
+
+def cut_down(experiment: Experiment, stand_ins: Mapping[str, DataSource]) -> Experiment:
     new_names = {name: data.name for name, data in stand_ins.items()}
 
     def smaller(part: Part) -> Part:

@@ -241,6 +241,7 @@ STYLE_KEYS: dict[str, Check] = {
     "diagrams": _list_of(_one_of(DIAGRAMS, "diagram")),
     "diagram_measures": _list_of(_measure),
     "numbers": _table_of(_text_or_number),
+    "prefix": _text,
 }
 ALGORITHM_KEYS: dict[str, Check] = {
     "use": _text,
@@ -259,7 +260,10 @@ _SHARED_KEYS: dict[str, Check] = {
 _COMPARISON_KEYS: dict[str, Check] = {**_SHARED_KEYS, "algorithms": _list_of(_text)}
 _PAPER_KEYS: dict[str, Check] = {
     "citation": _text,
+    "preface": _text,
+    "rests_on": lambda value: (_table_of(_text) if isinstance(value, dict) else _text)(value),
     "choices": _list_of(_text),
+    "revisions": _list_of(_text),
     "claims": _list_of(_claim),
     "datasets_table": _text_or_number,
     "published": _text,

@@ -57,7 +57,7 @@ def result_blocks(
     datasets, parameters = datasets_table(parts, datasets_number), parameters_table(parts)
     blocks: list[Block] = [setup(parts, datasets, parameters), datasets] if parts else []
     series = series_of(parts)
-    prefixes = _prefixes([levels[0].title for levels in series] + [sweep.title for sweep in sweeps])
+    prefixes = _prefixes([*(levels[0] for levels in series), *sweeps])
     for levels, prefix in zip(series, prefixes, strict=False):
         blocks += [Heading(levels[0].title)] if levels[0].title else []
         if len(levels) > 1:
@@ -188,12 +188,14 @@ def _figure_numbers(style: Style) -> Iterator[str]:
     return itertools.chain((f"{number}{letter}" for letter in letters), itertools.repeat(""))
 
 
-def _prefixes(titles: Sequence[str]) -> Iterator[str]:
+def _prefixes(parts: Sequence[Results | SweepResults]) -> Iterator[str]:
     """What keeps the file names of each part apart."""
-    if len(titles) == 1:
-        return iter([""])
-    slugs = [slug(title)[:40].strip("-") for title in titles]
+    slugs = [slug(part.title)[:40].strip("-") for part in parts]
+    by_title = [f"{each}-" if each else f"part{index}-" for index, each in enumerate(slugs, 1)]
+    wanted = [
+        (titled if len(parts) > 1 else "") if part.style.prefix is None else part.style.prefix
+        for part, titled in zip(parts, by_title, strict=True)
+    ]
     return (
-        f"{each}-" if each and slugs.count(each) == 1 else f"part{index}-"
-        for index, each in enumerate(slugs, 1)
+        prefix if wanted.count(prefix) == 1 else f"part{index}-" for index, prefix in enumerate(wanted, 1)
     )

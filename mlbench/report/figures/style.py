@@ -110,9 +110,10 @@ def series(index: int) -> dict[str, Any]:
 
 def legend(figure: "Figure") -> None:
     """Name the first plot's series below the figure, in as many columns as fit. The figure grows for it."""
-    handles = [line for line in figure.axes[0].get_children() if _is_labelled(line)]
+    axes = figure.axes[0]
+    handles = [each for each in (*axes.lines, *axes.collections) if _is_labelled(each)]
     labels = [str(handle.get_label()) for handle in handles]
-    entry = (max(map(len, labels), default=0) * 0.52 + 4.5) * small_size() / 72
+    entry = (max(map(len, labels), default=0) * 0.5 + 4) * small_size() / 72
     n_rows = math.ceil(len(labels) / max(1, int(figure.get_figwidth() / entry)))
     n_columns = math.ceil(len(labels) / max(1, n_rows))
     drawn = figure.legend(
