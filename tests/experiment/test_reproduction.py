@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -36,7 +37,7 @@ pytestmark = pytest.mark.usefixtures("project", "inline")
 @pytest.fixture
 def reproduce(cli, project, monkeypatch):
     Path("toy.toml").write_text(PAPER)
-    Path("published.csv").write_text("measure,dataset,Mine,Prior\nf1,a,0.9,0\nf1,b,0.9,0\nf1,yeast,0.1,0.2\n")
+    Path("published.csv").write_text("measure,dataset,Mine,Prior\nf1,a,0.9,0\nf1,b,0.9,0\n")
     return lambda *more, **status: cli("reproduce", "toy.toml", "--figures", "svg", *more, **status)
 
 
@@ -69,6 +70,14 @@ def interrupt_after(n_jobs, monkeypatch):
 
 def test_the_report_answers_three_questions_and_ends_with_the_machine(reproduce):
     assert "1. HOLDS: It is best." in reproduce().stdout
+    lines = ["measure,dataset,Mine,Prior"]
+    for name, off in (("a", 0.019), ("b", -0.019), ("yeast", 0.021)):
+        mean = fmean(
+            float(row["f1"]) for row in rows_of() if (row["dataset"], row["algorithm"]) == (name, "Prior")
+        )
+        lines.append(f"f1,{name},0.9,{mean + off}")
+    Path("published.csv").write_text("\n".join(lines))
+    reproduce("--report-only")
     report = report_of()
     headings = [line for line in report.splitlines() if line.startswith("#")]
     assert headings[0] == "# Reproduction of Toy"

@@ -50,6 +50,16 @@ def test_marks_bold_and_footer_follow_the_measures_direction(report, two_sets):
     assert (line(higher, "Average rank"), line(lower, "Average rank")) == (["1.25", "1.75"], ["1.75", "1.25"])
 
 
+def test_stacked_layout_with_ranks_and_means_alone(cli, two_sets):
+    options = ("--layout", "stacked", "--ranks", "--no-std", "--control", "A")
+    text = cli("report", "--measure", "f1", "hamming_loss", *options).stdout
+    higher, lower = text.split("*F1 ↑*")[1].split("*Hamming loss ↓*")
+    assert line(higher, "x") == ["**0.567 (1)**", "0.550 (2) ●"]
+    assert line(lower, "x") == ["0.567 (2)", "**0.550 (1) ○**"]
+    assert line(higher, "y") == ["**0.550 (1.5)**"] * 2
+    assert line(text.split("Win/tie/loss of A")[1], "B") == ["1/1/0", "0/1/1", "1/2/1"]
+
+
 @pytest.mark.parametrize(
     ("test", "alpha", "separated"),
     [("t", 0.01, True), ("corrected-t", 0.03, False), ("corrected-t", 0.04, True)],
