@@ -96,8 +96,8 @@ def _run(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any])
 def _finished(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any]) -> list["Row"]:
     """The experiment's rows in the store, or among the shipped ones, that the folder's file lacks."""
     from mlbench.experiment.reproduction import merged
-    from mlbench.runner.plan import shipped_rows
     from mlbench.store.database import Store
+    from mlbench.store.shipped import shipped_rows
 
     stored = [row for row in Store(given["results"]).rows() if given["reuse"] or not row.reused]
     found = reproduction.own_rows(merged(shipped_rows() if given["reuse"] else (), stored))

@@ -11,6 +11,7 @@ from mlbench.analysis.claims import Verdict, excused, verdicts
 from mlbench.analysis.paper import Paper
 from mlbench.analysis.published import Published
 from mlbench.analysis.results import Results
+from mlbench.analysis.sweeps import SweepResults
 from mlbench.errors import match_name
 from mlbench.experiment.assembly import Options, assemble, experiment_path
 from mlbench.experiment.experiment import Comparison, Experiment
@@ -19,6 +20,7 @@ from mlbench.report.reproduction import Outcome
 from mlbench.resources import write_text
 from mlbench.store.exchange import read_csv, to_csv
 from mlbench.store.row import Row
+from mlbench.store.selection import Selector
 from mlbench.words import listed
 
 _SECONDS_BETWEEN_WRITES = 60
@@ -67,7 +69,10 @@ class RowsFile:
         every = merged(self.earlier, self._latest if rows is None else rows)
         if every:
             # Without the time of last use, the same results give the same file.
-            write_text(self.path, to_csv((replace(row, updated="") for row in every), self._convention))
+            write_text(
+                self.path,
+                to_csv((replace(row, updated="") for row in every), self._convention),
+            )
         self._written = time.monotonic()
         return every
 
@@ -146,20 +151,24 @@ class Reproduction:
 
     def own_rows(self, rows: Sequence[Row]) -> list[Row]:
         """Those of the rows that are results of this experiment."""
-        outcome = self.outcome(rows)
-        parts = [*outcome.parts, *(each.results for sweep in outcome.sweeps for each in sweep.surfaces)]
-        found = (row for results in parts for entry in results.entries.values() for row in entry.rows)
+        found = (
+            row
+            for results in _flat(*self._results(rows))
+            for entry in results.entries.values()
+            for row in entry.rows
+        )
         return list({(row.key, row.dataset, row.algorithm): row for row in found}.values())
 
     def verdicts(self, rows: Sequence[Row]) -> list[Verdict]:
         shown = _names(self.experiment)
-        rows = [row for row in rows if row.dataset in shown]
-        return verdicts(self.paper, [results_of(comparison, rows) for comparison in self.claimed.comparisons])
+        selector = Selector([row for row in rows if row.dataset in shown])
+        return verdicts(
+            self.paper, [results_of(comparison, selector) for comparison in self.claimed.comparisons]
+        )
 
     def outcome(self, rows: Sequence[Row]) -> Outcome:
-        parts = [results_of(comparison, rows) for comparison in self.experiment.comparisons]
-        sweeps = [sweep_results(sweep, rows) for sweep in self.experiment.sweeps]
-        lacks = self._lacks([*parts, *(surface.results for sweep in sweeps for surface in sweep.surfaces)])
+        parts, sweeps = self._results(rows)
+        lacks = self._lacks(_flat(parts, sweeps))
         kind = (
             "Not a reproduction:"
             if self.warning
@@ -172,6 +181,11 @@ class Reproduction:
             f"{kind} {self.experiment.title}", self.paper, parts, sweeps, self.verdicts(rows), cautions
         )
 
+    def _results(self, rows: Sequence[Row]) -> tuple[list[Results], list[SweepResults]]:
+        selector = Selector(rows)
+        parts = [results_of(comparison, selector) for comparison in self.experiment.comparisons]
+        return parts, [sweep_results(sweep, selector) for sweep in self.experiment.sweeps]
+
     def _lacks(self, shown: Sequence[Results]) -> str:
         every = {**_names(self.claimed), **_names(self.experiment)}
         begun = {name for results in shown for name in results.datasets if results.rows(name)}
@@ -181,6 +195,10 @@ class Reproduction:
             "some results are missing for": [name for name in every if name in begun & gapped],
         }
         return "; ".join(f"{words} {listed(names)}" for words, names in gaps.items() if names)
+
+
+def _flat(parts: Sequence[Results], sweeps: Sequence[SweepResults]) -> list[Results]:
+    return [*parts, *(surface.results for sweep in sweeps for surface in sweep.surfaces)]
 
 
 def _names(experiment: Experiment) -> dict[str, None]:

@@ -15,6 +15,7 @@ from typing import Any
 
 from mlbench.algorithms.registry import index
 from mlbench.resources import BUNDLED
+from mlbench.steps.registry import STEPS
 
 _PREFIX = "mlbench:"  # BibTeX stops at a key that the author's own file has too
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -47,11 +48,13 @@ def of_algorithm(method: str) -> list[Reference]:
     return parsed(index()[method].citation) if method in index() else []
 
 
-def of_dataset(name: str, summary: Mapping[str, Any]) -> list[Reference]:
-    """None for a file that merely has a catalogue set's name."""
-    entry = _catalogue().get(name, {})
-    is_it = all(entry.get(size) == summary.get(size) for size in ("rows", "labels"))
-    return parsed(entry.get("citation", "")) if is_it else []
+def of_step(name: str) -> list[Reference]:
+    return parsed(STEPS[name].citation) if name in STEPS else []
+
+
+def of_dataset(fingerprint: str) -> list[Reference]:
+    """For a catalogue set under any name, and never for a file that merely has such a name."""
+    return parsed(_catalogue().get(fingerprint, ""))
 
 
 def parsed(citation: str) -> list[Reference]:
@@ -121,8 +124,10 @@ def _known() -> dict[str, Any]:
 
 
 @cache
-def _catalogue() -> dict[str, Any]:
-    return _read(BUNDLED / "datasets" / "catalogue.toml")
+def _catalogue() -> dict[str, str]:
+    """Citations by fingerprint. The file is read here, since importing the readers of data takes long."""
+    entries = _read(BUNDLED / "datasets" / "catalogue.toml").values()
+    return {entry["fingerprint"]: entry.get("citation", "") for entry in entries if "fingerprint" in entry}
 
 
 def _read(path: Path) -> dict[str, Any]:

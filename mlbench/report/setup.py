@@ -6,14 +6,17 @@ from itertools import groupby
 from mlbench.algorithms.entry import Basis
 from mlbench.algorithms.registry import index
 from mlbench.analysis import comparison as analysis
+from mlbench.analysis.levels import series_of
 from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
+from mlbench.protocol import Condition
 from mlbench.report import references
 from mlbench.report.document import Cite, Prose, See, Setup, plain_text
 from mlbench.report.references import Reference
 from mlbench.report.tables.captions import scaling, searches
 from mlbench.report.tables.table import Table
+from mlbench.store.row import Row
 from mlbench.words import listed
 
 _SEARCHES = {
@@ -37,32 +40,30 @@ _POST_HOC = {
 def setup(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Setup:
     """A paragraph on algorithms and data, then one for the comparisons that were run and tested alike."""
     latex = {name: results.style.latex.get(name, "") for results in parts for name in results.algorithms}
-    parts = [results for results in parts if results.rows()]
+    series = [levels for levels in series_of(parts) if any(results.rows() for results in levels)]
+    parts = [results for levels in series for results in levels]
     paragraphs = [_spaced(_materials(parts, datasets, parameters))] if parts else []
-    alike = grouped(parts, lambda results: plain_text(_spaced(_procedure([results], tuning=False))))
+    alike = grouped(series, lambda levels: plain_text(_spaced(_procedure(levels, []))))
     for group in alike.values():
-        titles = listed(f"“{results.title}”" for results in group)
-        lead: Prose = [f"For {titles}, we use "] if len(alike) > 1 else ["We use "]
-        paragraphs.append([*lead, *_spaced(_procedure(group))])
+        titles = [f"“{levels[0].title}”" for levels in group if levels[0].title]
+        lead = f"For {listed(titles)}, we use " if titles and len(alike) > 1 else "We use "
+        tuning = list(_tuning([results for levels in group for results in levels]))
+        paragraphs.append([lead, *_spaced(_procedure(group[0], tuning))])
     return Setup(paragraphs, latex if any(latex.values()) else {})
 
 
 def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Iterator[Prose]:
-    methods = {
-        name: rows[0].method
+    first_rows = {
+        name: rows[0]
         for results in parts
         for name in results.algorithms
         if (rows := results.rows(algorithm=name))
     }
-    summaries = {
-        name: rows[0].data_summary
-        for results in parts
-        for name in results.datasets
-        if (rows := results.rows(name))
-    }
-    algorithms = _cited({name: references.of_algorithm(method) for name, method in methods.items()})
-    data = _cited({name: references.of_dataset(name, summary) for name, summary in summaries.items()})
-    on = f" on {len(summaries)} data sets" if len(summaries) > 1 else " on one data set"
+    methods = {name: row.method for name, row in first_rows.items()}
+    fingerprints = {row.dataset: row.data for results in parts for row in results.rows()}
+    algorithms = _cited({name: _sources(row) for name, row in first_rows.items()})
+    data = _cited({name: references.of_dataset(fingerprint) for name, fingerprint in fingerprints.items()})
+    on = f" on {len(fingerprints)} data sets" if len(fingerprints) > 1 else " on one data set"
     yield [
         "We compare " if len(methods) > 1 else "We run ",
         *algorithms,
@@ -89,15 +90,25 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]
 
 
-def _procedure(group: Sequence[Results], tuning: bool = True) -> Iterator[Prose]:
-    results = group[0]
-    protocol, style = results.protocol, results.style
+def _sources(row: Row) -> list[Reference]:
+    of_steps = (work for step in row.steps.split("+") for work in references.of_step(step))
+    return list({work.key: work for work in (*references.of_algorithm(row.method), *of_steps)}.values())
+
+
+def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[Prose]:
+    results = levels[0]
+    protocol, style = results.protocol.under(Condition()), results.style
     stratified = Cite(references.of_topic("stratify") if protocol.stratify else ())
     same = ", with the same splits for every algorithm" * (len(results.algorithms) > 1)
     yield [protocol.description, stratified, f"{same}."]
+    if any(each.protocol.condition.in_effect for each in levels):
+        conditions = listed(f"with {each.protocol.condition.description}" for each in levels)
+        yield [
+            f"Each algorithm learns, and is tuned if at all, {conditions}; the test rows stay as they are."
+        ]
     if columns := [str(name) for row in results.rows() if (name := row.data_summary.get("groups"))]:
         yield [f"Rows with the same {listed(columns)} are never divided between training and testing."]
-    yield from _tuning(group) if tuning else ()
+    yield from tuning
     yield [f"We report {listed(map(in_words, style.measures))}."]
     if any(find_measure(measure).has_conventions for measure in style.measures):
         yield [_CONVENTIONS[style.convention]]
@@ -110,7 +121,12 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
     for (search, select), names in tuned.items():
         how = _SEARCHES.get(search, f"{search} search")
         yield [f"{listed(names)} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
-    if not tuned:
+    ablations = {
+        row.algorithm: row.tuned_like for results in group for row in results.rows() if row.tuned_like
+    }
+    for lender, names in grouped(ablations, ablations.__getitem__).items():
+        yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
+    if not tuned and not ablations:
         yield ["There is no parameter search."]
     elif any(not row.chosen for results in group for row in results.rows()):
         yield ["The rest run without a search."]

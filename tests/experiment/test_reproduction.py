@@ -130,7 +130,7 @@ def test_a_data_set_that_cannot_be_had_keeps_its_rows(reproduce, monkeypatch):
 
     reproduce()
     before = rows_of()
-    monkeypatch.setattr("mlbench.experiment.experiment.load", offline)
+    monkeypatch.setattr("mlbench.experiment.source.load", offline)
     assert "4 rows (yeast) were not computed now" in reproduce().stderr
     assert rows_of() == before
 

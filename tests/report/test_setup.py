@@ -8,12 +8,19 @@ import pytest
 from mlbench.algorithms.registry import index
 from mlbench.data import catalogue
 from mlbench.report import references
+from mlbench.steps.registry import STEPS
 from mlbench.store.database import Store
 from tests.report.tex import compiled, output_of, paper
 from tests.toys import made_up
 
-YEAST = {"rows": 2417, "features": 103, "labels": 14, "cardinality": 4.2}
-SEARCHED = {"search": "fast", "select": "f1", "chosen": {"k": 1}, "on_edge": ["k"], "search_key": "s"}
+SEARCHED = {
+    "search": "fast",
+    "select": "f1",
+    "chosen": {"k": 1},
+    "on_edge": ["k"],
+    "search_key": "s",
+    "grid": {"k": [1, 2, 3, 4, 5]},
+}
 
 
 def written(name):
@@ -22,7 +29,10 @@ def written(name):
 
 @pytest.fixture
 def report(cli):
-    for dataset, more in (("yeast", {"data_summary": YEAST}), ("emotions", {"scaling": "minmax"})):
+    for dataset, more in (
+        ("yeast", {"data": catalogue.find("yeast").fingerprint}),
+        ("emotions", {"scaling": "minmax"}),
+    ):
         more |= {"stratify": True, "versions": "mlbench 9.9, Python 3"}
         knn = made_up(dataset, "ml-knn", [0.5, 0.6], parameters={"k": 1, "s": 2**-6}, **SEARCHED, **more)
         Store("results").save([*knn, *made_up(dataset, "My_own", [0.6, 0.8], **more)])
@@ -43,6 +53,7 @@ def test_the_setup_states_what_was_used_and_cites_no_more(report):
         "mlbench 9.9",
     ):
         assert words in setup
+    assert "| ML-kNN      | s = 2⁻⁶ | k ∈ {1, 2, …, 5} |" in written("tables/parameters.md")
     cited = {key for keys in re.findall(r"\\cite\{(.*?)\}", setup) for key in keys.split(",")}
     assert cited == set(re.findall(r"@\w+\{(.*),", written("references.bib")))
     report("--dataset", "yeast")
@@ -64,7 +75,9 @@ def test_warnings_reach_the_terminal_and_the_page_but_not_latex(report):
 
 
 def test_every_citation_gives_an_entry_of_its_own_that_bibtex_takes(tmp_path):
-    citations = [each.citation for each in (*index().values(), *catalogue.entries().values())]
+    citations = [
+        each.citation for each in (*index().values(), *STEPS.values(), *catalogue.entries().values())
+    ]
     works = [work for citation in citations for work in references.parsed(citation)]
     by_key = {work.key: work for work in works}
     assert all(by_key[work.key] == work for work in works)
@@ -80,3 +93,34 @@ def test_a_citation_of_another_form_stands_whole():
     [work] = references.parsed("Ames & Bor, notes of 1999")
     assert r"note = {Ames \& Bor, notes of 1999}" in references.bibliography([work])
     assert references.parsed("none; it is mlbench's own") == []
+
+
+def test_steps_levels_ablations_and_latex_forms(cli, project, inline):
+    Path("paper.toml").write_text(
+        r"""
+        datasets = ["a.npz", "b.npz"]
+        cv = 2
+        measures = ["f1"]
+        condition = "hide=0,0.5"
+        control = "Ours"
+        [algorithms]
+        Ours = { use = "ml-knn+rcut", grid = { k = [1, 3] }, latex = '\textsc{Ours} ($\lambda = 0$)' }
+        "Ours, $s$" = { use = "ml-knn[s=2]+rcut", tuned_as = "Ours" }
+        """
+    )
+    cli("run", "paper.toml")
+    cli("report", "paper.toml", "--out", "out", "--figures", "pdf")
+    setup, form = written("setup.tex"), r"{\textsc{Ours} ($\lambda = 0$)}"
+    assert setup.count("We use") == 1
+    assert "with 0\\% of the training labels hidden and with 50\\%" in setup
+    assert rf"Ours, \$s\$ takes the parameters chosen for {form}" in setup
+    assert "yang2001study" in setup
+    assert rf"& {form} & Ours, \$s\$ \\" in written("tables/f1.tex")
+    assert "textsc" not in written("README.md")
+    compiled("report.tex", "out")
+
+
+@pytest.mark.parametrize("form", [r"'$\lambda'", r"'\textbf{a'", "'50%'", "'}{'", r'"\textbf{a}"'])
+def test_a_latex_form_that_would_break_the_paper_is_refused(cli, form):
+    Path("paper.toml").write_text(f'datasets = ["yeast"]\n[algorithms]\nA = {{ use = "br", latex = {form} }}')
+    assert "latex" in cli("run", "paper.toml", status=2).stderr

@@ -47,7 +47,7 @@ _PREAMBLE = r"""\documentclass{article}
 _SECTION_HEAD = r"""% An experiments section. Put \input{FOLDER/experiments} below your \section line,
 % load booktabs and graphicx, and add FOLDER/references to \bibliography.
 \edef\mlbenchfolder{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi}"""
-_FLOATS_THAT_LATEX_HOLDS = 40
+_MANY_FLOATS = 15
 _CAPTION_HEIGHT = 70
 
 
@@ -105,8 +105,10 @@ def section(document: Document, page: Page, graphics: Mapping[str, Graphic]) -> 
             case Figure() if block.name in graphics:
                 lines.append(_figure(block, setter, graphics[block.name], r"\mlbenchfolder "))
                 n_floats += 1
-    room = [rf"\extrafloats{{{n_floats}}}"] if n_floats > _FLOATS_THAT_LATEX_HOLDS else []
-    return "\n\n".join([_SECTION_HEAD, *room, *lines]) + "\n"
+    if n_floats > _MANY_FLOATS:
+        # LaTeX holds 52 floats at a time, and acmart drops those that still wait when the text ends.
+        lines = [rf"\extrafloats{{{n_floats}}}", *lines, r"\clearpage"]
+    return "\n\n".join([_SECTION_HEAD, *lines]) + "\n"
 
 
 def _paper_order(document: Document) -> Iterator[Block]:

@@ -76,7 +76,9 @@ def searches(parts: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
     tuned: dict[tuple[str, str], list[str]] = {}
     for algorithm in dict.fromkeys(each for results in parts for each in results.algorithms):
         rows = [row for results in parts for row in results.rows(algorithm=algorithm)]
-        by_search = grouped((row for row in rows if row.chosen), lambda row: (row.search, row.select))
+        by_search = grouped(
+            (row for row in rows if row.chosen and not row.tuned_like), lambda row: (row.search, row.select)
+        )
         for search, searched in by_search.items():
             where = "" if len(searched) == len(rows) else f" (on {listed(row.dataset for row in searched)})"
             tuned.setdefault(search, []).append(algorithm + where)

@@ -27,7 +27,7 @@ def parameters_table(parts: Sequence[Results]) -> Table | None:
         fixed, searched = _fixed(rows), _searched(rows)
         if fixed or searched:
             lines.append([algorithm, "; ".join(fixed) or DASH, "; ".join(searched) or DASH])
-        unknown += [algorithm] if any(row.chosen and not _grid_of(row) for row in rows) else []
+        unknown += [algorithm] if any(row.chosen and not (row.grid or row.tuned_like) for row in rows) else []
     n_columns = 3 if any(line[2] != DASH for line in lines) else 2
     warning = f"The rows of {listed(unknown)} do not record their grid, so the table has the values chosen."
     table = Table(
@@ -87,11 +87,13 @@ def _fixed(rows: Sequence[Row]) -> list[str]:
 
 
 def _searched(rows: Sequence[Row]) -> list[str]:
+    if lenders := [row.tuned_like for row in rows if row.tuned_like]:
+        return [f"as chosen for {listed(lenders)}"]
     texts = []
     for name in dict.fromkeys(name for row in rows for name in row.chosen):
         searched = [row for row in rows if name in row.chosen]
-        if all(name in _grid_of(row) for row in searched):
-            axes = {repr(_grid_of(row)[name]): _grid_of(row)[name] for row in searched}
+        if all(name in row.grid for row in searched):
+            axes = {repr(row.grid[name]): row.grid[name] for row in searched}
             texts.append(f"{public_name(name)} ∈ {' or '.join(map(axis_text, axes.values()))}")
         else:
             chosen = {value_text(row.chosen[name]): row.chosen[name] for row in searched}
@@ -99,10 +101,6 @@ def _searched(rows: Sequence[Row]) -> list[str]:
             ordered = sorted(chosen, key=chosen.__getitem__ if is_numeric else None)
             texts.append(f"{public_name(name)} (chosen: {', '.join(ordered)})")
     return texts
-
-
-def _grid_of(row: Row) -> dict[str, Any]:
-    return row.grid
 
 
 def _where(datasets_by_value: Iterable[tuple[str, Sequence[str]]]) -> str:
