@@ -46,6 +46,7 @@ class CLML(MultiLabelClassifier):
     coef_ : W, of shape (features, labels).
     threshold_ : `threshold`, or else the cut with the best example-based accuracy on the training rows.
     n_iter_ : steps taken.
+    objective_ : after each step, the loss of the authors' stopping rule, which counts non-zero weights.
 
     References
     ----------
@@ -117,10 +118,8 @@ class CLML(MultiLabelClassifier):
 
         # That part is linear in W, so its value at each iterate serves both the loss and the next gradient.
         QW = quadratic_part(W)
-        W_before, QW_before, loss_before = W, QW, 0.0
-        self.n_iter_ = 0
+        W_before, QW_before, losses = W, QW, [0.0]
         for momentum in momentum_weights(self.max_iter):
-            self.n_iter_ += 1
             row_penalties = self.lambda2 * _inverse_lengths(W)
             Z = W + momentum * (W - W_before)
             gradient = QW + momentum * (QW - QW_before) - B + row_penalties * Z
@@ -129,9 +128,10 @@ class CLML(MultiLabelClassifier):
             QW = quadratic_part(W)
             # The authors' stopping rule counts non-zero weights where the objective has their l1 norm.
             loss = np.vdot(W, QW - 2 * B + row_penalties * W) + n_positives + self.beta * np.count_nonzero(W)
-            if loss <= 0 or abs(loss - loss_before) <= self.tol:
+            losses.append(loss)
+            if loss <= 0 or abs(loss - losses[-2]) <= self.tol:
                 break
-            loss_before = loss
+        self.objective_, self.n_iter_ = np.array(losses[1:]), len(losses) - 1
         return W
 
 

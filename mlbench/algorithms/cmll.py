@@ -42,6 +42,7 @@ class CMLL(MultiLabelClassifier):
     ----------
     projection_, offset_ : x (or its kernel values) is embedded as x @ projection_ - offset_.
     coef_, intercept_ : map the embedding (with a kernel, its kernel values) to the scores.
+    objective_ : the trace after each update of V, first with P the identity. Often one update is all.
 
     References
     ----------
@@ -92,7 +93,9 @@ class CMLL(MultiLabelClassifier):
             self.gamma_, to_features, data = memo.get("kernel data", lambda: _kernel_data(X, Y))
             self.X_ = X.copy()
         p, m = _share_of(d, self.mu), _share_of(Y.shape[1], self.nu)
-        P, targets = memo.get((self.kernel, self.beta, p, m), lambda: self._embed(data, p, m, memo))
+        key = (self.kernel, self.beta, p, m)
+        P, targets, traces = memo.get(key, lambda: self._embed(data, p, m, memo))
+        self.objective_ = np.array(traces)
         targets = targets / (1 + self.lambda_)
 
         U = data.X @ P
@@ -114,8 +117,8 @@ class CMLL(MultiLabelClassifier):
         scores = inputs @ self.coef_ + self.intercept_
         return Prediction(scores, scores > 0.5)
 
-    def _embed(self, data: _Data, p: int, m: int, memo: Memo) -> tuple[Array, Array]:
-        """Return P, and the labels as they are after encoding and decoding, V V'Y."""
+    def _embed(self, data: _Data, p: int, m: int, memo: Memo) -> tuple[Array, Array, list[float]]:
+        """Return P; the labels as they are after encoding and decoding, V V'Y; and the objective's values."""
         X, Y = data.X, data.Y
 
         def label_embedding(U: Array) -> tuple[Array, float]:
@@ -124,16 +127,18 @@ class CMLL(MultiLabelClassifier):
 
         V, objective = memo.get((self.kernel, self.beta, m), lambda: label_embedding(X))
         if self.kernel == "linear" and p == X.shape[1]:  # P could only rotate, which ridge regression ignores
-            return np.eye(p), V @ (V.T @ Y)
+            return np.eye(p), V @ (V.T @ Y), [objective]
         P, _ = _leading_directions(X.T @ V, p, data.floor)
+        traces = [objective]
         for _ in range(_MAX_PASSES - 1 if p < V.shape[1] else 0):
             before, (V, objective) = objective, label_embedding(X @ P)
             P, _ = _leading_directions(X.T @ V, p, data.floor)
+            traces.append(objective)
             if abs(objective - before) < _TOLERANCE * before:
                 break
         # The objective leaves further columns free; they take the principal directions of what is left.
         rest, _ = _leading_directions(X.T - P @ (X @ P).T, p - P.shape[1], data.floor)
-        return np.hstack([P, rest]), V @ (V.T @ Y)
+        return np.hstack([P, rest]), V @ (V.T @ Y), traces
 
 
 def _share_of(size: int, share: float) -> int:

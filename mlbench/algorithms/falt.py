@@ -23,6 +23,7 @@ class FALT(OnlineClassifier):
     Attributes
     ----------
     functions_ : the weights, support vectors or cell tables, according to the kernel.
+    objective_ : for each pass, the mean of the losses that the rows had when their turn came.
 
     References
     ----------

@@ -34,6 +34,7 @@ class GLOCAL(MultiLabelClassifier):
     Attributes
     ----------
     coef_ : WU', of shape (features, labels).
+    objective_ : after each round of both phases, half the first two terms, which the stopping rule watches.
 
     References
     ----------
@@ -80,7 +81,7 @@ class GLOCAL(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self.coef_ = np.zeros((X.shape[1], Y.shape[1]))
+        self.coef_, self.objective_ = np.zeros((X.shape[1], Y.shape[1])), np.empty(0)
         used = used_columns(X)  # the weights of the others start at zero and stay there
         if not used.any():
             return
@@ -89,21 +90,25 @@ class GLOCAL(MultiLabelClassifier):
         seed = random.randint(2**31 - 1)
         groups = memo.get(("groups", self.g, seed), lambda: _groups(X, self.g, seed))
         factors = _Factors(self, X, 2.0 * Y - 1, groups, random)
-        self._repeat(factors.warm_up_round, factors.error, tolerance=1e-3)
-        self._repeat(factors.main_round, factors.error, tolerance=1e-6)
+        errors = self._repeat(factors.warm_up_round, factors.error, tolerance=1e-3)
+        errors += self._repeat(factors.main_round, factors.error, tolerance=1e-6)
+        self.objective_ = np.array(errors)
         self.coef_[used] = factors.W @ factors.U.T
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         scores = X @ self.coef_
         return Prediction(scores, scores > 0)
 
-    def _repeat(self, one_round: Callable[[], None], error: Callable[[], float], tolerance: float) -> None:
+    def _repeat(
+        self, one_round: Callable[[], None], error: Callable[[], float], tolerance: float
+    ) -> list[float]:
         errors: list[float] = []
         for _ in range(self.max_iter):
             one_round()
             errors.append(error())
             if len(errors) >= 5 and all(abs(errors[-1] - earlier) < tolerance for earlier in errors[-5:-2]):
                 break
+        return errors
 
 
 class _Factors:

@@ -36,6 +36,7 @@ class LLSF(MultiLabelClassifier):
     ----------
     W_ : array of shape (preprocessed features, labels).
     n_iter_ : the number of steps taken.
+    objective_ : after each step, the loss of the authors' stopping rule, which counts non-zero weights.
 
     >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 5, [[1, 0], [0, 1], [1, 1]] * 5
     >>> LLSF().fit(X, Y).predict([[3, 0], [0, 2]]).tolist()
@@ -69,7 +70,8 @@ class LLSF(MultiLabelClassifier):
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         moments = memo.get("moments", lambda: _Moments.of(X, Y))
-        self.W_, self.n_iter_ = self._feature_weights(moments, self._ridge_start(moments, memo))
+        self.W_, self.objective_ = self._feature_weights(moments, self._ridge_start(moments, memo))
+        self.n_iter_ = len(self.objective_)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         scores = X @ self.W_
@@ -83,16 +85,15 @@ class LLSF(MultiLabelClassifier):
             *memo.get(("start", self.rho), lambda: m.with_products(ridge_solution(m.G, m.B, self.rho)))
         )
 
-    def _feature_weights(self, m: "_Moments", start: "_Point") -> tuple[Array, int]:
+    def _feature_weights(self, m: "_Moments", start: "_Point") -> tuple[Array, Array]:
         lipschitz = math.hypot(m.norm_G, self.alpha * m.norm_R) * math.sqrt(2) or 1.0
-        point, before, loss, steps = start, start, 0.0, 0
+        point, before, losses = start, start, [0.0]
         for momentum in momentum_weights(self.max_iter):
             point, before = self._step(m, point, before, momentum, m.B, lipschitz), point
-            steps += 1
-            loss, loss_before = self._loss(point, m.B) + np.trace(m.H), loss
-            if self._stops(loss, loss_before):
+            losses.append(self._loss(point, m.B) + np.trace(m.H))
+            if self._stops(losses[-1], losses[-2]):
                 break
-        return point.W, steps
+        return point.W, np.array(losses[1:])
 
     def _step(
         self,
@@ -133,6 +134,7 @@ class LLSFDL(LLSF):
     W_, first_guess_ : arrays of shape (preprocessed features, labels); the second is the plain LLSF's W.
     U_ : array of shape (labels, labels).
     n_iter_ : the number of steps taken.
+    objective_ : after each step, the loss of the authors' stopping rule, which counts non-zero weights.
 
     >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 5, [[1, 0], [0, 1], [1, 1]] * 5
     >>> LLSFDL().fit(X, Y).predict([[3, 0], [0, 2]]).tolist()
@@ -167,7 +169,7 @@ class LLSFDL(LLSF):
 
         squares = 3 * (m.norm_G**2 + (self.alpha * m.norm_R) ** 2 + m.norm_B**2) + 2 * m.norm_H**2
         lipschitz, identity = math.sqrt(squares) or 1.0, np.eye(self.n_labels_)
-        point, before, loss, self.n_iter_ = start, start, 0.0, 0
+        point, before, losses = start, start, [0.0]
         U = U_before = ridge_solution(m.H, m.H, self.rho)
         cross = m.B @ (identity - U)
         for momentum in momentum_weights(self.max_iter):
@@ -175,14 +177,14 @@ class LLSFDL(LLSF):
             ahead = U + momentum * (U - U_before)
             gradient = m.H @ ahead + m.B.T @ point.W - m.H
             U, U_before = soft_threshold(ahead - gradient / lipschitz, self.gamma / lipschitz), U
-            self.n_iter_ += 1
             rest = identity - U
             cross = m.B @ rest
             label_terms = np.vdot(rest, m.H @ rest) + self.gamma * np.count_nonzero(U)
-            loss, loss_before = self._loss(point, cross) + label_terms, loss
-            if self._stops(loss, loss_before):
+            losses.append(self._loss(point, cross) + label_terms)
+            if self._stops(losses[-1], losses[-2]):
                 break
-        self.W_, self.U_ = point.W, U
+        self.W_, self.U_, self.objective_ = point.W, U, np.array(losses[1:])
+        self.n_iter_ = len(self.objective_)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         from_features, labels = X @ self.W_, X @ self.first_guess_ >= 0.5

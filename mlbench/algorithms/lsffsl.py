@@ -47,6 +47,7 @@ class LSFFSL(MultiLabelClassifier):
     B_ : array of shape (L, labels). The non-zero rows of a column are that label's own hidden features.
     hidden_ : the random layer; `hidden_(X)` is its output for preprocessed rows, less 1/2.
     intercept_ : array of shape (labels,), added to `hidden_(X) @ B_`.
+    objective_ : the value after each step.
 
     >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 20, [[1, 0], [0, 1], [1, 1]] * 20
     >>> LSFFSL(random_state=0).fit(X, Y).predict([[3, 0], [0, 2]]).tolist()
@@ -93,7 +94,9 @@ class LSFFSL(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self._fit_together([self], self._moments(X, Y, self.L), X, Y, memo)
+        moments, values = self._moments(X, Y, self.L), np.empty(self.max_iter)
+        self._fit_together([self], moments, X, Y, memo, values)
+        self.objective_ = values + self.C / 2 * len(Y) * np.sum(1 - moments.mean_target**2)  # C/2 |T|²
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         blocks = gen_batches(X.shape[0], _BLOCK_ROWS)
@@ -134,7 +137,13 @@ class LSFFSL(MultiLabelClassifier):
         return _Moments.of(layer, X, Y)
 
     def _fit_together(
-        self, models: Sequence[Self], moments: "_Moments", X: Matrix, Y: Array, memo: Memo
+        self,
+        models: Sequence[Self],
+        moments: "_Moments",
+        X: Matrix,
+        Y: Array,
+        memo: Memo,
+        values: Array | None = None,
     ) -> None:
         """Fit models that differ from this one at most in C, alpha and lambda."""
         F = memo.get("F", lambda: fuzzy_mutual_information(X, Y))
@@ -148,7 +157,7 @@ class LSFFSL(MultiLabelClassifier):
             return memo.get(("ridge", layer, C), lambda: ridge_solution(G, P, 1 / C))
 
         problems = [Weights(m.C, 1, m.alpha, m.lambda_, m.C * norm_G + 1 + m.alpha * norm_R) for m in models]
-        solutions = descend(G, P, R, problems, [start(model.C) for model in models], self.max_iter)
+        solutions = descend(G, P, R, problems, [start(model.C) for model in models], self.max_iter, values)
         for model, B in zip(models, solutions, strict=True):
             model.F_, model.R_, model.B_ = F, R, B
             model.hidden_ = moments.layer.first(self.L)

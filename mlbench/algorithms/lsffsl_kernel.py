@@ -18,7 +18,7 @@ from mlbench.algorithms.numerics.label_similarity import column_cosines
 from mlbench.algorithms.numerics.products import by_density
 from mlbench.algorithms.numerics.proximal import spectral_norm
 from mlbench.algorithms.numerics.ridge import ridge_solution
-from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
 
 _BLOCK_ROWS = 2000
@@ -35,6 +35,7 @@ class KernelLSFFSL(MultiLabelClassifier):
     F_ : array of shape (features, labels), the joint entropy of each feature and label.
     R_ : array of shape (labels, labels), one minus the cosines between the columns of `F_`.
     B_ : array of shape (training rows, labels).
+    objective_ : after each step, trace(B' (K B / 2 - T + alpha B R / 2)) + lambda |B|_1.
 
     >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 20, [[1, 0], [0, 1], [1, 1]] * 20
     >>> KernelLSFFSL(gamma=1).fit(X, Y).predict([[3, 0], [0, 2]]).tolist()
@@ -78,7 +79,8 @@ class KernelLSFFSL(MultiLabelClassifier):
         K, T = gaussian_kernel(self.X_, self.X_, 1 / self.gamma), 2 * Y.astype(dtype) - 1
         lipschitz = math.sqrt(2 * (spectral_norm(K) ** 2 + 2 * spectral_norm(self.alpha * self.R_) ** 2))
         problem = Weights(1, 0, self.alpha, self.lambda_, lipschitz)
-        [self.B_] = descend(K, T, self.R_, [problem], [ridge_solution(K, T, 1 / self.C)], self.max_iter)
+        start, self.objective_ = ridge_solution(K, T, 1 / self.C), np.empty(self.max_iter)
+        [self.B_] = descend(K, T, self.R_, [problem], [start], self.max_iter, self.objective_)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         X, B = by_density(X, self.X_.dtype), self.B_.astype(np.float64)
@@ -120,5 +122,6 @@ ALGORITHMS = [
         citation=CITATION,
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
+        light_grid={"gamma": powers(4, 0, 3), "C": powers(4, 0, 3)},
     )
 ]

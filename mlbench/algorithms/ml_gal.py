@@ -37,7 +37,7 @@ class MLGAL(MultiLabelClassifier):
     Attributes
     ----------
     coefs_, intercepts_ : for each layer, weights of shape (inputs, outputs) and biases of shape (outputs,).
-    loss_ : the objective's final value.
+    objective_, loss_ : the objective's value after each step, and its final value.
     n_iter_, n_evaluations_ : L-BFGS steps taken, and evaluations of the objective with its gradient.
 
     References
@@ -101,7 +101,15 @@ class MLGAL(MultiLabelClassifier):
         # From zero biases, the neighbour term can lock a rare label on for every row.
         biases[-1][:] = logit((Y.sum(axis=0) + 0.5) / (len(Y) + 1))
         start[objective.idle] = idle_length
-        x, self.loss_, self.n_iter_, self.n_evaluations_ = minimise(objective, start, self.max_iter)
+        values: list[float] = []
+
+        def note(value: float) -> bool:
+            values.append(value)
+            return False
+
+        found = minimise(objective, start, self.max_iter, is_done=note)
+        x, self.loss_, self.n_iter_, self.n_evaluations_ = found
+        self.objective_ = np.array(values)
 
         self.coefs_, self.intercepts_ = objective.layers(x)
         first *= float(x[objective.idle]) / (idle_length or 1)

@@ -40,6 +40,7 @@ class MLLOC(MultiLabelClassifier):
     codes_ : array of shape (training rows, prototypes); each row sums to 1.
     dual_coef_, intercept_ : the SVMs, arrays of shape (training rows, labels) and (labels,).
     code_settings_ : array of shape (prototypes, 2), the gamma and epsilon chosen for each regression.
+    objective_ : for each round, the hinge loss plus the codes' cost, which its update of the codes minimises.
 
     >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 10, [[1, 0], [0, 1], [1, 1]] * 10
     >>> MLLOC(random_state=0).fit(X, Y).predict([[1, 0], [0, 1]]).tolist()
@@ -103,6 +104,7 @@ class MLLOC(MultiLabelClassifier):
         K, varying = self._kernel(self.X_), ~self.one_class_
         K.flat[:: len(K) + 1] += _JITTER
         svms, last_value = self._fit_svms(K, T, {}), np.inf
+        totals = []
         for _ in range(self.rounds):
             a, b = self.dual_coef_[:, varying], self.intercept_[varying]
             costs = self.lambda2 * squared_distances(T, prototypes)
@@ -110,10 +112,12 @@ class MLLOC(MultiLabelClassifier):
             shares = self.codes_.sum(axis=0)[:, None]
             np.divide(self.codes_.T @ T, shares, out=prototypes, where=shares > 0)
             svms = self._fit_svms(K, T, svms)
+            totals.append(values.sum())
             # The authors watch the last row alone.
             if abs(values[-1] - last_value) < _SETTLED:
                 break
             last_value = values[-1]
+        self.objective_ = np.array(totals)
         if not all(svm.converged for svm in svms.values()):
             warnings.warn("An SVM stopped short of its optimum. Scale the features.", ConvergenceWarning, 2)
 

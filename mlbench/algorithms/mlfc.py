@@ -33,6 +33,7 @@ class MLFC(MultiLabelClassifier):
     ----------
     W_ : array of shape (features + labels, labels).
     C_ : array of shape (training rows, labels).
+    objective_ : the value after each round.
 
     >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 10, [[1, 0], [0, 1], [1, 1]] * 10
     >>> MLFC().fit(X, Y).predict([[1, 0], [0, 1]]).tolist()
@@ -86,11 +87,14 @@ class MLFC(MultiLabelClassifier):
 
         C = self._cluster_centres(Y)
         W = ridge_solution(*moments(C), self.gamma)
-        for _ in range(self.outer):
+        self.objective_ = np.empty(self.outer)
+        for round_ in range(self.outer):
             W = self._descend(*moments(C), W)
             # The exact minimiser over C, written as a correction to Y.
             residual = Y - Y @ W[d:] - multiply(X, W[:d])
             C = Y + residual @ ridge_solution(W[d:] @ W[d:].T, W[d:], self.alpha).T
+            squares = np.sum(((C - Y) @ W[d:] - residual) ** 2) + self.alpha * np.sum((C - Y) ** 2)
+            self.objective_[round_] = squares / 2 + self.beta * np.abs(W).sum()
         self.W_, self.C_ = W, C
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:

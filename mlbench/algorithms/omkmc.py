@@ -32,6 +32,7 @@ class OMKMC(OnlineClassifier):
     ----------
     kernel_weights_ : beta, of shape (kernels,), from the widest kernel to the narrowest.
     functions_ : the support vectors or cell tables, according to the kernel.
+    objective_ : for each pass, the mean of the losses that the rows had when their turn came.
 
     References
     ----------

@@ -30,8 +30,11 @@ class Functions(Protocol):
 
     def learn(
         self, X: Matrix, Y: Array, passes: Sequence[Pass], rule: Rule, log_weights: Array, memo: Memo
-    ) -> None:
-        """Apply the update to each row of each pass, changing `log_weights` in place."""
+    ) -> Array:
+        """Apply the update to each row of each pass, changing `log_weights` in place.
+
+        Return each pass's mean loss; where the kernels learn on their own, the mean of theirs.
+        """
 
     def outputs(self, X: Matrix, memo: Memo) -> Array:
         """Return the values of all functions, of shape (rows, kernels, labels + 1)."""
@@ -73,7 +76,8 @@ class OnlineClassifier(MultiLabelClassifier):
             features, labels = self._training_input(X, Y, memo)
             self._start(features, memo)
         passes = [Pass(np.arange(len(labels)), jointly=True)]
-        self.functions_.learn(features, labels, passes, self._rule(), self.log_weights_, memo)
+        losses = self.functions_.learn(features, labels, passes, self._rule(), self.log_weights_, memo)
+        self.objective_ = np.append(getattr(self, "objective_", []), losses)
         return self
 
     def _start(self, X: Matrix, memo: Memo) -> np.random.RandomState:
@@ -88,7 +92,7 @@ class OnlineClassifier(MultiLabelClassifier):
             Pass(random.permutation(rows) if self.shuffle else rows, self._is_joint(epoch))
             for epoch in range(self.epochs)
         ]
-        self.functions_.learn(X, Y, passes, self._rule(), self.log_weights_, memo)
+        self.objective_ = self.functions_.learn(X, Y, passes, self._rule(), self.log_weights_, memo)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         combined = np.einsum("imj,m->ij", self.functions_.outputs(X, memo), np.exp(self.log_weights_))

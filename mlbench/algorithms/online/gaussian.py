@@ -35,20 +35,20 @@ class GaussianExpansions:
 
     def learn(
         self, X: Matrix, Y: Array, passes: Sequence[Pass], rule: Rule, log_weights: Array, memo: Memo
-    ) -> None:
+    ) -> Array:
         # The outputs at all rows are kept up to date, so only the labels that take a step cost anything.
         from_rows = DistancesFrom(X)
         outputs = self._outputs(from_rows, len(Y))
         coefficients = np.zeros((len(Y), *self.coefficients.shape[1:]))
-        scales = np.ones(self.n_kernels)
-        for order, jointly in passes:
+        scales, losses = np.ones(self.n_kernels), np.zeros(len(passes))
+        for number, (order, jointly) in enumerate(passes):
             # Steps join the coefficients when the pass ends, shrunk by the blocks after their own.
             visits = []
             for start in range(0, len(order), _BLOCK_ROWS):
                 rows = order[start : start + _BLOCK_ROWS]
                 distances = from_rows.to(X[rows])
                 pending = np.moveaxis(outputs[rows // _TILE, :, :, rows % _TILE], 0, -1).copy()
-                steps, shrinks = _learn_block(
+                steps, shrinks, loss = _learn_block(
                     pending,
                     Y[rows],
                     distances[rows],
@@ -58,6 +58,7 @@ class GaussianExpansions:
                 )
                 _shrink_and_add(outputs, shrinks, distances, self._gamma, _terms(steps))
                 visits.append((rows, steps, shrinks))
+                losses[number] += loss / len(order)
             owed, added = np.ones(self.n_kernels), np.empty_like(coefficients)
             for rows, steps, shrinks in reversed(visits):
                 added[rows] = steps * owed[:, None]
@@ -67,6 +68,7 @@ class GaussianExpansions:
         is_support = coefficients.any(axis=(1, 2))
         self.coefficients = np.concatenate([self.coefficients * scales[:, None], coefficients[is_support]])
         self.support_vectors = _stacked(self.support_vectors, X[is_support])
+        return losses
 
     def outputs(self, X: Matrix, memo: Memo) -> Array:
         tiles = self._outputs(DistancesFrom(X), X.shape[0])
@@ -92,8 +94,8 @@ def _stacked(old: Matrix, new: Matrix) -> Matrix:
 @compiled(fastmath={"contract"})
 def _learn_block(
     pending: Array, Y: Array, distances: Array, gamma: float, rule: Rule, log_weights: Array
-) -> tuple[Array, Array]:
-    """Learn from the rows in turn. Return their coefficients, and each kernel's shrinking over the block.
+) -> tuple[Array, Array, float]:
+    """Learn from the rows in turn. Return their coefficients, each kernel's shrinking, and the summed loss.
 
     `pending` holds their outputs with the rows last, so that a row's effect on later ones vectorises.
     Given a single weight, each kernel learns on its own.
@@ -101,6 +103,7 @@ def _learn_block(
     n_kernels, width, n_rows = pending.shape
     steps, output = np.empty((n_rows, n_kernels, width)), np.empty((n_kernels, width))
     shrinks, total_shrinks, kernel = np.empty((n_rows, n_kernels)), np.ones(n_kernels), np.empty(n_rows)
+    total_loss = 0.0
     for row in range(n_rows):
         for m in range(n_kernels):
             for j in range(width):
@@ -108,7 +111,9 @@ def _learn_block(
         together = len(log_weights)
         for m in range(0, n_kernels, together):
             group = slice(m, m + together)
-            shrinks[row, group] = learn_row(output[group], Y[row], 1.0, rule, log_weights, steps[row, group])
+            shrink, loss = learn_row(output[group], Y[row], 1.0, rule, log_weights, steps[row, group])
+            shrinks[row, group] = shrink
+            total_loss += loss * together / n_kernels
         for other in range(n_rows):
             kernel[other] = _exp_of_minus(gamma * distances[row, other])
         for m in range(n_kernels):
@@ -123,7 +128,7 @@ def _learn_block(
             for j in range(width):
                 steps[row, m, j] *= total_shrinks[m]
             total_shrinks[m] *= shrinks[row, m]
-    return steps, total_shrinks
+    return steps, total_shrinks, total_loss
 
 
 @compiled(fastmath={"contract"})

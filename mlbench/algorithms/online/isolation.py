@@ -49,18 +49,22 @@ class CellTables:
 
     def learn(
         self, X: Matrix, Y: Array, passes: Sequence[Pass], rule: Rule, log_weights: Array, memo: Memo
-    ) -> None:
+    ) -> Array:
         cells = memo.get((self._key, "training cells"), lambda: self.feature_map.cells(X))
         starts, t = self.feature_map.starts_, cells.shape[1] // self.n_kernels
+        losses = []
         for jointly, run in groupby(passes, key=lambda one: one.jointly):
             order = np.concatenate([one.order for one in run])
             if jointly:
-                _learn(cells, starts, Y, order, rule, log_weights, self.table, self.scales)
+                losses.append(_learn(cells, starts, Y, order, rule, log_weights, self.table, self.scales))
                 continue
             # One kernel after another, so that its part of the table stays in the cache.
+            total = np.zeros(len(order))
             for m in range(self.n_kernels):
-                own_cells, own_starts = cells[:, m * t : (m + 1) * t].copy(), starts[m * t : (m + 1) * t + 1]
-                _learn(own_cells, own_starts, Y, order, rule, np.zeros(1), self.table, self.scales[m : m + 1])
+                own = cells[:, m * t : (m + 1) * t].copy(), starts[m * t : (m + 1) * t + 1]
+                total += _learn(*own, Y, order, rule, np.zeros(1), self.table, self.scales[m : m + 1])
+            losses.append(total / self.n_kernels)
+        return np.concatenate(losses).reshape(len(passes), -1).mean(axis=1)
 
     def outputs(self, X: Matrix, memo: Memo) -> Array:
         cells = memo.get((self._key, "held-out cells"), lambda: self.feature_map.cells(X))
@@ -79,8 +83,9 @@ def _learn(
     log_weights: Array,
     table: Array,
     scales: Array,
-) -> None:
-    n_kernels, width = len(scales), Y.shape[1] + 1
+) -> Array:
+    """Return the loss at each visit."""
+    n_kernels, width, losses = len(scales), Y.shape[1] + 1, np.empty(len(order))
     t = cells.shape[1] // n_kernels
     outputs, steps = np.empty((n_kernels, width)), np.empty((n_kernels, width))
     places, line = np.empty((n_kernels, t), np.int64), np.zeros(table.shape[1], table.dtype)
@@ -89,7 +94,7 @@ def _learn(
         for partition in range(0, cells.shape[1], 32):
             lanes.prefetch(cells, upcoming * cells.shape[1] + partition)
         _read(cells[row], starts, table, scales, places, line, outputs)
-        shrink = learn_row(outputs, Y[row], 1.0, rule, log_weights, steps)
+        shrink, losses[visit] = learn_row(outputs, Y[row], 1.0, rule, log_weights, steps)
         for m in range(n_kernels):
             scales[m] *= shrink
             if scales[m] < _SMALLEST_SCALE:
@@ -103,6 +108,7 @@ def _learn(
                 moves |= steps[m, j] != 0
             if moves:
                 _over_strips(table, places[m], line, True)
+    return losses
 
 
 @compiled()

@@ -21,10 +21,10 @@ class LinearFunctions:
 
     def learn(
         self, X: Matrix, Y: Array, passes: Sequence[Pass], rule: Rule, log_weights: Array, memo: Memo
-    ) -> None:
+    ) -> Array:
         rows = memo.get("sparse rows", lambda: sparse.csr_array(X))
-        for order, _ in passes:
-            _learn(rows.indptr, rows.indices, rows.data, Y, order, rule, log_weights, self.weights)
+        parts = rows.indptr, rows.indices, rows.data
+        return np.array([_learn(*parts, Y, order, rule, log_weights, self.weights) for order, _ in passes])
 
     def outputs(self, X: Matrix, memo: Memo) -> Array:
         return (X @ self.weights)[:, None, :]
@@ -40,8 +40,8 @@ def _learn(
     rule: Rule,
     log_weights: Array,
     weights: Array,
-) -> None:
-    width = weights.shape[1]
+) -> float:
+    width, loss = weights.shape[1], 0.0
     outputs, steps = np.empty((1, width)), np.empty((1, width))
     for row in order:
         outputs[:] = 0
@@ -51,8 +51,9 @@ def _learn(
             squared_length += value * value
             for j in range(width):
                 outputs[0, j] += value * weights[feature, j]
-        learn_row(outputs, Y[row], squared_length, rule, log_weights, steps)
+        loss += learn_row(outputs, Y[row], squared_length, rule, log_weights, steps)[1]
         for at in range(indptr[row], indptr[row + 1]):
             feature, value = indices[at], data[at]
             for j in range(width):
                 weights[feature, j] += value * steps[0, j]
+    return loss / len(order)

@@ -33,22 +33,27 @@ class Pass(NamedTuple):
 @compiled()
 def learn_row(
     outputs: Array, labels: Array, self_kernel: float, rule: Rule, log_weights: Array, steps: Array
-) -> float:
-    """Find the update f_m <- shrink f_m + steps[m] k_m(x, .) from the outputs f_m(x); return `shrink`.
+) -> tuple[float, float]:
+    """Find the update f_m <- shrink f_m + steps[m] k_m(x, .) from the outputs f_m(x).
 
-    `self_kernel` is k_m(x, x). The weights are updated in place, and `outputs` is overwritten.
+    Return `shrink`, and the row's loss before the update. `self_kernel` is k_m(x, x). The weights are updated
+    in place, and `outputs` is overwritten.
     """
     n_kernels, width = outputs.shape
     combined, direction = np.empty(width), np.empty(width)
     steps.fill(0)
-    shrink = 1.0
-    for _ in range(rule.max_iter):
+    shrink, loss = 1.0, 0.0
+    for repeat in range(rule.max_iter):
         combined.fill(0)
         for m in range(n_kernels):
             weight = np.exp(log_weights[m])
             for j in range(width):
                 combined[j] += weight * outputs[m, j]
         is_violated = _step_direction(combined, labels, direction)
+        if repeat == 0:
+            # The loss is linear where it is positive, with the slope -direction.
+            for j in range(width - 1):
+                loss += abs(direction[j]) - direction[j] * (combined[j] - combined[width - 1])
         shrink *= rule.shrink
         for m in range(n_kernels):
             weight = np.exp(log_weights[m])
@@ -65,7 +70,7 @@ def learn_row(
             break
         if n_kernels > 1 and rule.alpha:
             _normalise(log_weights)
-    return shrink
+    return shrink, loss
 
 
 @compiled(error_model="numpy")
