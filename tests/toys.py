@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from mlbench.experiment.quick import generated
 from mlbench.measures import COLUMNS
@@ -91,3 +92,26 @@ def made_up(dataset, algorithm, values, **fields):
         )
         for fold, value in enumerate(values, 1)
     ]
+
+
+def line(report, first_cell):
+    """The cells after the first in a Markdown table's row."""
+    found = next(text for text in report.splitlines() if text.startswith(f"| {first_cell} "))
+    return [cell.strip() for cell in found.strip("|").split("|")][1:]
+
+
+def edit(name, old, new):
+    assert old in Path(name).read_text()
+    Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
+def write_table(path, seed=0, rows=40, **more):
+    """A CSV file with the features a to d, any further columns, and last the labels x, y and z."""
+    dataset = generated(f"table {seed}", rows, 4, 3)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    columns = (
+        dict(zip("abcd", dataset.X.T.round(4), strict=True))
+        | more
+        | dict(zip("xyz", dataset.Y.T, strict=True))
+    )
+    pd.DataFrame(columns).to_csv(path, index=False)

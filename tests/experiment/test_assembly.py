@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import mlbench
 from mlbench.experiment.assembly import assemble
 from mlbench.experiment.settings import Options
 from mlbench.resources import PAPERS
@@ -107,3 +108,69 @@ def test_init_writes_a_file_that_assembles_and_overwrites_nothing(cli, paper):
     assert experiment.comparisons
     assert experiment.paper is None
     assert "exists already" in cli(*arguments, status=2).stderr
+
+
+def write_experiment(text):
+    Path("e.toml").write_text(f'datasets = ["a.npz"]\ncv = 2\n{text}')
+
+
+def test_twins_are_refused_and_a_repeat_is_not(cli, project, inline):
+    write_experiment('algorithms = ["A=ml-knn", "A=prior"]')
+    assert "Two algorithms are called A" in cli("run", "e.toml", status=2).stderr
+    write_experiment('algorithms = ["prior", "Prior"]')
+    Path("x").mkdir()
+    Path("b.npz").rename("x/a.npz")
+    assert "Two data sets are called a" in cli("run", "e.toml", "--dataset", "x/a.npz", status=2).stderr
+    assert "2 tasks" in cli("run", "e.toml", "--dataset", "./a.npz").stderr
+
+
+def test_a_grid_in_the_call_wins_over_the_files_search(cli, project):
+    write_experiment('search = "none"\nalgorithms = ["prior"]')
+    assert "(2 searches" in cli("run", "e.toml", "--algo", "ml-knn", "--grid", "k=1,3", "--dry-run").stdout
+
+
+ABLATION = """
+condition = "hide=0,0.5"
+select = "hamming_loss"
+search = "grid"
+[algorithms]
+Part = { use = "chi2+llsf[alpha=0]", tuned_as = "Whole" }
+Whole = { use = "chi2+llsf", grid = { alpha = [0.1, 1], beta = [0.01, 0.3, 3], chi2.keep = [2, 5] } }
+"""
+
+
+def test_an_ablation_takes_what_another_search_chose_on_each_split_and_level(cli, project, inline):
+    write_experiment(ABLATION)
+    assert "8 to run (4 searches" in cli("run", "e.toml").stderr
+    rows = mlbench.load_results().set_index(["algorithm", "condition", "fold"])
+    assert len({str(chosen) for chosen in rows.loc["Whole"].chosen}) > 1
+    for task, whole in rows.loc["Whole"].iterrows():
+        part = rows.loc["Part"].loc[task]
+        assert part.parameters == whole.parameters | {"alpha": 0}
+        assert (part.tuned_as, part.chosen, part.search_seconds) == (whole.search_key, {}, 0)
+    assert "Part was not tuned, but took the parameters chosen for Whole" in cli("report").stdout
+    write_experiment(ABLATION.replace("0.3, 3", "0.3, 4") + '[[comparisons]]\nalgorithms = ["Part"]')
+    assert "4 to run (4 searches" in cli("run", "e.toml").stderr
+
+
+def test_a_call_can_name_an_ablation(cli, project, inline):
+    run = ("run", "--algo", "A=ml-knn", "B=ml-knn[s=9]", "--dataset", "a.npz", "--cv", 2, "--grid", "k=2,3")
+    assert "4 to run (2 searches" in cli(*run, "--tuned-as", "B=A").stderr
+    rows = mlbench.run(
+        {"A": "ml-knn", "B": "ml-knn[s=9]"}, "a.npz", cv=2, grid={"k": [2, 3]}, tuned_as={"B": "A"}
+    )
+    assert len(rows) == len(mlbench.load_results()) == 4
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('as = "Whole"', 'as = "Hole"', "Did you mean Whole"),
+        ('as = "Whole"', 'as = "Part"', "no search of its own"),
+        ('as = "Whole"', 'as = "Whole", search = "fast"', "takes the place of a search"),
+        ('search = "grid"', 'search = "none"', "no search of its own"),
+    ],
+)
+def test_an_ablation_needs_a_search_to_borrow(cli, project, old, new, message):
+    write_experiment(ABLATION.replace(old, new))
+    assert message in cli("run", "e.toml", status=2).stderr

@@ -1,7 +1,10 @@
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mlbench.data import Dataset
 from mlbench.errors import InputError
@@ -37,13 +40,11 @@ def test_folds_follow_from_a_hash_alone():
 
 def test_given_keeps_file_order_and_repeats_shuffle_only_the_training_rows():
     dataset = generated("d", 30, 3, 2)
-    [given] = splits_of(dataset, Protocol.parse("given"))
-    assert given.train.tolist() == list(range(20))
+    [own] = splits_of(dataset, Protocol.parse("given"))
+    assert own.train.tolist() == list(range(20))
     orders = splits_of(dataset, Protocol.parse("3xgiven"))
     assert len({tuple(split.train) for split in (given, *orders)}) == 4
-    assert all(
-        sorted(split.train) == list(range(20)) and (split.test == given.test).all() for split in orders
-    )
+    assert all(sorted(split.train) == list(range(20)) and (split.test == own.test).all() for split in orders)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -81,3 +82,43 @@ def test_stratification_balances_a_large_set():
 def test_impossible_protocols_are_refused(cv, message):
     with pytest.raises(InputError, match=message):
         splits_of(labelled(np.eye(10)), Protocol.parse(cv))
+
+
+@pytest.mark.parametrize("stratify", [False, True])
+def test_a_hold_out_tests_on_its_share(stratify):
+    dataset = generated("d", 200, 2, 12)
+    splits = splits_of(dataset, Protocol.parse("5x0.3", stratify))
+    assert [(split.repeat, split.fold, len(split.test)) for split in splits] == [
+        (n, 1, 60) for n in range(1, 6)
+    ]
+    assert all(sorted([*split.train, *split.test]) == list(range(200)) for split in splits)
+    assert len({split.digest for split in splits}) == 5
+    gaps = [
+        np.abs(dataset.Y[split.test].sum(axis=0) - 0.3 * dataset.Y.sum(axis=0)).mean() for split in splits
+    ]
+    assert (np.mean(gaps) < 1.5) == stratify
+
+
+@given(
+    st.lists(st.integers(1, 12), min_size=4, max_size=25),
+    st.sampled_from(["2x4", "2x0.3", "0.9"]),
+    st.booleans(),
+)
+def test_no_group_is_on_both_sides_and_no_side_is_empty(sizes, cv, stratify):
+    groups = np.random.default_rng(0).permutation(np.repeat(np.arange(len(sizes)), sizes))
+    dataset = replace(generated("d", len(groups), 2, 3), groups=groups)
+    protocol = Protocol.parse(cv, stratify)
+    splits = splits_of(dataset, protocol)
+    for split in splits:
+        assert not set(groups[split.train]) & set(groups[split.test])
+        assert 0 < len(split.test) == len(groups) - len(split.train) < len(groups)
+        wanted = len(groups) * (protocol.test_share or 1 / 4)
+        assert abs(len(split.test) - wanted) <= 2 * max(sizes)
+    if not protocol.test_share:
+        assert sorted(np.concatenate([split.test for split in splits[:4]])) == list(range(len(groups)))
+
+
+def test_a_given_split_that_parts_a_group_is_refused():
+    dataset = replace(generated("d", 30, 2, 3), groups=np.arange(30) % 4)
+    with pytest.raises(InputError, match="4 of its groups on both sides"):
+        splits_of(dataset, Protocol.parse("given"))

@@ -4,6 +4,7 @@ import math
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -201,3 +202,37 @@ def test_a_sweep_draws_its_figures_and_stays_out_of_comparisons(cli, project, in
     assert Path("map/figures/sweep-a-f1.png").exists()
     assert cli("report").stdout == before
     assert "k must be" in cli("sweep", *common, "--vary", "k=0,1", status=2).stderr
+
+
+def test_the_corrected_test_of_a_hold_out_weighs_test_rows_over_training_rows(cli):
+    # The ratio 1/9 gives p = 0.035, as for 10 folds, and 3/7 gives 0.15.
+    for share, is_separated in ((0.1, True), (0.3, False)):
+        sizes = {"cv": f"10x{share}", "n_test": round(100 * share), "n_train": round(100 - 100 * share)}
+        rows = (*made_up("x", "A", AHEAD, **sizes), *made_up("x", "B", BASE, **sizes))
+        store([replace(row, repeat=row.fold, fold=1) for row in rows], folder=str(share))
+        text = cli(
+            "report", "--measure", "f1", "--control", "A", "--test", "corrected-t", "--results", share
+        ).stdout
+        assert ("●" in line(text, "B")[0]) == is_separated
+
+
+def test_the_sweeps_of_several_algorithms_share_a_plot(cli, project, inline):
+    algorithms = ("chi2+ml-knn", "grro+mine.py:Ridge", "ml-knn")
+    done = cli(
+        "sweep",
+        "--algo",
+        *algorithms,
+        "--dataset",
+        "a.npz",
+        "--cv",
+        2,
+        "--vary",
+        "keep=2,4,7",
+        "--measure",
+        "f1",
+    )
+    assert "keep is 7, but there are 6 features, so all are kept" in done.stderr
+    assert line(done.stdout, "7")[0].strip("*") == line(cli("report", "--measure", "f1").stdout, "ML-kNN")[0]
+    drawn = Path("results/sweep/figures/sweep-a-f1.svg").read_text(encoding="utf-8")
+    assert all(title in drawn for title in ("Chi2+ML-kNN", "GRRO+Ridge", "keep"))
+    assert Path("results/sweep/README.md").read_text(encoding="utf-8").count("![") == 1

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.io import loadmat, savemat
 
+import mlbench
 from mlbench.resources import BUNDLED
 from tests.toys import RIDGE, figures
 
@@ -72,3 +73,51 @@ def test_a_wrong_answer_is_named_and_nothing_is_stored(cli, project, spoil, mess
     assert "repeat01-fold03" in line
     assert message in line
     assert not Path("results").exists()
+
+
+def answer_perfectly(pattern="*/*"):
+    for folder in Path("splits").glob(pattern):
+        for name in ("scores", "predictions"):
+            shutil.copy(folder / "Y_test.csv", folder / f"{name}.csv")
+
+
+def test_new_splits_leave_no_old_file_and_spare_other_data_sets(cli, project):
+    cli(*SPLITS, "--format", "csv")
+    Path("splits/a/notes.txt").write_text("mine")
+    cli(*SPLITS, "--seed", 1, "--cv", 2)
+    assert sorted(path.name for path in Path("splits/a").rglob("*.*")) == [
+        "data.mat",
+        "data.mat",
+        "notes.txt",
+    ]
+    for name in ("a.npz", "b.npz"):
+        cli("splits", "--dataset", name, "--cv", 2, "--format", "csv", "--out", "splits")
+        answer_perfectly(f"{name[0]}/r*")
+    cli("score", "splits", "--name", "P")
+    assert {(dataset, values[0]) for (dataset, *_), values in figures(cli).items()} == {
+        ("a", "0.0"),
+        ("b", "0.0"),
+    }
+
+
+def test_splits_stay_inside_their_folder(cli, project):
+    shutil.copy("a.npz", "...npz")
+    cli("splits", "--dataset", "...npz", "--cv", 2, "--out", "o/s")
+    assert [path.name for path in Path("o").iterdir()] == ["s"]
+
+
+def test_splits_under_a_condition_pair_with_a_run_under_it(cli, project, inline):
+    levels = ("--condition", "hide=0.3,0.6")
+    cli(*SPLITS, *levels)
+    for folder in folders():
+        data = loadmat(folder / "data.mat")
+        scores = ridge(data["X_train"], data["Y_train"], data["X_test"])
+        savemat(folder / "result.mat", {"scores": scores, "predictions": scores > 0})
+    Path("mine.py").write_text(RIDGE.replace("normal(0, 0.05,", "normal(0, 0,"))
+    cli("run", "--algo", "mine.py:Ridge", "--dataset", "a.npz", "--cv", 3, *levels)
+    cli("score", "splits", "--name", "Outside")
+    rows = mlbench.load_results(measures="ndcg@2").pivot(
+        index=["condition", "fold"], columns="algorithm", values=["f1", "ndcg@2"]
+    )
+    assert len(rows) == 6
+    assert rows.xs("Outside", axis=1, level=1).equals(rows.xs("Ridge", axis=1, level=1))

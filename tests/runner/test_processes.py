@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import mlbench
 from mlbench.store.database import Store
 from tests.toys import figures, fits, parsed
 
@@ -117,7 +118,8 @@ def test_a_crash_an_error_and_a_time_limit_end_only_their_own_task(cli, project)
 
 def test_a_cluster_gives_a_local_runs_figures_though_a_worker_is_killed(cli, project, tmp_path_factory):
     pytest.importorskip("distributed")
-    cli(*SLOW, "--algo", "ml-knn", "--jobs", 1, "--results", "local")
+    more = ("--algo", "chi2[keep=3]+ml-knn+scut", "--condition", "hide=0.2")
+    cli(*SLOW, *more, "--jobs", 1, "--results", "local")
     elsewhere = tmp_path_factory.mktemp("nodes")
     on_loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     with ExitStack() as stack:
@@ -127,12 +129,12 @@ def test_a_cluster_gives_a_local_runs_figures_though_a_worker_is_killed(cli, pro
             stack.callback(kill_tree, process)
             return process
 
-        dask("scheduler", "--port", 0, "--scheduler-file", "scheduler.json")
+        scheduler = dask("scheduler", "--port", 0, "--scheduler-file", "scheduler.json")
         wait_until(lambda: (path := elsewhere / "scheduler.json").exists() and path.read_text().endswith("}"))
         address = json.loads((elsewhere / "scheduler.json").read_text())["address"]
         workers = [dask("worker", address, "--nthreads", 1) for _ in range(2)]
         Path("fits.log").unlink()
-        run = start(*SLOW, "--algo", "ml-knn", "--scheduler", address)
+        run = start(*SLOW, *more, "--scheduler", address)
         stack.callback(kill_tree, run)
         wait_until(lambda: fits() >= 3)
         # The files go, as they would be absent on a node; the data and the code must have travelled.
@@ -144,7 +146,20 @@ def test_a_cluster_gives_a_local_runs_figures_though_a_worker_is_killed(cli, pro
         ]
         kill_tree(victim)
         assert run.wait() == 0, run.stderr.read()
+
+        for name in ("mine.py", "a.npz"):
+            shutil.move(f"{name}.gone", name)
+        n_fits = fits()
+        orphan = start(*SLOW, "--cv", 60, "--scheduler", address, "--results", "orphaned")
+        stack.callback(kill_tree, orphan)
+        wait_until(lambda: fits() > n_fits + 1)
+        kill_tree(scheduler)
+        assert orphan.wait() == 2
+        errors = orphan.stderr.read()
+    assert errors.splitlines()[-1].startswith(f"Error: The dask scheduler at {address} has gone.")
+    assert not any(word in errors for word in ("Traceback", "Cancelled", "failed"))
     assert figures(cli) == figures(cli, "--results", "local")
+    assert len(mlbench.load_predictions("Ridge[pause=0.2]", "a")) == 12
 
 
 def test_help_imports_no_numerical_library():
@@ -153,3 +168,31 @@ def test_help_imports_no_numerical_library():
         "print(sorted({'numpy', 'scipy', 'pandas', 'sklearn', 'numba', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("[]\n")
+
+
+STUBBORN = """
+import re, subprocess, sys
+from pathlib import Path
+from joblib import cpu_count
+
+class Stubborn:
+    def fit(self, X, Y):
+        subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        Path("cores").write_text(str(cpu_count(only_physical_cores=True)))
+        re.match("(a+)+b", "a" * 99)  # holds the GIL
+    def predict(self, X):
+        pass
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no SIGTERM to catch")
+def test_sigterm_ends_a_worker_that_holds_the_gil_and_its_children(project):
+    Path("s.py").write_text(STUBBORN)
+    process = start("run", "--algo", "s.py:Stubborn", "--dataset", "a.npz", "--jobs", 1)
+    wait_until(lambda: Path("cores").exists() and Path("cores").read_text())
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.terminate()
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == -signal.SIGTERM
+    wait_until(lambda: all(map(is_gone, family)))
+    assert Path("cores").read_text() == "1"  # what LightGBM asks for its number of threads
