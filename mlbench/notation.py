@@ -14,7 +14,6 @@ _WORDS = {"true": True, "false": False, "none": None}
 _POWER = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*(?:\^|\*\*)\s*[({]?([-+]?\d{1,4}(?:\.\d+)?)[)}]?")
 _POWER_RANGE = re.compile(r"(\d{1,9})\^([-+]?\d{1,3})\s*\.\.\s*\1\^([-+]?\d{1,3})")
 _RATIO = re.compile(r"(\d{1,9})/([1-9]\d{0,8})")
-_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
 class Spec(NamedTuple):
@@ -43,15 +42,15 @@ def parse_spec(text: str) -> Spec:
     return Spec(match[1] and match[1].strip(), match[2].strip(), parameters)
 
 
-def outside_brackets(text: str, separator: str) -> list[str]:
-    """Split at each separator that is not within square brackets.
+def outside_brackets(text: str, separator: str, opening: str = "[", closing: str = "]") -> list[str]:
+    """Split at each separator that is not within brackets.
 
     >>> outside_brackets("mdfs[gamma=1e+3]+br", "+")
     ['mdfs[gamma=1e+3]', 'br']
     """
     parts, depth = [""], 0
     for character in text:
-        depth += (character == "[") - (character == "]")
+        depth += (character in opening) - (character in closing)
         if character == separator and not depth:
             parts.append("")
         else:
@@ -147,7 +146,7 @@ def plain(value: Any) -> Any:
 
 
 def _items(text: str) -> list[str]:
-    return [item.strip() for item in _COMMA_OUTSIDE_BRACKETS.split(text) if item.strip()]
+    return [item.strip() for item in outside_brackets(text, ",", "[(", "])") if item.strip()]
 
 
 def _power(base: float, exponent: float) -> float:

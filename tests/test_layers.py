@@ -64,6 +64,7 @@ def test_the_store_the_analysis_and_reports_load_neither_scikit_learn_nor_numba(
 def test_an_algorithm_is_imported_when_it_is_used():
     code = (
         "import sys; from mlbench.algorithms import MLkNN; from mlbench.algorithms.registry import index;"
-        "print({each.module for each in index().values() if f'mlbench.algorithms.{each.module}' in sys.modules})"
+        "modules = {each.module for each in index().values()};"
+        "print({name for name in modules if f'mlbench.algorithms.{name}' in sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'ml_knn'}\n"

@@ -42,19 +42,35 @@ def stored_results(
     def family(part: tuple[int, Protocol]) -> tuple[int, str, str]:
         return part[0], part[1].under(Condition()).description, part[1].condition.kind
 
+    families = {
+        key: _with_clean_level({protocol: parts[age, protocol] for age, protocol in members}, parts, key[0])
+        for key, members in grouped(
+            sorted(parts, key=lambda part: (family(part), part[1].condition)), family
+        ).items()
+    }
+    # Clean runs that a series shows whole need no tables of their own.
+    within = [
+        level
+        for key, levels in families.items()
+        if key[2]
+        for level in levels.values()
+        if _is_whole(level, levels)
+    ]
+    families = {
+        key: levels
+        for key, levels in families.items()
+        if key[2] or not any(next(iter(levels.values())) is each for each in within)
+    }
     found = []
-    families = grouped(sorted(parts, key=lambda part: (family(part), part[1].condition)), family)
-    for (age, *_), members in families.items():
-        levels = _with_clean_level({protocol: parts[age, protocol] for _, protocol in members}, parts, age)
-        names = [
-            name for name in selector.datasets(datasets) if any(name in level for level in levels.values())
-        ]
+    for (age, *_), levels in families.items():
+        changed = [level for protocol, level in levels.items() if protocol.condition.in_effect] or list(
+            levels.values()
+        )
+        names = [name for name in selector.datasets(datasets) if any(name in level for level in changed)]
         titles = [
-            title
-            for title in columns
-            if any(title in cell for level in levels.values() for cell in level.values())
+            title for title in columns if any(title in cell for level in changed for cell in level.values())
         ]
-        heading = _heading(members[0][1], age) if len(families) > 1 else ""
+        heading = _heading(next(iter(levels)), age) if len(families) > 1 else ""
         for protocol, level in levels.items():
             cells = ((name, title) for name in names for title in titles)
             entries = {
@@ -158,6 +174,13 @@ def _with_clean_level(
         return levels
     both = {**levels, protocol.under(protocol.condition.clean): clean}
     return dict(sorted(both.items(), key=lambda item: item[0].condition))
+
+
+def _is_whole(level: Level, series: Mapping[Protocol, Level]) -> bool:
+    others = [other for other in series.values() if other is not level]
+    return all(
+        any(title in other.get(name, ()) for other in others) for name in level for title in level[name]
+    )
 
 
 def _versions(rows: Sequence[Row]) -> list[list[Row]]:

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from mlbench.algorithms.entry import Algorithm, Basis, Grid
 from mlbench.algorithms.registry import index
 from mlbench.digests import digest
-from mlbench.errors import InputError
+from mlbench.errors import InputError, match_name
 from mlbench.user_code import Footprint, UserCode
 from mlbench.user_code.objects import pickled_footprint
 from mlbench.user_code.sources import local_sources, revision_of
@@ -31,7 +31,15 @@ class Template:
 
     def __call__(self, **parameters: Any) -> Any:
         estimator = clone(self.estimator, safe=False)
-        return estimator.set_params(**parameters) if parameters else estimator
+        if hasattr(estimator, "set_params"):
+            return estimator.set_params(**parameters) if parameters else estimator
+        for name, value in parameters.items():
+            setattr(
+                estimator,
+                match_name(name, vars(estimator), f"parameter of {type(estimator).__name__}"),
+                value,
+            )
+        return estimator
 
 
 def named_algorithm(reference: str, folder: Path) -> Algorithm:

@@ -48,7 +48,9 @@ def convergence_blocks(results: Results, predictions: Predictions, prefix: str) 
                 partial(_curves, some),
             )
     if without:
-        yield Notice(f"No convergence is drawn for {listed(without)}: there is no `objective_` after a fit.")
+        yield Notice(
+            f"No convergence is drawn for {listed(without)}: there is no attribute objective_ after a fit."
+        )
 
 
 def _curves(curves: Mapping[str, Sequence[Array]]) -> "matplotlib.figure.Figure":

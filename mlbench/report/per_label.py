@@ -45,5 +45,5 @@ def per_label_blocks(results: Results, predictions: Predictions, prefix: str) ->
 
 
 def no_predictions(algorithm: str, dataset: str, what: str) -> str:
-    remedy = "`mlbench run --fresh` computes them"
+    remedy = "mlbench run --fresh computes them"
     return f"{algorithm} on {dataset} lacks the predictions that give {what}; {remedy}."

@@ -12,10 +12,10 @@ from mlbench.analysis.sweeps import Surface, SweepResults
 from mlbench.grouping import grouped
 from mlbench.measures import file_name, find_measure, in_words
 from mlbench.notation import format_parameters, format_value, public_name
-from mlbench.report.document import Block, Figure
+from mlbench.report.document import Block, Figure, Notice
 from mlbench.report.figures.curves import panels, place_values
 from mlbench.report.figures.style import legend, series, small_size
-from mlbench.report.tables.captions import method_sentences, with_arrow
+from mlbench.report.tables.captions import with_arrow
 from mlbench.report.tables.measures import cells, gap_notes, gaps
 from mlbench.report.tables.table import Table
 from mlbench.words import listed
@@ -28,6 +28,7 @@ _MOST_LABELLED_CELLS = 64
 
 def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> Iterator[Block]:
     """The curves of several methods share a plot. Each method's own is then written, but not shown."""
+    yield Notice("A sweep's figures are test figures: they show sensitivity, and must not choose parameters.")
     for dataset, surfaces in grouped(sweep.surfaces, lambda surface: surface.dataset).items():
         is_shared = len(surfaces) > 1 and all(len(surface.axes) < 2 for surface in surfaces)
         for measure in sweep.style.measures if is_shared else ():
@@ -59,16 +60,20 @@ def _table(surface: Surface, name: str) -> Table:
     [dataset] = results.datasets
     points = [list(map(format_value, point)) for point in itertools.product(*surface.axes.values())]
     columns = [cells(results, dataset, measure) for measure in measures]
-    first = next((entry for entry in results.entries.values() if not entry.problem), None)
-    as_one = replace(results, entries={(dataset, "The other parameters"): first} if first else {})
-    chosen = {format_parameters(row.chosen) for row in as_one.rows()}
-    caption = method_sentences(as_one, measures)
-    if len(chosen) == 1 and any(chosen):
-        caption += f" It chose {chosen.pop()[1:-1].replace(',', ', ')}."
+    chosen = {format_parameters(row.chosen) for row in results.rows()}
+    tuned = (
+        f" The search chose {chosen.pop()[1:-1].replace(',', ', ')}."
+        if len(chosen) == 1 and any(chosen)
+        else ""
+    )
+    tuned = tuned or " The other parameters were tuned on each training part." * any(chosen)
+    lead = (
+        f"Mean{' ± standard deviation' * results.style.std} over" if results.protocol.n_splits > 1 else "On"
+    )
     return Table(
         name,
         f"{surface.method} on {dataset}",
-        f"{caption} These are test figures: they show sensitivity, and must not choose parameters.",
+        f"{lead} {results.protocol.description}.{tuned}",
         [*map(public_name, surface.axes), *map(with_arrow, measures)],
         [[*point, *line] for point, *line in zip(points, *columns, strict=True)],
         notes=gap_notes(results, measures),

@@ -12,6 +12,7 @@ from mlbench.notation import format_value, parse_value
         ("ML_kNN", "ml-knn", {}),
         (" ml-knn[ K = 5, s=1, ] ", "ml-knn[k=5,s=1]", {"k": 5, "s": 1}),
         ("No correlation=LSFFSL[alpha=0,Lambda=2^-6]", "No correlation", {"alpha": 0, "lambda_": 2**-6}),
+        ("H=homer[tree=[[0,1],[2,3]],k=2]", "H", {"tree": [[0, 1], [2, 3]], "k": 2}),
         ("k=5=ml-knn[k=5]", "k=5", {"k": 5}),
         ("Mine [v2]=llsf[preprocess=unit+bias]", "Mine [v2]", {"preprocess": "unit+bias"}),
         (

@@ -43,7 +43,7 @@ def test_given_keeps_file_order_and_repeats_shuffle_only_the_training_rows():
     [own] = splits_of(dataset, Protocol.parse("given"))
     assert own.train.tolist() == list(range(20))
     orders = splits_of(dataset, Protocol.parse("3xgiven"))
-    assert len({tuple(split.train) for split in (given, *orders)}) == 4
+    assert len({tuple(split.train) for split in (own, *orders)}) == 4
     assert all(sorted(split.train) == list(range(20)) and (split.test == own.test).all() for split in orders)
 
 

@@ -83,7 +83,7 @@ def test_either_spelling_of_a_whole_number_finds_the_other(cli, released, algori
 
 def test_rows_without_predictions_show_a_dash_until_just_they_run_again(cli, released):
     report = cli("report", "study.toml", "--measure", "ndcg@2", "--dataset", "Own").stdout
-    assert "`mlbench run --measure ndcg@2` computes just those tasks again" in report
+    assert "mlbench run --measure ndcg@2 computes just those tasks again" in report
     assert not figures_in(report)
     run = (
         "run",

@@ -202,8 +202,8 @@ def test_python_takes_a_function_for_a_measure():
 
 def test_convergence_is_drawn_for_those_that_record_an_objective(cli):
     edit("mine.py", "        return self\n", "        self.objective_ = [3, 2, 1.5]\n        return self\n")
-    cli(*RUN, "--algo", "llsf", "prior")
+    cli(*RUN, "--algo", "lsml", "prior")
     assert mlbench.load_predictions("Ridge", "t")[0].objective.tolist() == [3, 2, 1.5]
     done = cli("report", "--convergence", "--measure", "f1", "--out", "r", "--figures", "svg")
-    assert {path.stem for path in Path("r/figures").iterdir()} == {"convergence-ridge", "convergence-llsf"}
+    assert {path.stem for path in Path("r/figures").iterdir()} == {"convergence-ridge", "convergence-lsml"}
     assert "No convergence is drawn for Prior" in done.stderr

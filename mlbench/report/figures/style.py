@@ -130,8 +130,8 @@ def legend(figure: "Figure") -> None:
 
 
 def _is_labelled(artist: Any) -> bool:
-    label = str(artist.get_label() or "")
-    return bool(label) and not label.startswith(("_child", "_nolegend"))
+    label = artist.get_label()  # that of an axis is a Text
+    return isinstance(label, str) and bool(label) and not label.startswith(("_child", "_nolegend"))
 
 
 @contextmanager

@@ -139,7 +139,7 @@ def gaps(results: Results, measures: Sequence[str]) -> list[str]:
             ]
             problem = (
                 f"no predictions are kept to give {in_words(measure)}; "
-                f"`mlbench run --measure {measure}` computes just those tasks again"
+                f"mlbench run --measure {measure} computes just those tasks again"
             )
             problems |= {problem: lacking} if lacking else {}
         for problem, algorithms in problems.items():
