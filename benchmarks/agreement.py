@@ -1,8 +1,9 @@
-"""Our figures beside those of each method's own program.
+"""Our figures beside those of each method's reference program.
 
-python -m benchmarks.agreement
+python -m benchmarks.agreement [NAME...]
 """
 
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -29,6 +30,8 @@ def main() -> None:
     print("| algorithm | data | scaling | runs | Hamming loss | ranking loss | average precision |")
     print("|---|---|---|--:|---|---|---|")
     for case in pd.read_csv(Path(__file__).with_name("authors.csv"), comment="#").itertuples():
+        if sys.argv[1:] and case.algorithm.partition("[")[0] not in sys.argv[1:]:
+            continue
         with threadpool_limits(1):
             ours = our_figures(case.algorithm, case.dataset, case.scaling, case.runs)
         digits = 6 if case.runs == 1 else 3

@@ -99,4 +99,4 @@ def is_installed(extra: str) -> bool:
 def require_extra(extra: str, needed_by: str) -> None:
     """Say what to install. Called from `check_parameters`, this stops a run before any training."""
     if not is_installed(extra):
-        raise InputError(f'{needed_by} needs the package {extra}. Install it: pip install "mlbench[{extra}]"')
+        raise InputError(f'{needed_by} needs an optional extra. Install it: pip install "mlbench[{extra}]"')
