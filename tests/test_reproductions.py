@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from mlbench.analysis import comparison as analysis
 from mlbench.analysis.published import Published, Standing
 from mlbench.experiment.assembly import Options, assemble
 from mlbench.experiment.reproduction import Reproduction
@@ -54,12 +55,40 @@ def test_lsffsl_is_near_its_paper_and_the_paper_has_its_own_counts():
 
 
 @pytest.mark.parametrize(
+    ("column", "first", "average_precision", "ranking_loss"),
+    [("LIFT", "computers", 0.003, 0.008), ("LLSF-DL", "arts", 0.005, 0.004)],
+)
+def test_two_published_columns_are_as_near_plain_ridge_as_the_report_says(
+    column, first, average_precision, ranking_loss
+):
+    outcome = outcome_of("lsffsl")
+    theirs, results = Published.of(outcome.paper, outcome.parts).theirs[column], outcome.parts[2]
+    names = results.datasets[results.datasets.index(first) :]
+    for measure, most in (("average_precision", average_precision), ("ranking_loss", ranking_loss)):
+        ours = analysis.means(results, measure).loc[names, "Ridge, penalty 0.1"]
+        assert round((ours - theirs[measure][names]).abs().max(), 3) == most
+
+
+def test_equal_weights_outside_the_ranking_have_the_eta_that_omkmc_chose():
+    for results in outcome_of("omkmc").parts[-2:]:
+        for name in results.datasets:
+            omkmc, equal = (results.rows(name, each)[0].parameters for each in results.algorithms[:2])
+            assert equal == omkmc | {"alpha": 0, "random_state": equal["random_state"]}
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_committed_report_is_whole(paper):
+    assert outcome_of(paper).cautions == []
+
+
+@pytest.mark.parametrize(
     ("paper", "dataset", "algorithms", "within"),
     [
-        ("lsffsl", "yeast", ["ML-kNN", "MLFC", "MLNB", "LLSF-DL"], 1e-9),
+        ("lsffsl", "yeast", ["ML-kNN", "MLFC", "MLNB", "LLSF-DL", "Ridge, penalty 0.1"], 1e-9),
         ("ml-gal", "yeast", ["BR", "ML-kNN"], 1e-9),
         # Single precision and k-means follow the processor's rounding, which can move a few decisions.
-        ("lsffsl", "yeast", ["LSFFSL", "LSFFSL-kernel", "LIFT"], 0.005),
+        # tests/algorithms/test_revisions.py is the close guard.
+        ("lsffsl", "yeast", ["LSFFSL", "LSFFSL-kernel", "LIFT", "Ridge", "Kernel ridge"], 0.005),
         ("ml-gal", "yeast", ["ML-GAL", "ML-LOC", "GLOCAL"], 0.01),
         ("omkmc", "yeast", ["OMKMC-GK", "FALT-GK", "CLML"], 0.005),
         ("omkmc", "enron", ["OMKMC-IK", "CMLL"], 0.005),

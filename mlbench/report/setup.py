@@ -85,6 +85,8 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
     rows = [row for results in parts for row in results.rows()]
     is_scaled = any(row.scaling != "none" for row in rows)
     yield [f"Features are {scaling(rows)}{'; scalers are fitted on the training rows' * is_scaled}."]
+    if texts := [row.dataset for row in rows if row.data_summary.get("text")]:
+        yield [f"The text of {listed(texts)} is weighted by tf-idf, fitted on the training rows."]
     if versions := sorted({row.versions.partition(",")[0] for row in rows} - {""}):
         listing: Prose = [", with the parameters listed", See([parameters])] if parameters else []
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]

@@ -66,7 +66,8 @@ def plain_ml_loc(X, Y, X_test, seed):
     return ml_loc_from_clusters(X, Y, X_test, clusters.cluster_centers_, clusters.labels_, random)
 
 
-def ml_loc_from_clusters(X, Y, X_test, prototypes, clusters, random, lambda2=100):
+def ml_loc_from_clusters(X, Y, X_test, prototypes, clusters, random, lambda2=100, chosen=None):
+    """`chosen` has a gamma and an epsilon for each regression, to be preferred where they are as good."""
     X, X_test = (part.toarray() if sparse.issparse(part) else part for part in (X, X_test))
     T, varying = 2.0 * Y - 1, np.flatnonzero(Y.min(axis=0) < Y.max(axis=0))
     K, codes = linear_kernel(X) + 1e-4 * np.eye(len(Y)), np.eye(len(prototypes))[clusters]
@@ -76,8 +77,13 @@ def ml_loc_from_clusters(X, Y, X_test, prototypes, clusters, random, lambda2=100
     codes = np.array([best_code(t, h, U, cost) for t, h, cost in zip(T[:, varying], H, costs, strict=True)])
     a, b = label_svms(K + codes @ codes.T, T[:, varying])
 
-    kernels = [(rbf_kernel(X, gamma=gamma), rbf_kernel(X_test, X, gamma=gamma)) for gamma in (0.1, 1, 10)]
-    test_codes = np.column_stack([tuned_svr(kernels, column, random) for column in codes.T])
+    kernels = {
+        gamma: (rbf_kernel(X, gamma=gamma), rbf_kernel(X_test, X, gamma=gamma)) for gamma in (0.1, 1, 10)
+    }
+    preferred = [None] * codes.shape[1] if chosen is None else map(tuple, chosen)
+    test_codes = np.column_stack(
+        [tuned_svr(kernels, *each, random) for each in zip(codes.T, preferred, strict=True)]
+    )
     outputs = (linear_kernel(X_test, X) + test_codes @ codes.T) @ a + b
     scores = T[0] * (1 + np.abs(outputs).max(axis=1, keepdims=True))
     scores[:, varying] = outputs
@@ -99,7 +105,7 @@ def best_code(t, h, U, cost):
     return linprog(np.r_[cost, np.ones(q)], A_ub=hinges, b_ub=t * h - 1, A_eq=simplex, b_eq=[1]).x[:m]
 
 
-def tuned_svr(kernels, targets, random):
+def tuned_svr(kernels, targets, preferred, random):
     n = len(targets)
     folds = random.permutation(n)[: n // 5 * 5].reshape(5, -1)
 
@@ -111,6 +117,9 @@ def tuned_svr(kernels, targets, random):
             total += ((svr.predict(K[np.ix_(fold, rest)]) - targets[fold]) ** 2).sum()
         return total
 
-    settings = [(K, K_test, epsilon) for K, K_test in kernels for epsilon in (0.01, 0.1, 1)]
-    K, K_test, epsilon = min(settings, key=lambda setting: error(setting[0], setting[2]))
+    errors = {(gamma, eps): error(kernels[gamma][0], eps) for gamma in kernels for eps in (0.01, 0.1, 1)}
+    # Two solvers at one tolerance may order errors this close either way.
+    is_as_good = errors.get(preferred, np.inf) <= 1.001 * min(errors.values())
+    gamma, epsilon = preferred if is_as_good else min(errors, key=errors.get)
+    K, K_test = kernels[gamma]
     return SVR(kernel="precomputed", epsilon=epsilon).fit(K, targets).predict(K_test)

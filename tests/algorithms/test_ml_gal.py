@@ -82,6 +82,9 @@ def test_figures_are_near_those_of_an_independent_implementation(named_set, name
     assert figures[[0, 3, 4]] == pytest.approx(expected, abs=tolerance)
 
 
-def test_the_neighbour_term_helps_on_yeast(named_set):
-    figures = given_split(named_set("yeast")).figures(MLGAL(lambda2=0, random_state=0))
-    assert figures[4] == pytest.approx(0.741, abs=0.008)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_neighbour_term_helps_on_yeast(named_set, seed):
+    split = given_split(named_set("yeast"))
+    with_it, without = (split.figures(MLGAL(k=10, lambda2=each, random_state=seed)) for each in (2**-5, 0))
+    assert with_it[4] > without[4] + 0.005
+    assert without[4] == pytest.approx(0.741, abs=0.008)
