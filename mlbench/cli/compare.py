@@ -16,6 +16,12 @@ logger = logging.getLogger(__name__)
 @click.argument("table", type=click.Path(path_type=Path))
 @click.option("--higher-is-better", is_flag=True, help="As for average precision or F1.")
 @click.option("--lower-is-better", is_flag=True, help="As for a loss or an error.")
+@click.option(
+    "--transpose/--no-transpose",
+    default=None,
+    help="Whether the rows are the algorithms.",
+)
+@click.option("--measure", metavar="NAME", help="The one to read, where the table holds several.")
 @click.option("--control", metavar="ALGORITHM", help="Also test this one against each of the others.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level.")
 @options.form
@@ -30,6 +36,8 @@ def command(
     table: Path,
     higher_is_better: bool,
     lower_is_better: bool,
+    transpose: bool | None,
+    measure: str | None,
     control: str | None,
     alpha: float,
     form: str | None,
@@ -40,8 +48,9 @@ def command(
 ) -> None:
     """Run the rank tests on a table of your own.
 
-    TABLE is a CSV or TSV file with a row for each data set and a column for each algorithm. Cells may read
-    0.812, 0,812, 81.2% or 0.812±0.01.
+    TABLE is a CSV, TSV or Excel file with a row for each data set and a column for each algorithm, or with a
+    row for each result: data set, algorithm, perhaps fold, and figure. Cells may read 0.812, 0,812, 81.2%,
+    0.812±0.01 or DNF.
     """
     if higher_is_better == lower_is_better:
         raise InputError("Give either --higher-is-better or --lower-is-better.")
@@ -51,7 +60,8 @@ def command(
     from mlbench.report.ranks import compare
     from mlbench.report.render import for_stdout, write_document
 
-    comparison = compare(read_results(table), higher_is_better=higher_is_better, control=control, alpha=alpha)
+    results = read_results(table, transpose=transpose, measure=measure)
+    comparison = compare(results, higher_is_better=higher_is_better, control=control, alpha=alpha)
     title = f"Rank tests of {table.name} ({'higher' if higher_is_better else 'lower'} is better)"
     document = Document(title, comparison.blocks())
     if out:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from mlbench.cli import options
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -43,19 +44,15 @@ def list_() -> None:
 
 @command.command()
 @click.argument("source", metavar="NAME_OR_FILE")
-@click.option(
-    "--labels",
-    metavar="SPEC",
-    help="The label columns: a count (6: the first six; -6: the last six), names, a pattern or an XML file.",
-)
+@options.columns
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-def info(source: str, labels: str | None, as_json: bool) -> None:
+def info(source: str, labels: str | None, features: str | None, text: str | None, as_json: bool) -> None:
     """Describe a named set, a file, or a pair of files TRAIN,TEST."""
     from tabulate import tabulate
 
     from mlbench.data import catalogue, describe, is_named, load
 
-    dataset = load(source, labels)
+    dataset = load(source, labels, features=features, text=text)
     figures = describe(dataset)
     if as_json:
         click.echo(json.dumps(figures, indent=2, ensure_ascii=False))
@@ -66,7 +63,7 @@ def info(source: str, labels: str | None, as_json: bool) -> None:
     if is_named(source):
         entry = catalogue.find(source)
         rows += [
-            (heading, text) for heading, text in (("cite", entry.citation), ("note", entry.note)) if text
+            (heading, fact) for heading, fact in (("cite", entry.citation), ("note", entry.note)) if fact
         ]
     click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True, maxcolwidths=[None, 90]))
 

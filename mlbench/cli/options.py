@@ -86,11 +86,22 @@ predictions = click.option(
     default=True,
     help="Keep each task's scores, for measures asked for later.",
 )
+columns = _all_of(
+    click.option(
+        "--labels",
+        metavar="SPEC",
+        help="A file's labels: 6 (the first six columns), -6, names, a pattern, a column of tags, or a file.",
+    ),
+    click.option(
+        "--features", metavar="NAMES", help="The columns or variables to learn from.  [default: all]"
+    ),
+    click.option("--text", metavar="COLUMNS", help="Columns of text, whose words become tf-idf features."),
+)
 data = _all_of(
     click.option(
         "--dataset", multiple=True, metavar="DATA...", help="Catalogue names, files, or TRAIN,TEST."
     ),
-    click.option("--labels", metavar="SPEC", help="A file's labels: 6, -6, names, a pattern or an XML file."),
+    columns,
     click.option(
         "--groups", metavar="COLUMN", help="Rows that share a value here stay on one side of a split."
     ),

@@ -18,7 +18,7 @@ def command(dataset: tuple[str, ...], form: str, out: Path, **given: Any) -> Non
     A split's folder gets X_train, Y_train, X_test and Y_test. Put your scores and predictions beside them, in
     result.mat or in scores.csv and predictions.csv, and call `mlbench score`.
     """
-    from mlbench.experiment.settings import given_settings
+    from mlbench.experiment.settings import COLUMN_KEYS, given_settings
     from mlbench.experiment.source import DataSource
     from mlbench.protocol import Protocol
     from mlbench.runner.external import write_splits
@@ -27,7 +27,8 @@ def command(dataset: tuple[str, ...], form: str, out: Path, **given: Any) -> Non
         raise click.UsageError("Name at least one data set (--dataset).")
     protocol = Protocol.parse(given["cv"] or 10, bool(given["stratify"]), given["seed"] or 0)
     levels = given_settings({"condition": given["condition"]})["condition"]
-    sources = [DataSource(source, given["labels"], groups=given["groups"]) for source in dataset]
+    roles = {key: given[key] for key in COLUMN_KEYS}
+    sources = [DataSource(source, **roles) for source in dataset]
     n_splits = write_splits(sources, [protocol.under(level) for level in levels], given["scale"], out, form)
     click.echo(
         f"Wrote {n_splits} splits to {out}. Once each has its answers: mlbench score {out} --name NAME"

@@ -1,142 +1,193 @@
-"""From a sheet's cells to the matrices X and Y."""
+"""From a sheet's cells to the matrix X, in a way that can be repeated on new rows."""
 
 import logging
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
-from mlbench.data.dataset import Dataset
-from mlbench.data.sheet import Column, Sheet, find_columns, look_up, substitute
+from mlbench.data.identifiers import is_identifier, may_be_identifier
+from mlbench.data.labels import meaning
+from mlbench.data.numerals import is_missing
+from mlbench.data.sheet import (
+    FREE_TEXT,
+    IDENTIFIER,
+    Column,
+    Sheet,
+    column_reader,
+    find_columns,
+    look_up,
+    side_by_side,
+    substitute,
+)
+from mlbench.data.words import count_words
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-TRUTH = {"yes": 1, "true": 1, "y": 1, "t": 1, "no": 0, "false": 0, "n": 0, "f": 0}
 SPARSE_DENSITY = 0.2
-_IDENTIFIER_NAME = re.compile(r"index|row|unnamed: 0|(.*[ _.-])?id", re.IGNORECASE)
-_FEWEST_IDENTIFIERS = 10
+_UNSEEN = -1  # the position of a level that the training data lacks, which `look_up` takes as missing
 
 
-def to_dataset(name: str, sheet: Sheet, labels: Sequence[int], groups: str | None = None) -> Dataset:
-    """Code the columns at the positions `labels` as Y, and all others but the one named `groups` as X."""
-    grouping = find_columns(sheet, [groups], "which --groups names") if groups else []
-    if set(grouping) & set(labels):
-        raise InputError(f"{sheet.source}: column {groups!r} cannot be both a label and the groups.")
-    features = sheet.take(np.setdiff1d(np.arange(len(sheet.columns)), [*labels, *grouping]).tolist())
-    targets = sheet.take(sorted(labels))
-    X, feature_names = code_features(features)
-    split = None
-    if sheet.train_rows is not None:
-        split = np.arange(sheet.train_rows), np.arange(sheet.train_rows, sheet.rows)
-    return Dataset(
-        name,
-        X,
-        code_labels(targets),
-        feature_names,
-        tuple(targets.names),
-        split,
-        declared_features=len(features.columns),
-        declared_missing=int(_count(np.isnan, features.values).sum()),
-        groups=_groups(sheet.take(grouping)) if grouping else None,
-        candidates=sheet.candidates,
-    )
+@dataclass(frozen=True)
+class Coding:
+    """Which columns of a file became features, and how.
 
+    Attributes
+    ----------
+    columns : the numeric and nominal ones, which come first in X.
+    vocabularies : for each column of text, its words.
+    declared : the names of all columns that are no labels, whether used or not.
+    identifiers : the names of the columns that were left out as such.
+    first_index : the number of a LIBSVM file's first feature.
+    """
 
-def _groups(sheet: Sheet) -> Array:
-    cells = dense(sheet.values).ravel()
-    if np.isnan(cells).any():
-        raise InputError(f"{sheet.place(int(np.isnan(cells).argmax()), 0)}: the row has no group.")
-    return cells
+    columns: tuple[Column, ...]
+    vocabularies: Mapping[str, tuple[str, ...]]
+    declared: tuple[str, ...]
+    identifiers: tuple[str, ...]
+    first_index: int | None
 
-
-def code_labels(sheet: Sheet) -> Array:
-    """Read each label by its value: 0/1, -1/+1, no/yes or false/true, whatever order a header declares."""
-    limits.require_at_most(limits.MAX_LABELS, len(sheet.columns), "labels", sheet.source)
-    limits.require_at_most(
-        limits.MAX_LABEL_CELLS, sheet.rows * len(sheet.columns), "label cells", sheet.source
-    )
-    Y = np.empty((sheet.rows, len(sheet.columns)), np.uint8)
-    cells_of = _column_reader(sheet.values)
-    for j, column in enumerate(sheet.columns):
-        cells = cells_of(j)
-        values = (
-            cells if column.levels is None else look_up([_meaning(level) for level in column.levels], cells)
+    @classmethod
+    def learn(
+        cls, sheet: Sheet, features: Sequence[int], texts: Sequence[int], insisted: Collection[int]
+    ) -> tuple[Self, Matrix]:
+        """The coding of the columns at these positions, and X. Those of `insisted` are always kept."""
+        kept, identifiers = _usable(sheet, features, insisted)
+        counted = {sheet.columns[j].name: count_words(sheet.texts(j), _place(sheet, j)) for j in texts}
+        if not kept and not counted:
+            raise InputError(f"{sheet.source}: no feature is left beside the labels.")
+        labels = set(sheet.labels or ())
+        coding = cls(
+            tuple(Column(sheet.columns[j].name, sheet.columns[j].levels) for j in kept),
+            {name: words for name, (_, words) in counted.items()},
+            tuple(name for j, name in enumerate(sheet.names) if j not in labels),
+            identifiers,
+            sheet.first_index,
         )
-        negative = -1 if (values == -1).sum() > (values == 0).sum() else 0
-        wrong = ((values != 1) & (values != negative)) | column.free_text
-        if wrong.any():
-            row = int(wrong.argmax())
-            found = f"{_shown(column, cells[row])}{f' beside {negative}' if values[row] in (0, -1) else ''}"
-            raise InputError(f"{sheet.place(row, j)}: a label must be 0/1, -1/+1 or no/yes, not {found}.")
-        Y[:, j] = values == 1
-    return Y
+        limits.require_at_most(limits.MAX_COLUMNS, len(coding.names), "columns", sheet.source)
+        return coding, coding._matrix(sheet.take(kept), {}, [counts for counts, _ in counted.values()])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of the columns of X."""
+        names = []
+        for column in self.columns:
+            levels = column.levels or ()
+            names += [f"{column.name}={level}" for level in levels] if len(levels) > 2 else [column.name]
+        return (*names, *(f"{name}:{word}" for name, words in self.vocabularies.items() for word in words))
+
+    def apply(self, sheet: Sheet) -> Matrix:
+        """X for new rows, whose columns are found by name."""
+        asked_by = "which the training data has"
+        own = sheet.take(find_columns(sheet, [column.name for column in self.columns], asked_by))
+        cells = {
+            j: _as_in_training(own, j, column)
+            for j, column in enumerate(self.columns)
+            if column.levels is not None or own.columns[j].levels is not None
+        }
+        counts = [
+            count_words(sheet.texts(j), _place(sheet, j), words)[0]
+            for j, words in zip(
+                find_columns(sheet, list(self.vocabularies), asked_by),
+                self.vocabularies.values(),
+                strict=True,
+            )
+        ]
+        return self._matrix(own, cells, counts)
+
+    def _matrix(self, sheet: Sheet, cells: Mapping[int, Array], counts: Sequence[Matrix]) -> Matrix:
+        """`sheet` has just our columns, and `cells` stands in for some of them."""
+        _require_finite(sheet)
+        cells_of = column_reader(sheet.values)
+        blocks: dict[int, Matrix] = {j: values[:, None] for j, values in cells.items()}
+        for j, column in enumerate(self.columns):
+            if column.levels is None or (column.levels == ("0", "1") and j not in cells):
+                continue
+            codes = cells[j] if j in cells else cells_of(j)
+            if len(column.levels) <= 2:
+                blocks[j] = look_up(_two_level_values(column.levels), codes)[:, None]
+            else:
+                blocks[j] = _one_hot(codes, len(column.levels), sheet.source)
+        X = substitute(sheet.values, blocks)
+        # With text X is always sparse, so that no word of a test row decides how it is stored.
+        return _sparse(side_by_side([X, *counts])) if counts else _stored(X)
 
 
-def code_features(sheet: Sheet) -> tuple[Matrix, tuple[str, ...]]:
-    """Return X and its columns' names. X is sparse if few of its entries are not zero."""
-    _require_finite(sheet)
-    cells_of = _column_reader(sheet.values)
-    empty = _count(np.isnan, sheet.values) == sheet.rows
-    names: list[str] = []
-    blocks: dict[int, Matrix] = {}
-    for j, column in enumerate(sheet.columns):
-        if reason := "has no values" if empty[j] else _why_useless(column, partial(cells_of, j)):
-            logger.info("%s: column %r %s, and is left out.", sheet.source, column.name, reason)
-            blocks[j] = np.empty((sheet.rows, 0))
-        elif column.levels is None or column.levels == ("0", "1"):
-            names.append(column.name)
-        elif len(column.levels) <= 2:
-            names.append(column.name)
-            blocks[j] = look_up(_two_level_values(column.levels), cells_of(j))[:, None]
-        else:
-            names.extend(f"{column.name}={level}" for level in column.levels)
-            limits.require_at_most(limits.MAX_COLUMNS, len(names), "columns", sheet.source)
-            blocks[j] = _one_hot(cells_of(j), len(column.levels), sheet.source)
-    if not names:
-        raise InputError(f"{sheet.source}: no feature is left beside the labels.")
-    return _stored(substitute(sheet.values, blocks)), tuple(names)
+def _place(sheet: Sheet, position: int) -> str:
+    return f"{sheet.source}: column {sheet.columns[position].name!r}"
 
 
-def _named_as_identifier(column: Column) -> bool:
-    return bool(_IDENTIFIER_NAME.fullmatch(column.name))
+def _usable(
+    sheet: Sheet, features: Sequence[int], insisted: Collection[int]
+) -> tuple[list[int], tuple[str, ...]]:
+    """The positions that are worth learning from, and the names of the identifiers among the others."""
+    cells_of, empty = column_reader(sheet.values), count(np.isnan, sheet.values) == sheet.rows
+    kept, identifiers = [], []
+    for j in features:
+        column, cells = sheet.columns[j], partial(cells_of, j)
+        reason = "has no values" if empty[j] else "" if j in insisted else column.unfit
+        if not reason and j not in insisted and is_identifier(column, cells):
+            is_wordy = column.levels and sum(level.count(" ") for level in column.levels) >= 2 * len(
+                column.levels
+            )
+            reason = FREE_TEXT if is_wordy else IDENTIFIER
+        if reason == IDENTIFIER:
+            identifiers.append(column.name)
+        if reason:
+            logger.info("%s %s, and is left out.", _place(sheet, j), reason)
+            continue
+        if column.fault:
+            raise InputError(column.fault)
+        kept.append(j)
+        if column.notice:
+            logger.info("%s %s.", _place(sheet, j), column.notice)
+        elif column.spelling and j not in insisted and (doubt := may_be_identifier(column, cells)):
+            logger.info(
+                "%s %s, and is kept as a feature; --features can leave it out.", _place(sheet, j), doubt
+            )
+    return kept, tuple(identifiers)
 
 
-def _why_useless(column: Column, cells: Callable[[], Array]) -> str | None:
-    if column.free_text:
-        return "is free text"
-    if not column.name:
-        return "has no name, as row numbers have"
-    if _named_as_identifier(column) or len(column.levels or ()) >= _FEWEST_IDENTIFIERS:
-        values = cells()
-        distinct = len(np.unique(values))
-        # A test file may number its rows from the start again, so half of the numbers can repeat.
-        if _named_as_identifier(column) and distinct > 2 and 2 * distinct >= len(values):
-            return "is an identifier"
-        if column.levels and distinct >= max(_FEWEST_IDENTIFIERS, 0.9 * len(values)):
-            return "is an identifier"
-    return None
+def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
+    """A column's numbers, or the positions of its cells among the training data's levels."""
+    cells = sheet.texts(position)
+    distinct = [
+        cell for cell in dict.fromkeys(cells) if not is_missing(cell) or cell in (trained.levels or ())
+    ]
+    if trained.levels is None:
+        codes = {cell: meaning(cell) for cell in distinct if cell.lower() != "none"}
+        if wrong := [cell for cell, value in codes.items() if not np.isfinite(value)]:
+            place = sheet.place(cells.index(wrong[0]), position)
+            fault = f"{place}: {wrong[0][:40]!r} is not a number, as the training data's cells are."
+            raise InputError(sheet.columns[position].fault or fault)
+    else:
+        known = {key: code for code, level in enumerate(trained.levels) for key in _keys(level)}
+        known |= {level: code for code, level in enumerate(trained.levels)}
+        codes = {
+            cell: next((known[key] for key in _keys(cell) if key in known), _UNSEEN) for cell in distinct
+        }
+        if unseen := [repr(cell[:40]) for cell, code in codes.items() if code == _UNSEEN]:
+            logger.info(
+                "%s has levels that the training data lacks (%s). They count as %s.",
+                _place(sheet, position),
+                ", ".join(unseen[:5] + ["..."] * (len(unseen) > 5)),
+                "none of its levels" if len(trained.levels) > 2 else "missing",
+            )
+    return np.array([codes.get(cell, np.nan) for cell in cells], np.float64)
 
 
-def _column_reader(values: Matrix) -> Callable[[int], Array]:
-    if isinstance(values, np.ndarray):
-        return lambda j: values[:, j]
-    by_column = values.tocsc()
-
-    def read(j: int) -> Array:
-        span = slice(*by_column.indptr[j : j + 2])
-        cells = np.zeros(values.shape[0])
-        cells[by_column.indices[span]] = by_column.data[span]
-        return cells
-
-    return read
+def _keys(level: str) -> list[str | float]:
+    """What a level is known by, the most exact first: 1.0 is 1, and so is yes."""
+    return [level, level.casefold(), *([] if np.isnan(value := meaning(level)) else [value])]
 
 
-def _count(test: np.ufunc, values: Matrix) -> Array:
+def count(test: np.ufunc, values: Matrix) -> Array:
     """How many cells of each column pass a test that zero fails."""
     if isinstance(values, np.ndarray):
         return test(values).sum(axis=0)
@@ -144,35 +195,20 @@ def _count(test: np.ufunc, values: Matrix) -> Array:
 
 
 def _require_finite(sheet: Sheet) -> None:
-    if (infinite := _count(np.isinf, sheet.values)).any():
+    if (infinite := count(np.isinf, sheet.values)).any():
         j = int(infinite.nonzero()[0][0])
-        row = int(np.isinf(_column_reader(sheet.values)(j)).argmax())
+        row = int(np.isinf(column_reader(sheet.values)(j)).argmax())
         raise InputError(f"{sheet.place(row, j)}: the value is infinite.")
-
-
-def _meaning(level: str) -> float:
-    try:
-        return float(level)
-    except ValueError:
-        return TRUTH.get(level.lower(), np.nan)
-
-
-def _shown(column: Column, cell: float) -> str:
-    if column.free_text:
-        return "free text"
-    if np.isnan(cell):
-        return "a missing value"
-    return f"{cell:g}" if column.levels is None else repr(column.levels[int(cell)])
 
 
 def _two_level_values(levels: tuple[str, ...]) -> list[int]:
     """Yes, true or 1 is 1; where neither level says so, the second is."""
-    positive = [int(_meaning(level) == 1) for level in levels]
+    positive = [int(meaning(level) == 1) for level in levels]
     return positive if sum(positive) == 1 else list(range(len(levels)))
 
 
 def _one_hot(codes: Array, levels: int, source: str) -> sparse.csr_array:
-    known, missing = np.flatnonzero(~np.isnan(codes)), np.flatnonzero(np.isnan(codes))
+    known, missing = np.flatnonzero(codes >= 0), np.flatnonzero(np.isnan(codes))
     limits.require_shape((len(missing), levels), source)
     rows = np.concatenate([known, np.repeat(missing, levels)])
     columns = np.concatenate([codes[known].astype(np.intp), np.tile(np.arange(levels), len(missing))])
@@ -184,6 +220,10 @@ def _stored(X: Matrix) -> Matrix:
     nonzero = np.count_nonzero(X if isinstance(X, np.ndarray) else X.data)
     if nonzero > SPARSE_DENSITY * X.shape[0] * X.shape[1]:
         return np.ascontiguousarray(dense(X))
+    return _sparse(X)
+
+
+def _sparse(X: Matrix) -> sparse.csr_array:
     X = sparse.csr_array(X)
     X.eliminate_zeros()
     X.sort_indices()

@@ -2,8 +2,8 @@
 
 import hashlib
 import warnings
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,9 @@ from scipy import sparse
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError, match_name
 from mlbench.protocol import SCALINGS
+
+if TYPE_CHECKING:
+    from mlbench.data.coding import Coding
 
 
 class OverlapWarning(UserWarning):
@@ -32,6 +35,9 @@ class Dataset:
         before any column of the file was coded or dropped.
     groups : for each row, its group, such as a patient. No split parts a group.
     candidates : like Y, the candidate labels of a partial-label data set.
+    words : for each column of text, how many words it has. Their counts are the last columns of X, and a
+        run weighs them by tf-idf.
+    coding : how the file's columns became X, so that new rows can be coded alike.
     """
 
     name: str
@@ -45,6 +51,8 @@ class Dataset:
     declared_missing: int | None = None
     groups: Array | None = None
     candidates: Array | None = None
+    words: tuple[int, ...] = ()
+    coding: "Coding | None" = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         try:
@@ -58,6 +66,8 @@ class Dataset:
                 checked["groups"] = _numbered(self.groups, n_rows)
             if self.candidates is not None:
                 checked["candidates"] = _labels(self.candidates, "candidates", n_rows, Y.shape[1])
+            if min(self.words, default=1) < 1 or sum(self.words) > X.shape[1]:
+                raise InputError(f"words must count some of the {X.shape[1]} columns of X, not {self.words}.")
             if self.label_names is not None and len(self.label_names) not in (0, Y.shape[1]):
                 raise InputError(f"there are {len(self.label_names)} label names for {Y.shape[1]} labels.")
         except ValueError as error:
@@ -78,9 +88,15 @@ class Dataset:
             (X.indices, "<i8"),
             (values, "<f8"),
             (self.Y, "u1"),
+            (self.words, "<i8"),
         ):
             digest.update(np.asarray(part, dtype=dtype).tobytes())
         return digest.hexdigest()[:16]
+
+    @property
+    def shape_without_words(self) -> tuple[int, int]:
+        """The shape of X as far as no word of a test row can change it."""
+        return self.X.shape[0], self.X.shape[1] - sum(self.words) + len(self.words)
 
     def take(self, rows: Array) -> Self:
         """A data set of these rows alone."""

@@ -1,18 +1,27 @@
 """The bytes of a file, unpacked within the size limits."""
 
+import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from mlbench.data import limits
 from mlbench.errors import InputError
 
 _DAMAGE = (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+# For each ending, how such a file begins and what opens it.
+_PACKINGS: dict[str, tuple[bytes, Callable[[IO[bytes]], Any]]] = {
+    ".gz": (rb"\x1f\x8b", gzip.open),
+    ".bz2": (rb"BZh[1-9]1AY&SY", bz2.open),
+    ".xz": (rb"\xfd7zXZ\x00", lzma.open),
+}
 
 
 @dataclass(frozen=True)
@@ -29,13 +38,15 @@ class File:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from error
-        return cls(str(path), content).gunzipped()
+        return cls(str(path), content).unpacked()
 
-    def gunzipped(self) -> Self:
-        if not self.content.startswith(b"\x1f\x8b"):
-            return self
-        with gzip.open(io.BytesIO(self.content)) as stream:
-            return type(self)(self.name, self._unpack(stream, limits.unpacked_limit(len(self.content))))
+    def unpacked(self) -> Self:
+        for start, opened in _PACKINGS.values():
+            if re.match(start, self.content):
+                with opened(io.BytesIO(self.content)) as stream:
+                    content = self._unpack(stream, limits.unpacked_limit(len(self.content)))
+                return type(self)(self.name, content)
+        return self
 
     def members(self) -> list[Self]:
         """The files in a zip archive. Nothing is written to disk."""
@@ -58,7 +69,7 @@ class File:
                 f"{self.name}: the archive is encrypted or packed in a rare way. Unpack it."
             ) from error
 
-    def _unpack(self, stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
+    def _unpack(self, stream: IO[bytes], limit: int) -> bytes:
         try:
             # Measure first, so that a bomb is refused without being held in memory.
             while stream.read(1 << 20):
@@ -78,18 +89,29 @@ class File:
     def text(self) -> str:
         """The content as UTF-8 text, with every line end made a line feed."""
         try:
-            return io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig").read()
+            return self._decoder().read()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise InputError(
                 f"{self.name}, line {line}: this is not UTF-8 text. Save it as UTF-8."
             ) from error
 
+    def lines(self) -> Iterator[str]:
+        """The lines of `text`, decoded only as far as they are asked for."""
+        try:
+            yield from self._decoder()
+        except UnicodeDecodeError:
+            self.text()  # which finds the line
+            raise
+
+    def _decoder(self) -> IO[str]:
+        return io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig")
+
 
 def plain_name(name: str | Path) -> PurePosixPath:
-    """The last part of a path, less any `.gz`."""
+    """The last part of a path, less any `.gz`, `.bz2` or `.xz`."""
     path = PurePosixPath(Path(name).name)
-    return PurePosixPath(path.stem) if path.suffix.lower() == ".gz" else path
+    return PurePosixPath(path.stem) if path.suffix.lower() in _PACKINGS else path
 
 
 def _is_content(entry: zipfile.ZipInfo) -> bool:

@@ -1,5 +1,6 @@
 """`load`: from what the user typed to a data set."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -9,16 +10,22 @@ from mlbench.data import catalogue
 from mlbench.data.dataset import Dataset
 from mlbench.data.files import File, plain_name
 from mlbench.data.named import load_named
-from mlbench.data.reading import format_of, read_dataset
+from mlbench.data.reading import SUFFIXES, format_of, read_apart, read_dataset
+from mlbench.data.roles import Roles
+from mlbench.data.sheet import row_keys
 from mlbench.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 def load(
     source: str | os.PathLike,
-    labels: str | int | Sequence[str] | None = None,
+    labels: str | os.PathLike | int | Sequence[str] | None = None,
     *,
     test: str | os.PathLike | None = None,
     groups: str | None = None,
+    features: str | Sequence[str] | None = None,
+    text: str | Sequence[str] | None = None,
 ) -> Dataset:
     """Load a named data set, or one from files.
 
@@ -26,10 +33,12 @@ def load(
     ----------
     source : a catalogue name, "kdis:NAME", a path, or "TRAIN,TEST" for two files that form a given split.
     labels : which columns are the labels: a count (6 for the first six, -6 for the last six), names, a
-        pattern such as "tag_*", or the path of a Mulan XML file. Named sets, and formats that keep their
-        labels apart from the features, need none and ignore it.
+        pattern such as "tag_*", or one column of tags. Or a file: Mulan's XML, or the labels themselves
+        ("TRAIN,TEST" for two). Named sets, and formats that keep their labels apart, need none.
     test : the test file of a given split, whose training file is `source`.
     groups : the column or variable that says which rows belong together. It is no feature.
+    features : the names or patterns of the columns or variables to learn from, in place of all.
+    text : columns of text. X gets their word counts, which a run weighs by tf-idf.
 
     Raises
     ------
@@ -43,13 +52,44 @@ def load(
     ((2417, 103), (2417, 14), [1500, 917])
     """
     if test is None and is_named(source):
+        if features or text:
+            logger.info("%s is a named set, to which --features and --text do not apply.", source)
         return load_named(catalogue.find(os.fspath(source)), groups)
     paths = paths_of(os.fspath(source)) if test is None else [_path(source), _path(test)]
-    roles = ["full"] if len(paths) == 1 else ["train", "test"]
-    files = {role: File.read(path) for role, path in zip(roles, paths, strict=True)}
-    if labels is None and format_of(files[roles[0]]) == "arff" and (xml := _xml_beside(paths[0])):
-        files["labels"] = File.read(xml)
-    return read_dataset(name_of(paths), files, labels, groups)
+    roles, name = Roles(labels, features, text, groups), name_of(paths)
+    parts = ["full"] if len(paths) == 1 else ["train", "test"]
+    files = {part: File.read(path) for part, path in zip(parts, paths, strict=True)}
+    if apart := label_paths(labels):
+        dataset = read_apart(name, list(files.values()), list(map(File.read, apart)), roles)
+    else:
+        if labels is None and format_of(files[parts[0]]) == "arff" and (xml := _xml_beside(paths[0])):
+            files["labels"] = File.read(xml)
+        dataset = read_dataset(name, files, roles)
+    _say_if_leaking(dataset)
+    return dataset
+
+
+def label_paths(labels: object) -> list[Path]:
+    """The files that hold the labels, if that is what `labels` names. A column may be called `a.t` too."""
+    if not isinstance(labels, str | os.PathLike):
+        return []
+    text = os.fspath(labels).strip()
+    suffix = plain_name(text).suffix.lower()
+    exists = any(_path(part.strip()).is_file() for part in (text, *text.split(",")))
+    is_plainly_file = suffix in (".csv", ".tsv", ".txt", ".arff", ".xlsx", ".mat", ".npy", ".npz")
+    return paths_of(text) if is_plainly_file or (suffix and suffix in SUFFIXES and exists) else []
+
+
+def _say_if_leaking(dataset: Dataset) -> None:
+    if dataset.given_split is None:
+        return
+    train, test = dataset.given_split
+    keys = list(zip(row_keys(dataset.X), row_keys(dataset.Y), strict=True))
+    trained = {keys[row] for row in train}
+    if n_shared := sum(keys[row] in trained for row in test):
+        logger.warning(
+            "%s: %d of the %d test rows are copies of training rows.", dataset.name, n_shared, len(test)
+        )
 
 
 def is_named(source: str | os.PathLike) -> bool:

@@ -17,7 +17,7 @@ _TRUTH = {"false": 0.0, "true": 1.0}
 def read_matrix(path: str | os.PathLike, variable: str | None = None) -> Array:
     """Read a float64 matrix, the way round it was saved. A missing value is NaN, and infinity is kept.
 
-    A CSV or TSV file may have a header, R's unnamed first column of row names, and TRUE and FALSE. Of a .mat
+    A table may have a header, R's unnamed first column of row names, and TRUE and FALSE. Of a .mat
     or .npz file, `variable` is read; it may be left out where there is only one.
     """
     file = File.read(Path(path))
@@ -28,6 +28,8 @@ def read_matrix(path: str | os.PathLike, variable: str | None = None) -> Array:
     names = [name for name in found if variable is None or fold_name(name) == fold_name(variable)]
     if variable in names:
         names = [variable]
+    if file.suffix == ".npy":
+        names = list(found)
     if len(names) != 1:
         wanted = "exactly one variable" if variable is None else f"a variable {variable!r}"
         raise InputError(f"{file.name}: expected {wanted}, but found {', '.join(found) or 'none'}.")
@@ -42,6 +44,8 @@ def _from_text(file: File) -> Array:
         raise InputError(f"{file.name}: there are no rows of data.")
     values = np.array(sheet.values, order="C")
     for j, column in enumerate(sheet.columns):
+        if column.fault:
+            raise InputError(column.fault)
         for code, level in enumerate(column.levels or ()):
             rows = sheet.values[:, j] == code
             if level not in _TRUTH:

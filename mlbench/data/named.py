@@ -9,11 +9,12 @@ from mlbench.data.catalogue import Entry
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.download import DataUnavailable, obtain
 from mlbench.data.reading import read_dataset
+from mlbench.data.roles import Roles
 
 
 def load_named(entry: Entry, groups: str | None = None) -> Dataset:
     files = {role: obtain(entry, remote) for role, remote in entry.files.items()}
-    dataset = read_dataset(entry.name, files, entry.label_columns, groups)
+    dataset = read_dataset(entry.name, files, Roles(entry.label_columns, groups=groups))
     rows, labels = dataset.Y.shape
     features = (dataset.declared_features or 0) + bool(groups)
     found, expected = (rows, features, labels), (entry.rows, entry.features, entry.labels)

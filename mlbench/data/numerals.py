@@ -14,6 +14,15 @@ _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<group>[ .,'])\d{3}(?:(?P=group)\d{3})*(?:(?!(?P=group))[.,]\d+)?"
 )
 
+_CURRENCY = re.compile(r"(?:US|[ACR])?[$€£¥￥₹₩₽]|\b(?:USD|EUR|GBP|CHF|CNY|RMB|JPY|INR)\b|元")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
+_DATE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d|\d{4}年\d\d?月\d\d?日"
+    rf"|\d\d?\.?[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:(?:T|,? ){_TIME})?",
+    re.IGNORECASE,
+)
+
 
 def _normal(cell: str) -> str:
     return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
@@ -26,6 +35,25 @@ def is_missing(cell: str) -> bool:
 def is_number(cell: str) -> bool:
     cell = _normal(cell).removesuffix("%").rstrip()
     return len(cell) < 400 and bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
+
+
+def amounts(cells: Iterable[str]) -> dict[str, str]:
+    """Each cell without its currency, if all are prices in the same one. Otherwise nothing.
+
+    >>> amounts(["$1,200", "-$5"]), amounts(["$5", "5 €"])
+    ({'$1,200': '1,200', '-$5': '-5'}, {})
+    """
+    found, currencies = {}, set()
+    for cell in cells:
+        currencies.update(_CURRENCY.findall(cell))
+        found[cell] = _CURRENCY.sub("", cell, count=1).strip()
+        if len(currencies) > 1 or not is_number(found[cell]):
+            return {}
+    return found if currencies else {}
 
 
 @dataclass(frozen=True)
@@ -44,12 +72,12 @@ class Numerals:
         marks = set()
         for cell in cells:
             if ("," in cell and "," not in marks) or ("." in cell and "." not in marks):
-                number = _normal(re.split(r"[±+(%]", cell.lstrip("+"))[0].strip())
+                number = _normal(re.split(r"[±+(%]", _CURRENCY.sub("", cell).lstrip("+"))[0].strip())
                 if is_number(number) and not _GROUPED.fullmatch(number):
                     marks |= set(number) & set(".,")
         return cls(frozenset(marks or usual_mark))
 
-    def read(self, cell: str) -> float:
+    def read(self, cell: str, *, is_money: bool = False) -> float:
         """The cell's value, NaN if it is marked as missing; a ValueError says why it is neither."""
         if is_missing(cell):
             return math.nan
@@ -59,7 +87,9 @@ class Numerals:
         if text.endswith("%"):
             return self.read(text[:-1].rstrip()) / 100
         grouped = _GROUPED.fullmatch(text)
-        if grouped and not _PLAIN.fullmatch(text):
+        if grouped and (
+            not _PLAIN.fullmatch(text) or (is_money and grouped["group"] not in self.decimal_marks)
+        ):
             text = text.replace(grouped["group"], "")
         elif grouped and grouped["group"] not in self.decimal_marks:
             raise ValueError(

@@ -1,67 +1,69 @@
 """From the files of one data set, in any format, to a `Dataset`."""
 
+import logging
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import reduce
 
 import numpy as np
-from scipy import sparse
 
 from mlbench.arrays import Array
-from mlbench.data.coding import to_dataset
+from mlbench.data import label_file
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.files import File, plain_name
-from mlbench.data.formats import arff, delimited, libsvm, matlab, npz, variables
-from mlbench.data.labels import LabelSpec, choose
-from mlbench.data.sheet import Sheet, stack
+from mlbench.data.formats import arff, delimited, libsvm, matlab, npz, variables, workbook
+from mlbench.data.labels import choose
+from mlbench.data.roles import Roles, to_dataset
+from mlbench.data.sheet import Sheet, row_keys, stack
 from mlbench.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 _FORMATS = {
     ".arff": "arff",
-    ".csv": "delimited",
-    ".tsv": "delimited",
-    ".tab": "delimited",
-    ".svm": "libsvm",
-    ".libsvm": "libsvm",
-    ".svmlight": "libsvm",
+    **dict.fromkeys((".csv", ".tsv", ".tab", *workbook.SUFFIXES), "delimited"),
+    **dict.fromkeys((".svm", ".libsvm", ".svmlight"), "libsvm"),
     ".mat": "matlab",
     ".npz": "npz",
+    ".npy": "npz",
     ".zip": "zip",
 }
 _ANY_TEXT = ("", ".txt", ".dat", ".data", ".train", ".test", ".t")
+_NOTES = re.compile(r"read.?me|licen[cs]e|copying|notes?|citation|changes|description", re.IGNORECASE)
+SUFFIXES = (*_FORMATS, *_ANY_TEXT)
 VARIABLE_READERS = {"matlab": matlab.variables, "npz": npz.variables}
 
 
 def format_of(file: File) -> str:
-    if file.suffix in _FORMATS:
-        return _FORMATS[file.suffix]
-    if file.suffix not in _ANY_TEXT:
+    if file.suffix not in SUFFIXES:
         raise InputError(
-            f"{file.name}: cannot read {file.suffix}. Use ARFF, CSV, TSV, LIBSVM, .mat, .npz or .zip."
+            f"{file.name}: cannot read {file.suffix}. "
+            "Use ARFF, CSV, TSV, LIBSVM, .xlsx, .mat, .npy, .npz or .zip."
         )
-    start = file.content[:100_000]
+    kind, start = _FORMATS.get(file.suffix), file.content[:100_000]
+    if kind in (None, "libsvm") and libsvm.MATRIX_START.match(start):
+        return "fastxml"
+    if kind:
+        return kind
     if re.search(rb"(?i)@attribute\s", start):
         return "arff"
     return "libsvm" if re.search(rb"(?m)^[\d,]*[ \t]+\d+:\S", start) else "delimited"
 
 
-def read_dataset(
-    name: str, files: Mapping[str, File], spec: LabelSpec = None, groups: str | None = None
-) -> Dataset:
-    """Read files by role: "full", or "train" and "test", or all three; and "labels", a Mulan XML file."""
+def read_dataset(name: str, files: Mapping[str, File], roles: Roles) -> Dataset:
+    """Read files by their part: "full", or "train" and "test", or all three; and "labels", a Mulan XML file."""
     if "full" in files and format_of(files["full"]) == "zip":
-        files = _roles(files["full"])
-    full = _sheet([files["full"]], spec, groups) if "full" in files else None
-    parts = _sheet([files["train"], files["test"]], spec, groups) if "train" in files else None
-    sheet = full or parts
+        files = _parts(files["full"])
+    full = _sheet([files["full"]], roles) if "full" in files else None
+    parts = _sheet([files["train"], files["test"]], roles) if "train" in files else None
+    sheet, first = full or parts, files.get("full") or files["train"]
     assert sheet is not None
-    keeps_labels_apart = format_of(files.get("full") or files["train"]) not in ("arff", "delimited")
-    if spec is not None and keeps_labels_apart and sheet.labels is not None:
-        spec = None
-    dataset = to_dataset(name, sheet, choose(sheet, spec, files.get("labels")), groups)
+    keeps_labels_apart = format_of(first) not in ("arff", "delimited") and sheet.labels is not None
+    labels = choose(sheet, None if keeps_labels_apart else roles.labels, files.get("labels"))
+    dataset = to_dataset(name, replace(sheet, labels=labels), sheet.take(labels), _for_columns(first, roles))
     if full and parts:
         rows = _find_rows(parts, full)
         with warnings.catch_warnings(action="ignore", category=OverlapWarning):  # a run on the split warns
@@ -69,11 +71,59 @@ def read_dataset(
     return dataset
 
 
-def _sheet(files: list[File], spec: LabelSpec, groups: str | None) -> Sheet:
+def read_apart(name: str, features: Sequence[File], labels: Sequence[File], roles: Roles) -> Dataset:
+    """Read a file of features and a file of labels, or a train and a test file of each."""
+    if len(features) != len(labels):
+        names = ",".join(file.name for file in labels)
+        raise InputError(f"{names}: give --labels one file for each file of features, as in TRAIN,TEST.")
+    if len(features) == 2 and all(format_of(file) == "libsvm" for file in features):
+        sheet, targets = label_file.aligned(libsvm.read(*features), stack(*map(_labels_alone, labels)))
+    else:
+        parts = [
+            label_file.aligned(features_alone(x, roles.features), _labels_alone(y))
+            for x, y in zip(features, labels, strict=True)
+        ]
+        sheet, targets = (reduce(stack, sheets) for sheets in zip(*parts, strict=True))
+    sheet = label_file.joined(sheet, targets)
+    targets = replace(targets, columns=sheet.columns[-len(targets.columns) :])
+    return to_dataset(name, sheet, targets, _for_columns(features[0], roles))
+
+
+def features_alone(file: File, chosen: str | Sequence[str] | None = None) -> Sheet:
+    """The sheet of a file that need not hold labels."""
+    kind = format_of(file)
+    if kind not in VARIABLE_READERS:
+        return _sheet([file], Roles())
+    found = VARIABLE_READERS[kind](file)
+    return variables.one_side(
+        file.name, found, variables.FEATURES, variables.chosen(file.name, found, chosen)
+    )
+
+
+def _labels_alone(file: File) -> Sheet:
+    kind = format_of(file)
+    if kind in VARIABLE_READERS:
+        return variables.one_side(file.name, VARIABLE_READERS[kind](file), variables.LABELS)
+    sheet = _sheet([file], Roles())
+    return sheet.take(sheet.labels) if sheet.labels else sheet
+
+
+def _for_columns(file: File, roles: Roles) -> Roles:
+    """The roles, without a --features that has been spent on choosing variables."""
+    if roles.features and (read := VARIABLE_READERS.get(format_of(file))):
+        return (
+            replace(roles, features=None)
+            if variables.chosen(file.name, read(file), roles.features)
+            else roles
+        )
+    return roles
+
+
+def _sheet(files: list[File], roles: Roles) -> Sheet:
     """The sheet of one file, or of a train file above a test file."""
     if all(format_of(file) == "libsvm" for file in files):
         return libsvm.read(*files)
-    first, *rest = sheets = [_read(file, spec, groups) for file in files]
+    first, *rest = sheets = [_read(file, roles) for file in files]
     for file, sheet in zip(files, sheets, strict=True):
         if not sheet.rows:
             raise InputError(f"{file.name}: there are no rows of data.")
@@ -82,30 +132,43 @@ def _sheet(files: list[File], spec: LabelSpec, groups: str | None) -> Sheet:
     return stack(first, *rest) if rest else first
 
 
-def _read(file: File, spec: LabelSpec, groups: str | None) -> Sheet:
+def _read(file: File, roles: Roles) -> Sheet:
     kind = format_of(file)
     if kind in VARIABLE_READERS:
         found = VARIABLE_READERS[kind](file)
-        label_variable = spec if isinstance(spec, str) and spec in found else None
-        return variables.to_sheet(file.name, found, label_variable, groups)
+        label_variable = roles.labels if isinstance(roles.labels, str) and roles.labels in found else None
+        features = variables.chosen(file.name, found, roles.features)
+        return variables.to_sheet(file.name, found, label_variable, roles.groups, features)
     if kind == "zip":
-        raise InputError(
-            f"{file.name}: an archive cannot be one half of a split. Give it alone, or unpack it."
-        )
+        raise InputError(f"{file.name}: an archive must hold a whole data set. Give it alone, or unpack it.")
     if kind == "libsvm":
         raise InputError(f"{file.name}: both halves of a split must be LIBSVM files, or neither.")
-    return arff.read(file) if kind == "arff" else delimited.read(file)
+    return {"arff": arff.read, "delimited": delimited.read, "fastxml": libsvm.read_matrix}[kind](file)
 
 
-def _roles(archive: File) -> dict[str, File]:
+def _data_among(members: Sequence[File]) -> list[File]:
+    """Those whose ending names a format; or else text in a known format; or else any text but notes."""
+    if named := [member for member in members if _FORMATS.get(member.suffix, "zip") != "zip"]:
+        return named
+    texts = [
+        member.unpacked()
+        for member in members
+        if member.suffix in _ANY_TEXT and not _NOTES.match(plain_name(member.name).name)
+    ]
+    known = [member for member in texts if format_of(member) != "delimited"]
+    for member in texts if known else ():
+        if member not in known:
+            logger.info("%s is not read.", member.name)
+    return known or texts
+
+
+def _parts(archive: File) -> dict[str, File]:
     found = defaultdict(list)
-    for member in archive.members():
-        if member.suffix == ".xml":
-            found["labels"].append(member)
-        elif _FORMATS.get(member.suffix, "zip") != "zip":
-            part = re.search(r"(?<![a-z])(train|test)(?![a-z])", plain_name(member.name).stem.lower())
-            found[part[1] if part else "full"].append(member)
-    xml = found.pop("labels", [])
+    members = archive.members()
+    xml = [member for member in members if member.suffix == ".xml"]
+    for member in _data_among(members):
+        part = re.search(r"(?<![a-z])(train|test)(?![a-z])", plain_name(member.name).name.lower())
+        found[part[1] if part else "full"].append(member)
     data = [member for members in found.values() for member in members]
     if len(data) == 1:
         found = defaultdict(list, full=data)
@@ -115,7 +178,7 @@ def _roles(archive: File) -> dict[str, File]:
             f"{archive.name}: expected one data set, whole or as a train and a test file, but found {names}. "
             "Unpack it and name the files to read."
         )
-    return {role: members[0].gunzipped() for role, members in (found | {"labels": xml}).items() if members}
+    return {role: members[0].unpacked() for role, members in (found | {"labels": xml}).items() if members}
 
 
 def _find_rows(parts: Sheet, full: Sheet) -> Array:
@@ -124,13 +187,7 @@ def _find_rows(parts: Sheet, full: Sheet) -> Array:
     Equal rows are handed out in turn. Only if the parts repeat a row more often than the full file does, as
     genbase's do once, is a number used twice.
     """
-    values = sparse.csr_array(stack(full, parts).values)
-    values.eliminate_zeros()
-    values.sort_indices()
-    keys = [
-        values.indices[start:stop].tobytes() + values.data[start:stop].tobytes()
-        for start, stop in pairwise(values.indptr)
-    ]
+    keys = row_keys(stack(full, parts).values)
     unused = defaultdict(list)
     for row in reversed(range(full.rows)):
         unused[keys[row]].append(row)

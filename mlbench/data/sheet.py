@@ -1,9 +1,14 @@
 """A file's cells before labels are told from features: what every reader returns."""
 
 import difflib
+import fnmatch
+import hashlib
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -11,18 +16,35 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
+from mlbench.data.numerals import is_missing
 from mlbench.errors import InputError, fold_name
 
 Locator: TypeAlias = Callable[[int], str]
 
+IDENTIFIER = "is an identifier"
+FREE_TEXT = "is free text (--text counts its words)"
+
 
 @dataclass(frozen=True)
 class Column:
-    """A numeric column, or with `levels` a nominal one whose cells hold positions in `levels`."""
+    """A numeric column, or with `levels` a nominal one whose cells hold positions in `levels`.
+
+    What is amiss with a column matters only once its use is known, so a reader records it and goes on.
+
+    Attributes
+    ----------
+    spelling : gives the cells as the file has them, where levels and numbers do not tell.
+    unfit : why it is no feature, such as "is free text".
+    fault : the refusal, should it be a feature.
+    notice : what to say of how it was read, should it be a feature.
+    """
 
     name: str
     levels: tuple[str, ...] | None = None
-    free_text: bool = False  # an ARFF string or date, whose cells hold only a hash of the text
+    spelling: Callable[[], Sequence[str]] | None = None
+    unfit: str = ""
+    fault: str = ""
+    notice: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +59,8 @@ class Sheet:
     labels : the positions of the label columns, where the file itself says which they are.
     train_rows : the number of leading rows that form a given training part.
     candidates : the candidate labels that the file brings, with a column for each label.
+    label_doubt : why what the file says of its labels cannot be used.
+    first_index : the number of a LIBSVM file's first feature.
     """
 
     source: str
@@ -46,6 +70,8 @@ class Sheet:
     labels: Sequence[int] | None = None
     train_rows: int | None = None
     candidates: Array | None = None
+    label_doubt: str = ""
+    first_index: int | None = None
 
     @property
     def names(self) -> list[str]:
@@ -59,13 +85,35 @@ class Sheet:
     def rows(self) -> int:
         return self.values.shape[0]
 
+    @property
+    def is_unnamed(self) -> bool:
+        return is_by_position(self.names)
+
+    def texts(self, position: int) -> Sequence[str]:
+        """A column's cells as text. A missing value may be empty, or marked as the file marks it."""
+        column = self.columns[position]
+        if column.spelling:
+            return column.spelling()
+        cells = dense(self.values[:, [position]]).ravel().tolist()
+        levels = column.levels
+        return [
+            "" if cell != cell else f"{cell:.16g}" if levels is None else levels[int(cell)] for cell in cells
+        ]
+
     def place(self, row: int, column: int) -> str:
         return f"{self.locate(row)}, column {self.columns[column].name!r}"
 
     def take(self, positions: Sequence[int]) -> Self:
         """The sheet of the columns at these positions."""
         columns = tuple(self.columns[position] for position in positions)
-        return replace(self, columns=columns, values=self.values[:, list(positions)], labels=None)
+        values, positions = self.values, list(positions)
+        values = values.take(positions, axis=1) if isinstance(values, np.ndarray) else values[:, positions]
+        return replace(self, columns=columns, values=values, labels=None)
+
+
+def is_by_position(names: Sequence[str]) -> bool:
+    """Whether these are the names that columns get where a file gives none."""
+    return all(re.fullmatch(r"(column|x|y)\d+", name) for name in names)
 
 
 def at_lines(source: str, lines: Sequence[int]) -> Locator:
@@ -108,23 +156,56 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
     agree_on_labels = second.labels is None or first.label_names == second.label_names
     labels = first.labels if agree_on_labels else None
     second = _in_order_of(first, second)
-    columns, recoded = list(first.columns), {}
+    columns, ours_recoded, theirs_recoded = list(first.columns), {}, {}
     for j, (ours, theirs) in enumerate(zip(first.columns, second.columns, strict=True)):
-        if ours.levels == theirs.levels:
+        if ours == theirs:
             continue
-        if ours.levels is None or theirs.levels is None:
-            raise InputError(f"{second.source}: column {ours.name!r} has another type in {first.source}.")
-        levels = tuple(dict.fromkeys(ours.levels + theirs.levels))
-        position = {level: code for code, level in enumerate(levels)}
-        columns[j] = replace(ours, levels=levels)
-        recoded[j] = look_up([position[level] for level in theirs.levels], dense(second.values[:, [j]]))
-    values = one_below_another([first.values, substitute(second.values, recoded)])
+        fault, levels = ours.fault or theirs.fault, ours.levels
+        if (ours.levels is None) != (theirs.levels is None):
+            words, numbers = (first, second) if theirs.levels is None else (second, first)
+            levels, cells = coded([*first.texts(j), *second.texts(j)])
+            known = len(words.columns[j].levels or ())
+            if not (fault or np.isnan(_cells(numbers, j)).all() or len(levels) == known):
+                fault = f"{second.source}: column {ours.name!r} has another type in {first.source}."
+            ours_recoded[j], theirs_recoded[j] = np.split(cells[:, None], [first.rows])
+        elif ours.levels is not None and theirs.levels is not None and ours.levels != theirs.levels:
+            levels = tuple(dict.fromkeys(ours.levels + theirs.levels))
+            position = {level: code for code, level in enumerate(levels)}
+            theirs_recoded[j] = look_up([position[level] for level in theirs.levels], _cells(second, j))
+        columns[j] = Column(
+            ours.name,
+            levels,
+            partial(_both_texts, first, second, j),
+            ours.unfit or theirs.unfit,
+            fault,
+            ours.notice or theirs.notice,
+        )
+    values = one_below_another(
+        [substitute(first.values, ours_recoded), substitute(second.values, theirs_recoded)]
+    )
     locate = one_after_another(first.locate, first.rows, second.locate)
     candidates = None
     if first.candidates is not None and second.candidates is not None:
         candidates = np.vstack([first.candidates, second.candidates])
     source = f"{first.source},{second.source}"
-    return Sheet(source, tuple(columns), values, locate, labels, first.rows, candidates)
+    return Sheet(source, tuple(columns), values, locate, labels, first.rows, candidates, first.label_doubt)
+
+
+def _cells(sheet: Sheet, position: int) -> Array:
+    return dense(sheet.values[:, [position]])
+
+
+def _both_texts(first: Sheet, second: Sheet, position: int) -> list[str]:
+    return [*first.texts(position), *second.texts(position)]
+
+
+def coded(cells: Sequence[str]) -> tuple[tuple[str, ...], Array]:
+    """The levels of cells of text, whatever their letter case, and each cell's position among them."""
+    folded = {cell: cell.casefold() for cell in set(cells) if not is_missing(cell)}
+    levels = tuple(sorted(set(folded.values())))
+    position = {level: code for code, level in enumerate(levels)}
+    codes = {cell: position[level] for cell, level in folded.items()}
+    return levels, np.array([codes.get(cell, np.nan) for cell in cells], np.float64)
 
 
 def look_up(table: Sequence[float], codes: Array) -> Array:
@@ -137,6 +218,12 @@ def substitute(values: Matrix, blocks: dict[int, Matrix]) -> Matrix:
     if not blocks:
         return values
     width = values.shape[1]
+    if isinstance(values, np.ndarray) and sum(block.shape[1] for block in blocks.values()) <= 2 * width:
+        pieces, start = [], 0
+        for j in sorted(blocks):
+            pieces += [values[:, start:j], dense(blocks[j])]
+            start = j + 1
+        return np.hstack([*pieces, values[:, start:]])
     kept = np.setdiff1d(np.arange(width), list(blocks))
     origin = np.concatenate([kept, *(np.full(block.shape[1], j) for j, block in blocks.items())])
     return side_by_side([values[:, kept], *blocks.values()])[:, np.argsort(origin, kind="stable")]
@@ -165,3 +252,62 @@ def find_columns(sheet: Sheet, names: Sequence[str], asked_by: str) -> list[int]
             raise InputError(f"{sheet.source}: there is no column {name!r}, {asked_by}.{hint}")
         positions.append(found[0])
     return positions
+
+
+def listed_names(spec: str | Sequence[str], known: Collection[str]) -> list[str]:
+    """The names and patterns of an option's value. A name may hold commas of its own."""
+    if not isinstance(spec, str):
+        return list(spec)
+    return (
+        [spec.strip()]
+        if spec.strip() in known
+        else [name.strip() for name in spec.split(",") if name.strip()]
+    )
+
+
+def matching(pattern: str, names: Sequence[str]) -> list[int]:
+    return [j for j, name in enumerate(names) if fnmatch.fnmatchcase(name.casefold(), pattern.casefold())]
+
+
+def select(sheet: Sheet, spec: str | Sequence[str], option: str) -> list[int]:
+    """The positions of the columns that an option names, by name or by a pattern such as 'tag_*'."""
+    exact = set(sheet.names)
+    names = listed_names(spec, exact)
+    if not names:
+        raise InputError(f"{sheet.source}: {option} names no column.")
+    patterns = [name for name in names if name not in exact and re.search(r"[*?\[]", name)]
+    positions = find_columns(sheet, [name for name in names if name not in patterns], f"which {option} names")
+    for pattern in patterns:
+        if not (found := matching(pattern, sheet.names)):
+            raise InputError(f"{sheet.source}: no column's name matches the {option} pattern {pattern!r}.")
+        positions += found
+    return sorted(set(positions))
+
+
+def row_keys(values: Matrix) -> list[bytes]:
+    """For each row, a hash that is the same just for rows with the same cells."""
+    if isinstance(values, np.ndarray):
+        return [hashlib.sha256((row + 0.0).tobytes()).digest() for row in values]
+    values = sparse.csr_array(values, copy=True)
+    values.eliminate_zeros()
+    values.sort_indices()
+    return [
+        hashlib.sha256(
+            values.indices[start:stop].astype(np.int64).tobytes() + values.data[start:stop].tobytes()
+        ).digest()
+        for start, stop in pairwise(values.indptr)
+    ]
+
+
+def column_reader(values: Matrix) -> Callable[[int], Array]:
+    if isinstance(values, np.ndarray):
+        return lambda j: values[:, j]
+    by_column = values.tocsc()
+
+    def read(j: int) -> Array:
+        span = slice(*by_column.indptr[j : j + 2])
+        cells = np.zeros(values.shape[0])
+        cells[by_column.indices[span]] = by_column.data[span]
+        return cells
+
+    return read

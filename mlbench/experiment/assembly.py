@@ -10,10 +10,12 @@ from typing import Any
 
 from mlbench.analysis.paper import Claim, Paper
 from mlbench.data import Dataset, catalogue
+from mlbench.data.loading import label_paths
 from mlbench.errors import InputError, fold_name, match_name
 from mlbench.experiment.experiment import Comparison, Experiment, Sweep, refuse_twins
 from mlbench.experiment.method import Method
 from mlbench.experiment.settings import (
+    COLUMN_KEYS,
     EXPERIMENT_KEYS,
     Options,
     checked,
@@ -70,13 +72,10 @@ class _Assembly:
         self._sources: dict[str, DataSource] = {}
 
     def experiment(self) -> Experiment:
-        labels, groups = self._given.get("labels"), self._given.get("groups")
+        roles = {key: self._given.get(key) for key in COLUMN_KEYS}
+        roles["groups"] = roles["groups"] or self._file.get("groups")
         self._added_data = [
-            DataSource(
-                data if isinstance(data, Dataset) else os.fspath(data),
-                labels,
-                groups=groups or self._file.get("groups"),
-            )
+            DataSource(data if isinstance(data, Dataset) else os.fspath(data), **roles)
             for data in self._options.datasets
         ]
         self._added = self._added_methods()
@@ -245,13 +244,14 @@ class _Assembly:
     def _data(self, entry: Mapping[str, Any]) -> DataSource:
         """One object for each data set, so that it is loaded once."""
         if repr(entry) not in self._sources:
-            labels = entry.get("labels", self._given.get("labels", self._file.get("labels")))
-            if isinstance(labels, str) and labels.lower().endswith(".xml"):
-                labels = self._beside_file(labels)
-            groups = entry.get("groups", self._given.get("groups", self._file.get("groups")))
-            self._sources[repr(entry)] = DataSource(
-                self._beside_file(entry["path"]), labels, entry.get("name"), groups
-            )
+            roles = {key: entry.get(key, self._given.get(key, self._file.get(key))) for key in COLUMN_KEYS}
+            labels, is_typed = roles["labels"], "labels" in self._given and "labels" not in entry
+            if isinstance(labels, str):
+                beside = self._beside_file(labels)
+                if labels.lower().endswith(".xml") or (not is_typed and label_paths(beside)):
+                    roles["labels"] = beside
+            source = self._beside_file(entry["path"])
+            self._sources[repr(entry)] = DataSource(source, label=entry.get("name"), **roles)
         return self._sources[repr(entry)]
 
     def _beside_file(self, source: str) -> str:

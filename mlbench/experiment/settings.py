@@ -187,8 +187,12 @@ def _digits(value: Any) -> int:
     return value
 
 
+def _names(value: Any) -> str | tuple[str, ...]:
+    return value if isinstance(value, str) else _list_of(_text)(value)
+
+
 def _dataset(value: Any) -> dict[str, Any]:
-    keys = {"path": _text, "name": _text, "labels": _labels, "groups": _text}
+    keys = {"path": _text, "name": _text, **COLUMN_KEYS}
     table = checked(value, keys) if isinstance(value, dict) else {"path": _text(value)}
     if "path" not in table:
         raise InputError("a data set's table needs a path.")
@@ -251,6 +255,7 @@ ALGORITHM_KEYS: dict[str, Check] = {
     "on": _table_of(_parameters(_value)),
     "tuned_as": _text,
 }
+COLUMN_KEYS: dict[str, Check] = {"labels": _labels, "features": _names, "text": _names, "groups": _text}
 _SHARED_KEYS: dict[str, Check] = {
     "title": _text,
     "datasets": _list_of(_dataset),
@@ -273,8 +278,7 @@ _PAPER_KEYS: dict[str, Check] = {
 EXPERIMENT_KEYS: dict[str, Check] = {
     **_SHARED_KEYS,
     **SEARCH_KEYS,
-    "labels": _labels,
-    "groups": _text,
+    **COLUMN_KEYS,
     "algorithms": lambda value: (
         _table_of(_algorithm)(value) if isinstance(value, dict) else _list_of(_text)(value)
     ),

@@ -29,6 +29,8 @@ class DataSource:
     labels: str | int | Sequence[str] | None = None
     label: str | None = None
     groups: str | None = None
+    features: str | Sequence[str] | None = None
+    text: str | Sequence[str] | None = None
 
     @cached_property
     def entry(self) -> catalogue.Entry | None:
@@ -38,7 +40,7 @@ class DataSource:
     @cached_property
     def dataset(self) -> Dataset:
         if not isinstance(self.source, Dataset):
-            return load(self.source, self.labels, groups=self.groups)
+            return load(self.source, self.labels, groups=self.groups, features=self.features, text=self.text)
         if self.groups and self.source.groups is None:
             raise InputError(
                 f"{self.source.name} has no groups. Give them to load(..., groups=) or Dataset(groups=)."
@@ -120,6 +122,8 @@ class DataSource:
         figures = describe(self.dataset)
         summary = {name: figures[name] for name in ("rows", "features", "labels")}
         summary["cardinality"] = round(figures["cardinality"], 6)
+        if self.dataset.words:
+            summary["text"] = list(self.dataset.coding.vocabularies) if self.dataset.coding else ["text"]
         return summary if self.dataset.groups is None else summary | {"groups": self.groups or "group"}
 
 

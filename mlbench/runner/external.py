@@ -82,7 +82,7 @@ def write_splits(
                 f"{name}/repeat{split.repeat:02}-fold{split.fold:02}",
                 training_part(dataset, split.train, protocol),
             )
-            X_train, X_test = prepared_features(training.X, dataset.X[split.test], its_scaling)
+            X_train, X_test = prepared_features(training.X, dataset.X[split.test], its_scaling, dataset.words)
             matrices = {
                 "X_train": X_train,
                 "Y_train": training.Y,

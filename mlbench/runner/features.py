@@ -1,4 +1,7 @@
-"""The features that a model sees: missing values filled and columns scaled, both from training rows alone."""
+"""The features that a model sees: filled, scaled and weighted as the training rows alone decide."""
+
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -7,8 +10,36 @@ from mlbench.arrays import Array, Matrix
 from mlbench.scaling import ColumnScaler
 
 
-def prepared_features(X_train: Matrix, X_test: Matrix, scaling: str) -> tuple[Matrix, Matrix]:
-    """Return fresh copies of the training and test features, ready for any algorithm."""
+def prepared_features(
+    X_train: Matrix, X_test: Matrix, scaling: str, words: Sequence[int] = ()
+) -> tuple[Matrix, Matrix]:
+    """Return fresh copies of the training and test features, ready for any algorithm.
+
+    `words` is the data set's. Their columns are not scaled, which would undo their weights.
+    """
+    if not words:
+        return _scaled(X_train, X_test, scaling)
+    ends = X_train.shape[1] - sum(words) + np.cumsum([0, *words])
+    blocks = [_scaled(X_train[:, : ends[0]], X_test[:, : ends[0]], scaling)] if ends[0] else []
+    blocks += [_tf_idf(X_train[:, start:stop], X_test[:, start:stop]) for start, stop in pairwise(ends)]
+    X_train, X_test = (
+        sparse.hstack(list(map(sparse.csr_array, side)), "csr") for side in zip(*blocks, strict=True)
+    )
+    return X_train, X_test
+
+
+def _tf_idf(train: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
+    """Words that no training row has are dropped first, so that they count in no row's length either."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    seen = np.flatnonzero(train.sum(axis=0))
+    if not len(seen):
+        return np.zeros((train.shape[0], 1)), np.zeros((test.shape[0], 1))
+    weights = TfidfTransformer().fit(train[:, seen])
+    return weights.transform(train[:, seen]), weights.transform(test[:, seen])
+
+
+def _scaled(X_train: Matrix, X_test: Matrix, scaling: str) -> tuple[Matrix, Matrix]:
     if any(np.isnan(_values(X)).any() for X in (X_train, X_test)):
         X_train, X_test = X_train.copy(), X_test.copy()
         means = _column_means(X_train)

@@ -82,7 +82,7 @@ class Job:
             X = dataset.X[self.train[:: max(1, len(self.train) // 40)]]
             Y = np.eye(3, dtype=np.uint8)[np.arange(X.shape[0]) % 3]
             with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
-                X, _ = prepared_features(X, X, self.scaling)
+                X, _ = prepared_features(X, X, self.scaling, dataset.words)
                 algorithm.create(**algorithm.test_settings).fit(X, Y).predict(X)
         return Outcome()
 
@@ -121,7 +121,7 @@ class FitJob(Job):
 
     def _run(self, training: Dataset, dataset: Dataset) -> Outcome:
         cpu_start = time.process_time()
-        X_train, X_test = prepared_features(training.X, dataset.X[self.test], self.scaling)
+        X_train, X_test = prepared_features(training.X, dataset.X[self.test], self.scaling, dataset.words)
         chain = self.method.chain(self.parameters, self.seed)
         start = time.perf_counter()
         chain.fit(X_train, training.Y, training.groups)

@@ -60,7 +60,7 @@ class Task:
     def _seed(self, *parts: Any) -> int:
         # The data enters by its shape alone: a hash of its values would let test rows move a model's seed.
         dataset = self.cell.data.dataset
-        return seed_from(self.row.seed, dataset.X.shape, dataset.Y.shape, self.row.method, *parts)
+        return seed_from(self.row.seed, dataset.shape_without_words, dataset.Y.shape, self.row.method, *parts)
 
 
 def tasks_of(cell: Cell) -> list[Task]:

@@ -103,7 +103,9 @@ class Trials:
             if not self._keep_folds:
                 self._folds.clear()
             training, held_out = self._training, self._fold_of == fold
-            X, X_held_out = prepared_features(training.X[~held_out], training.X[held_out], self._scaling)
+            X, X_held_out = prepared_features(
+                training.X[~held_out], training.X[held_out], self._scaling, training.words
+            )
             groups = None if training.groups is None else training.groups[~held_out]
             self._folds[fold] = Fold(X, training.Y[~held_out], X_held_out, groups=groups)
         return self._folds[fold]

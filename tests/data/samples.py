@@ -49,19 +49,41 @@ def mat5(**variables):
     return stream.getvalue()
 
 
+def cell(*items):
+    array = np.empty((1, len(items)), object)
+    for k, item in enumerate(items):
+        array[0, k] = item
+    return array
+
+
+def _store(parent, name, value):
+    if isinstance(value, dict):
+        parent.create_group(name).attrs["MATLAB_class"] = np.bytes_("struct")
+        for field, item in value.items():
+            _store(parent[name], field, item)
+    elif sparse.issparse(value):
+        value, group = sparse.csc_array(value), parent.create_group(name)
+        group.attrs["MATLAB_sparse"] = np.uint64(value.shape[0])
+        group["jc"] = value.indptr.astype(np.uint64)
+        if value.nnz:
+            group["data"], group["ir"] = value.data, value.indices.astype(np.uint64)
+    elif value.dtype == object:
+        items = parent.file.require_group("#refs#")
+        references = [[_store(items, str(len(items)), item).ref] for item in value.flat]
+        parent.create_dataset(name, data=references, dtype=h5py.ref_dtype).attrs["MATLAB_class"] = np.bytes_(
+            "cell"
+        )
+    else:
+        parent[name] = value.T
+    return parent[name]
+
+
 def mat73(edit=None, **variables):
     """HDF5 behind MATLAB's header, with matrices transposed and sparse ones as groups."""
     stream = io.BytesIO()
     with h5py.File(stream, "w", userblock_size=512) as hdf:
         for name, value in variables.items():
-            if sparse.issparse(value):
-                value, group = sparse.csc_array(value), hdf.create_group(name)
-                group.attrs["MATLAB_sparse"] = np.uint64(value.shape[0])
-                group["jc"] = value.indptr.astype(np.uint64)
-                if value.nnz:
-                    group["data"], group["ir"] = value.data, value.indices.astype(np.uint64)
-            else:
-                hdf[name] = np.asarray(value).T
+            _store(hdf, name, value)
         if edit:
             edit(hdf)
     return b"MATLAB 7.3 MAT-file".ljust(512) + stream.getvalue()[512:]

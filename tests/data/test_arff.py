@@ -110,7 +110,7 @@ def test_bad_xml(saved, content, cause):
         ("{0 4,0 1}", "twice"),
         ("{-1 4}", "sparse row"),
         ("{0 4,3", "sparse row"),
-        ("{0 4},{2}", "sparse row"),
+        ("{0 4},{two}", "sparse row"),
     ],
 )
 def test_bad_row_is_named(saved, row, cause):
@@ -132,3 +132,24 @@ def test_bad_row_is_named(saved, row, cause):
 )
 def test_bad_header_is_named(saved, old, new, cause):
     assert cause in refusal(saved("d.arff", ARFF.replace(old, new)))
+
+
+@pytest.mark.parametrize("ending", [",", ", {0.5}"])
+def test_endings_of_moa_and_weka(saved, ending):
+    header, rows = ARFF.split("@data\n")
+    assert_holds(load(saved("d.arff", f"{header}@data\n{rows.replace(chr(10), ending + chr(10))}")))
+
+
+@pytest.mark.parametrize(
+    ("declared", "cells", "names"),
+    [
+        ("a/b,c", ["a/b", "c@a"], ("a", "a/b", "c")),
+        ("root/a, a/b, root/c", ["b", "c@a"], ("a", "b", "c")),
+    ],
+)
+def test_hierarchy_gives_each_row_its_ancestors(saved, declared, cells, names):
+    text = f"@relation r\n@attribute class hierarchical {declared}\n@attribute x real\n@data\n"
+    dataset = load(saved("d.arff", f"{text}{cells[0]},1\n{cells[1]},2\n"))
+    assert_holds(dataset, [[1], [2]], [[1, 1, 0], [1, 0, 1]])
+    assert dataset.label_names == names
+    assert "line 5, column 'class': 'z' is not" in refusal(saved("d.arff", f"{text}z,1\n"))

@@ -1,10 +1,14 @@
 import re
+from datetime import datetime
 
 import numpy as np
+import openpyxl
 import pytest
 
 from mlbench.data import load
+from mlbench.data.formats import bulk, delimited
 from mlbench.data.numerals import Numerals
+from mlbench.errors import InputError
 from tests.data.samples import CSV, X, Y, assert_holds, refusal
 
 HEADER, *ROWS = CSV.splitlines()
@@ -143,3 +147,74 @@ def test_numerals(cell, beside, value):
 def test_doubtful_numeral_is_refused(cell, beside):
     with pytest.raises(ValueError, match="decimals or thousands"):
         Numerals.of([cell, beside]).read(cell)
+
+
+@pytest.fixture
+def in_bulk(monkeypatch):
+    """Treat every file as a large one, and note whether pandas read it."""
+    outcomes, read = [], delimited._in_bulk
+    monkeypatch.setattr(delimited, "_HEAD_CELLS", 0)
+    monkeypatch.setattr(bulk, "_CHUNK_CELLS", 50)
+    monkeypatch.setattr(delimited, "_in_bulk", lambda *given: outcomes.append(read(*given)) or outcomes[-1])
+
+    def both(path):
+        found = []
+        for least in (10**9, 0):
+            monkeypatch.setattr(delimited, "BULK_BYTES", least)
+            try:
+                dataset = load(path, -2)
+                found.append((dataset.fingerprint, dataset.feature_names))
+            except InputError as error:
+                found.append(str(error))
+        assert found[0] == found[1]
+        return bool(outcomes and outcomes.pop())
+
+    return both
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_large_files_read_like_small_ones(saved, in_bulk, form):
+    text = FORMS[form]
+    body = "".join(line + "\n" for line in text.splitlines()[-4:])
+    was_fast = in_bulk(saved("d.csv", text.rstrip("\n") + "\n" + body * 8))
+    assert was_fast or form in ("spaces", "quoted decimal commas", "blank rows", "R row names")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *("4,0,0,1", "4,0,0,1,1,1", "4,0,0,1,1,", ",,,,", "4,0,0,3,1", '"4,0,0,1,1', "```", "4,0\0,0,1,1"),
+        *(
+            f"4,{cell},0,1,1"
+            for cell in ("NA", " n/A ", "5%", "zero", "True", "1_0", '"0,5"', '"1,234"', "inf")
+        ),
+        *(f"4,{cell},0,1,1" for cell in ("0.1234567890123456789e-7", "1" * 30, "None", "1e", "0x1", "+.5")),
+    ],
+)
+def test_late_oddities_read_as_in_small_files(saved, in_bulk, row):
+    in_bulk(saved("d.csv", "\n".join([HEADER, *ROWS * 8, row, *ROWS])))
+
+
+def test_bulk_keeps_quoted_words(saved, in_bulk):
+    rows = [f'"{word}",{row}' for word in ("a, b", "c\nd", 'e""f', "") for row in ROWS * 2]
+    assert in_bulk(saved("d.csv", "\n".join([f"kind,{HEADER}", *rows])))
+
+
+@pytest.mark.parametrize("cell", ["wet; shaded", "a;b;c;d;e;f;g", "x\ty"])
+def test_other_separators_within_cells(saved, cell):
+    text = "\n".join([f"site,{HEADER}", *(f"{cell},{row}" for row in ROWS)])
+    assert_holds(load(saved("d.csv", text), -2, features="a,b,c"))
+
+
+def test_workbook(tmp_path, caplog):
+    caplog.set_level("INFO")
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("plots")
+    sheet.append(["My data"])
+    sheet.append([None, "seen", *HEADER.split(",")])
+    for x, y in zip(X.tolist(), Y.tolist(), strict=True):
+        sheet.append([None, datetime(2021, 6, 27), *x, *map(bool, y)])
+    book.create_sheet("notes")
+    book.save(tmp_path / "d.xlsx")
+    assert_holds(load(tmp_path / "d.xlsx", -2))
+    assert "reading the sheet 'plots', and not 'notes'" in caplog.text

@@ -45,3 +45,9 @@ def test_bad_row_is_named(saved, row, cause):
 
 def test_cut_off_file_with_sizes(saved):
     assert "declares 5 rows, but has 4" in refusal(saved("d.svm", "5 4 2\n" + LIBSVM))
+
+
+def test_header_is_held_to(saved):
+    assert_holds(load(saved("d.svm", "4 3 2\n" + LIBSVM)))
+    assert "line 2: index 3 is past the 2 features" in refusal(saved("d.svm", "4 2 2\n" + LIBSVM))
+    assert "line 3: index 1 is past the 1 labels" in refusal(saved("d.svm", "4 3 1\n" + LIBSVM))

@@ -1,8 +1,10 @@
 """Small files that ask for huge amounts of memory, read by a process that may not have it."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 import subprocess
 import sys
 import zipfile
@@ -61,6 +63,8 @@ def test_oversized_input_is_refused_within_a_memory_cap(saved):
         "sizes.svm": (f"4 {10**12} 2\n{LIBSVM}", "line 1"),
         "cells.svm": ("99999 1:1\n" * 30_000, "label cells is past the limit"),
         "bomb.arff.gz": (gzip.compress(MEGABYTE) * 5_000, "unpacks to over"),
+        "bomb.csv.bz2": (bz2.compress(MEGABYTE) * 200, "unpacks to over"),
+        "bomb.csv.xz": (lzma.compress(MEGABYTE, preset=0) * 200, "unpacks to over"),
         "bomb.zip": (zip_bomb(), "unpacks to over"),
         "many.zip": (zipped({f"{k}.arff": "" for k in range(1001)}), "members is past the limit"),
         "entities.arff": (ARFF, "may not declare XML entities"),

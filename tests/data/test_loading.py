@@ -1,8 +1,11 @@
 """Whole files: round trips, pairs of files, archives and damage."""
 
+import bz2
 import gzip
 import io
+import lzma
 from contextlib import suppress
+from functools import partial
 
 import arff
 import numpy as np
@@ -37,6 +40,7 @@ def as_libsvm(X, Y):
     return stream.getvalue()
 
 
+PACKINGS = {"": bytes, ".gz": gzip.compress, ".bz2": bz2.compress, ".xz": partial(lzma.compress, preset=0)}
 WRITERS = {
     "dense.arff": as_arff,
     "sparse.arff": lambda X, Y: as_arff(X, Y, lambda row: {j: cell for j, cell in enumerate(row) if cell}),
@@ -66,11 +70,11 @@ def data_sets(draw):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-@given(data=data_sets(), packed=st.booleans())
+@given(data=data_sets(), packed=st.sampled_from(list(PACKINGS)))
 def test_round_trip(tmp_path_factory, name, data, packed):
     content = WRITERS[name](*data)
-    path = tmp_path_factory.getbasetemp() / (f"{name}.gz" if packed else name)
-    path.write_bytes(gzip.compress(content) if packed else content)
+    path = tmp_path_factory.getbasetemp() / (name + packed)
+    path.write_bytes(PACKINGS[packed](content))
     assert_holds(load(path, "l*" if name.endswith("sv") else None), *data)
 
 
@@ -153,7 +157,7 @@ def test_archive_with_full_file_parts_and_xml(saved, tmp_path):
         ("d.zip", zipped({"d.arff": ARFF})[:-30], "cut off"),
         ("d.arff.gz", gzip.compress(ARFF.encode())[:-20], "cut off"),
         ("d.mat", "not MATLAB", "not a MATLAB file"),
-        ("d.xlsx", "", "cannot read .xlsx"),
+        ("d.xlsx", zipped({"notes.txt": ""}), "not an Excel workbook"),
         ("d.pkl", "", "cannot read .pkl"),
     ],
     ids=range(7),

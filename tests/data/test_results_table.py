@@ -34,6 +34,11 @@ FORMS = {
     "row numbers": ",data,A,B\n0,yeast,0.812,0.79\n1,scene,0.5,1\n",
     "names last": "A,B,data\n0.812,0.79,yeast\n0.5,1,scene\n",
     "summary rows": PLAIN + "Average,0.656,0.895\nAvg. rank,1.5,1.5\nwin/tie/loss,1/0/1,-\n",
+    "more summaries": PLAIN + "Mean rank (all),1.5,1.5\np-value,0.1,0.2\nW/T/L,1/0/1,-\n平均排名,1,2\n",
+    "sizes": "data,#Labels,N,A,B,Words\nyeast,14,2417,0.812,0.79,103\nscene,6,2407,0.5,1,294\n",
+    "long": "Model,AP,Data set\nA,0.812,yeast\nB,0.79,yeast\nA,0.5,scene\nB,1,scene\n",
+    "long, other headings": "on,by,v\nyeast,A,0.812\nyeast,B,0.79\nscene,A,0.5\nscene,B,1\n",
+    "folds": "data,Fold,A,B\nyeast,1,0.8,0.79\nyeast,2,0.824,0.79\nscene,1,0.5,1\n",
     "other columns": "data,A,A std,B,Mean,Remarks\nyeast,0.812,0.1,0.79,0.8,ok\nscene,0.5,0.1,1,0.75,\n",
 }
 
@@ -63,7 +68,7 @@ def test_forms_read_alike(saved, form):
         (PLAIN.replace("scene", "yeast"), "line 3: the data set 'yeast' has a row already"),
         (PLAIN.replace("B", "A"), "more than one column"),
         (PLAIN.partition("\n")[2], "must name the algorithms"),
-        ("A,B\n0.8,0.7\n0.5,0.6\n", "no column names the data sets"),
+        ("Method,s1,s2\nA,0.8,0.7\nB,0.5,0.6\n", "give --transpose"),
         ("data,A,B\nyeast,0.8,\n", "Column 'B' has no figures"),
         ("data,A,B\n", "a row for each data set"),
     ],
@@ -109,3 +114,34 @@ def test_out_writes_each_diagram(cli, saved, tmp_path):
 )
 def test_wrong_call(cli, saved, options):
     assert cli("compare", saved(PLAIN), *options.split(), status=2).stderr.count("\n") == 1
+
+
+def test_transposed(saved):
+    turned = saved("Method,yeast,scene,Avg\nA,0.812,0.5,0.66\nB,0.79,1,0.9\n")
+    pd.testing.assert_frame_equal(read_results(turned, transpose=True), EXPECTED)
+    assert list(read_results(turned, transpose=False)) == ["yeast", "scene"]
+    assert list(read_results(saved(PLAIN.replace("data", "Method")))) == ["A", "B"]
+    with pytest.raises(InputError, match="--transpose"):
+        read_results(saved(",emotions,birds\nA,0.1,0.2\nB,0.3,0.4\n"))
+
+
+def test_long_form_with_several_measures_and_a_missing_fold(saved):
+    rows = "y,A,1,.1,.5\ny,A,2,.3,.5\ny,B,1,.4,.5\ny,B,2,.6,.5\ns,A,1,.1,.5\ns,A,2,.1,.5\ns,B,1,.2,.5\n"
+    path = saved("dataset,algorithm,fold,loss,f1\n" + rows)
+    with pytest.raises(InputError, match="--measure one of loss, f1"):
+        read_results(path)
+    expected = pd.DataFrame({"A": [0.2, 0.1], "B": [0.5, None]}, ["y", "s"])
+    pd.testing.assert_frame_equal(read_results(path, measure="Loss"), expected)
+
+
+@pytest.mark.parametrize("gap", ["DNF", "OOM", "T/O", "timed out", "> 24h", "failed", "*"])
+def test_gaps(saved, gap):
+    assert read_results(saved(PLAIN + f"birds,{gap},0.3\n")).isna().to_numpy().sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("last", "n_rows"), [("0.425,0.525,0.450", 4), ("2.25,1.75,2.00", 4), ("0.4,0.5,0.4", 5)]
+)
+def test_summary_under_an_unknown_name_shows_in_its_figures(saved, last, n_rows):
+    text = f"data,A,B,C\na,.1,.2,.3\nb,.5,.9,.4\nc,.8,.6,.9\nd,.3,.4,.2\nOrtalama,{last}\n"
+    assert len(read_results(saved(text))) == n_rows

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from mlbench.data import load, read_matrix
 from mlbench.errors import InputError
-from tests.data.samples import X, Y, assert_holds, mat5, mat73, npz, refusal
+from tests.data.samples import X, Y, assert_holds, cell, mat5, mat73, npz, refusal
 
 
 @pytest.fixture(params=[("d.mat", mat5), ("d.mat", mat73), ("d.npz", npz)], ids=["v5", "v7.3", "npz"])
@@ -142,3 +143,72 @@ def test_read_matrix_from_text(saved, text, expected):
 def test_read_matrix_refuses_words(saved):
     with pytest.raises(InputError, match="line 2, column 'q': 'high' is not a number"):
         read_matrix(saved("s.csv", "p,q\n1,high\n"))
+
+
+@pytest.mark.parametrize("write", [mat5, mat73])
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"data": cell(X[:, :1].T, sparse.csc_array(X[:, 1:])), "target": Y.T},
+        {"data": cell(X, Y)},
+        {"pair": cell(Y.T, X)},
+        {"train": cell(X[:3], Y[:3]), "test": cell(X[3:], Y[3:])},
+        {"study": {"features": cell(X[:, :2], X[:, 2:]), "labels": Y}},
+        {"data": {"train": {"X": X[:3], "y": Y[:3]}, "test": {"X": X[3:], "y": Y[3:]}}},
+        {"X": {"train": X[:3], "test": X[3:]}, "Y": {"train": Y[:3], "test": Y[3:]}},
+    ],
+    ids=["views", "pair", "labels first", "pairs", "struct", "nested", "by kind"],
+)
+def test_cells_and_structs(saved, write, variables):
+    assert_holds(load(saved("d.mat", write(**variables))))
+
+
+@pytest.mark.parametrize(
+    ("parts", "n_train"),
+    [
+        ({"": [0, 1, 2], "test_": [3]}, 3),
+        ({"seen_": [0, 1, 2], "test_": [3]}, 3),
+        ({"train_": [0, 1, 2], "valid_": [3]}, 3),
+        ({"train_": [0], "val_": [1, 2], "test_": [3]}, 3),
+        ({"": [0, 1, 2, 3], "test_": [2]}, None),
+        ({"": [0, 1, 2, 3], "extra_": [1]}, None),
+    ],
+)
+def test_no_part_is_passed_over_in_silence(stored, caplog, parts, n_train):
+    caplog.set_level("INFO")
+    sides = {"data": X, "target": Y}
+    dataset = load(
+        stored(**{f"{part}{side}": sides[side][rows] for part, rows in parts.items() for side in sides})
+    )
+    assert_holds(dataset)
+    assert n_train == (dataset.given_split and len(dataset.given_split[0]))
+    assert f"{list(parts)[1]}data" in caplog.text
+
+
+def test_features_choose_variables(stored):
+    path = stored(
+        hue_train=X[:3, :2],
+        edge_train=X[:3, 2:],
+        hue_test=X[3:, :2],
+        edge_test=X[3:, 2:],
+        Y_train=Y[:3],
+        Y_test=Y[3:],
+    )
+    assert "--features" in refusal(path)
+    assert_holds(load(path, features="hue_*,edge_*"))
+    assert "no variable 'tint'" in refusal(path, features="tint")
+    assert_holds(load(stored(X=X, Y=Y), features="x1,x3"), X[:, [0, 2]])
+
+
+def test_only_v73_needs_h5py(saved, monkeypatch):
+    newer = saved("new.mat", mat73(X=X, Y=Y))
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    assert_holds(load(saved("d.mat", mat5(X=X, Y=Y))))
+    assert "needs the package h5py" in refusal(newer)
+
+
+def test_cells_count_towards_the_limits(saved, monkeypatch):
+    monkeypatch.setattr("mlbench.data.limits.MAX_BYTES", 100_000)
+    for write in (mat5, mat73):
+        content = write(X=cell(*[np.zeros((4, 1000))] * 5), Y=Y)
+        assert "past the limit" in refusal(saved("d.mat", content))

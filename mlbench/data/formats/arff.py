@@ -4,11 +4,13 @@ liac-arff splits the rows that hold quotes. The header is read here, because lia
 benchmark files use (tabs, `name{0,1}`, trailing comments), and so are plain rows, for speed.
 """
 
+import logging
 import math
 import operator
 import re
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import arff
@@ -18,27 +20,56 @@ from scipy import sparse
 from mlbench.arrays import Matrix
 from mlbench.data import limits
 from mlbench.data.files import File
-from mlbench.data.sheet import Column, Sheet, at_lines
-from mlbench.digests import seed_from
+from mlbench.data.formats import clus
+from mlbench.data.sheet import FREE_TEXT, Column, Sheet, at_lines
 from mlbench.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _LEVEL = re.compile(rf"\s*({_QUOTED}|[^,]+)")
 _MEKA_COUNT = re.compile(r"(?<![A-Za-z0-9])-[Cc]\s+(-?\d{1,9})")
+_WEIGHT = re.compile(r",\s*\{\s*[\d.eE+-]+\s*\}$")
 
 _Line = tuple[int, str]
 _Row = tuple[Sequence[int] | None, Sequence[str]]  # the columns of a sparse row, and the cells
 
 
+class _Texts(dict[str, int]):
+    """Numbers the texts of a column as they appear. A cell that a sparse row omits is the empty text."""
+
+    def __call__(self, cell: str) -> float:
+        return math.nan if cell.strip() == "?" else self.setdefault(_unquote(cell.strip()), len(self))
+
+
 def read(file: File) -> Sheet:
     lines = _content_lines(file.text())
-    relation, columns = _header(file.name, lines)
-    rows = list(lines)
-    values = _values(file.name, columns, rows)
+    relation, columns, hierarchies = _header(file.name, lines)
+    rows = _without_endings(file.name, list(lines), len(columns))
+    texts = {j: _Texts({"": 0}) for j, column in enumerate(columns) if column.unfit}
+    converters = [texts.get(j) or _converter(column) for j, column in enumerate(columns)]
+    values = _values(file.name, columns, converters, rows)
+    columns = tuple(
+        replace(each, levels=tuple(texts[j])) if j in texts else each for j, each in enumerate(columns)
+    )
     locate = at_lines(file.name, [number for number, _ in rows])
-    return Sheet(file.name, columns, values, locate, _meka_labels(relation, len(columns)))
+    sheet = _with_meka_labels(Sheet(file.name, columns, values, locate), relation)
+    return clus.with_classes_as_labels(sheet, hierarchies) if hierarchies else sheet
+
+
+def _without_endings(source: str, rows: list[_Line], width: int) -> list[_Line]:
+    """Drop the weight that Weka may put after a row, and the comma that MOA does."""
+    weighted = 0
+    for k, (number, line) in enumerate(rows):
+        if line.endswith("}") and (weight := _WEIGHT.search(line, max(0, len(line) - 60))):
+            rows[k], weighted = (number, line[: weight.start()].rstrip()), weighted + 1
+        elif line.endswith(",") and line.count(",") >= width:
+            rows[k] = number, line[:-1]
+    if weighted:
+        logger.info("%s: the weights of %d rows are ignored; all rows count alike.", source, weighted)
+    return rows
 
 
 def _content_lines(text: str) -> Iterator[_Line]:
@@ -49,8 +80,9 @@ def _content_lines(text: str) -> Iterator[_Line]:
             yield number, line
 
 
-def _header(source: str, lines: Iterator[_Line]) -> tuple[str, tuple[Column, ...]]:
-    relation = ""
+def _header(source: str, lines: Iterator[_Line]) -> tuple[str, tuple[Column, ...], dict[int, str]]:
+    """The relation's line, the columns, and what each hierarchical column declares."""
+    relation, hierarchies = "", {}
     columns: dict[str, Column] = {}
     for number, line in lines:
         place = f"{source}, line {number}"
@@ -61,8 +93,10 @@ def _header(source: str, lines: Iterator[_Line]) -> tuple[str, tuple[Column, ...
             if columns.setdefault(column.name, column) is not column:
                 raise InputError(f"{place}: attribute {column.name!r} is declared twice.")
             limits.require_at_most(limits.MAX_COLUMNS, len(columns), "columns", place)
+            if attribute[2].lower().startswith(clus.TYPE):
+                hierarchies[len(columns) - 1] = attribute[2][len(clus.TYPE) :]
         elif line.lower() == "@data" and columns:
-            return relation, tuple(columns.values())
+            return relation, tuple(columns.values()), hierarchies
         else:
             raise InputError(f"{place}: expected @relation or @attribute NAME TYPE, found {line[:40]!r}.")
     raise InputError(f"{source}: there is no @data line.")
@@ -75,8 +109,8 @@ def _column(place: str, name: str, kind: str) -> Column:
     word = kind.split()[0].lower()
     if word in ("numeric", "real", "integer"):
         return Column(name)
-    if word in ("string", "date"):
-        return Column(name, free_text=True)
+    if word in ("string", "date", clus.TYPE):
+        return Column(name, (), unfit="holds dates" if word == "date" else FREE_TEXT)
     raise InputError(f"{place}: attribute {name!r} has the type {kind[:40]!r}, which cannot be read.")
 
 
@@ -84,21 +118,25 @@ def _unquote(word: str) -> str:
     return re.sub(r"\\(.)", r"\1", word[1:-1]) if re.fullmatch(_QUOTED, word) else word
 
 
-def _meka_labels(relation: str, width: int) -> range | None:
+def _with_meka_labels(sheet: Sheet, relation: str) -> Sheet:
     """MEKA's `-C n` in the relation's name: the first n columns, or with a minus sign the last."""
     found = _MEKA_COUNT.search(relation)
     # Weka appends its filters to the name. One that moved columns has left the count stale.
     if not found or re.search(r"attribute\.(Reorder|Remove)\b", relation[found.end() :]):
-        return None
-    count = int(found[1])
+        return sheet
+    count, width = int(found[1]), len(sheet.columns)
     if not 0 < abs(count) < width:
-        return None
-    return range(count) if count > 0 else range(width + count, width)
+        return replace(sheet, label_doubt=f"its -C {count} does not fit its {width} attributes")
+    return replace(sheet, labels=range(count) if count > 0 else range(width + count, width))
 
 
-def _values(source: str, columns: Sequence[Column], lines: Sequence[_Line]) -> Matrix:
+def _values(
+    source: str,
+    columns: Sequence[Column],
+    converters: Sequence[Callable[[str], float]],
+    lines: Sequence[_Line],
+) -> Matrix:
     width = len(columns)
-    converters = [_converter(column) for column in columns]
     is_sparse = any(line.startswith("{") for _, line in lines)
     rows = _split([line for _, line in lines], width)
     values, indices, starts = array("d"), array("i"), [0]
@@ -128,8 +166,6 @@ def _values(source: str, columns: Sequence[Column], lines: Sequence[_Line]) -> M
 
 
 def _converter(column: Column) -> Callable[[str], float]:
-    if column.free_text:
-        return lambda cell: seed_from(_unquote(cell.strip()))  # enough to keep a group's rows together
     if column.levels is None:
         return float
     codes = {level: code for code, level in enumerate(column.levels)}

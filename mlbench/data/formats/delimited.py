@@ -1,39 +1,97 @@
-"""CSV and TSV, with or without a header row."""
+"""Tables: CSV, TSV and Excel, with or without a header row."""
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data.files import File
-from mlbench.data.grid import Grid
-from mlbench.data.numerals import Numerals, is_missing, is_number
-from mlbench.data.sheet import Column, Locator, Sheet, at_lines
+from mlbench.data.formats import workbook
+from mlbench.data.formats.bulk import Body
+from mlbench.data.grid import Grid, parse, separator_of
+from mlbench.data.numerals import Numerals, amounts, is_date, is_missing, is_number
+from mlbench.data.sheet import Column, Locator, Sheet, at_lines, coded
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+BULK_BYTES = 2_000_000  # below this, importing pandas takes longer than reading without it
+_HEAD_CELLS = 30_000
+_MEASUREMENT = re.compile(r"[<>≤≥~$€£¥]?=? ?[+-]?\d[\d.,]* ?[^\d\s]{0,5}")
+
 
 def read(file: File) -> Sheet:
-    grid = Grid.read(file)
-    start = int(_has_header(grid))
-    names = grid.rows[0] if start else [f"column{j + 1}" for j in range(len(grid.rows[0]))]
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{file.name}, line {grid.lines[0]}: more than one column is named {twice[0]!r}.")
-    locate = at_lines(file.name, grid.lines[start:])
+    if file.suffix in workbook.SUFFIXES:
+        return _from_grid(Grid.read(file))
+    separator = separator_of(file)
+    rows = parse(file, separator)
+    if len(file.content) < BULK_BYTES or separator not in "\t;,|":
+        return _from_grid(Grid.of(file.name, list(rows), separator))
+    head = list(islice(rows, 20))
+    head += islice(rows, _HEAD_CELLS // max((len(cells) for _, cells in head), default=1))
+    grid = Grid.of(file.name, head, separator)
+    if sheet := _in_bulk(file, separator, grid, len(head[-1][1])):
+        return sheet
+    from_table = [(line, cells) for line, cells in chain(head, rows) if line >= grid.lines[0]]
+    return _from_grid(Grid.of(file.name, from_table, separator))
+
+
+def _from_grid(grid: Grid) -> Sheet:
+    names, start = _names(grid)
+    locate = at_lines(grid.source, grid.lines[start:])
     columns, values = [], np.empty((len(grid.rows) - start, len(names)), order="F")
     for j, name in enumerate(names):
-        cells = [row[j] for row in grid.rows[start:]]
-        if _is_numeric(cells):
-            columns.append(Column(name))
-            values[:, j] = _numbers(name, cells, grid.numerals, locate)
-        else:
-            levels, values[:, j] = _levels(cells)
-            columns.append(Column(name, levels))
-    return Sheet(file.name, tuple(columns), values, locate)
+        column, values[:, j] = _column(name, partial(_cells, grid, start, j), grid.numerals, locate)
+        columns.append(column)
+    return Sheet(grid.source, tuple(columns), values, locate)
+
+
+def _cells(grid: Grid, start: int, position: int) -> list[str]:
+    return [row[position] for row in grid.rows[start:]]
+
+
+def _in_bulk(file: File, separator: str, head: Grid, width: int) -> Sheet | None:
+    """The sheet that `_from_grid` would give, or None where the file is too irregular."""
+    marks, used = head.numerals.decimal_marks, head.columns
+    if len(marks) > 1 or separator in marks or len(head.rows) < 2:
+        return None
+    names, start = _names(head)
+    wordy = [j for k, j in enumerate(used) if not _is_numeric(_cells(head, start, k))]
+    blank = sorted(set(range(width)) - set(used))
+    body = Body(file.content, head.lines[start], width, separator, min(marks))
+    if not (found := body.read([*wordy, *blank])) or any(any(found[1][j]) for j in blank):
+        return None
+    values, texts = found
+    numerals = Numerals.of(chain(*head.rows, *map(set, texts.values())), min(marks))
+    if not marks <= numerals.decimal_marks:
+        return None
+
+    def locate(row: int) -> str:
+        lines = (line for line, _ in parse(file, separator) if line >= body.first_line)
+        return f"{file.name}, line {next(islice(lines, row, None))}"
+
+    columns = []
+    for name, j in zip(names, used, strict=True):
+        column = Column(name, spelling=partial(body.texts, j))
+        if j in texts:
+            column, values[:, j] = _column(name, texts[j].copy, numerals, locate)
+        columns.append(column)
+    return Sheet(file.name, tuple(columns), values.take(used, axis=1) if blank else values, locate)
+
+
+def _names(grid: Grid) -> tuple[list[str], int]:
+    """The columns' names, and the first row of data."""
+    if not _has_header(grid):
+        return [f"column{j + 1}" for j in range(len(grid.rows[0]))], 0
+    if twice := [name for name, count in Counter(grid.rows[0]).items() if count > 1]:
+        raise InputError(f"{grid.place(0)}: more than one column is named {twice[0]!r}.")
+    return grid.rows[0], 1
 
 
 def _has_header(grid: Grid) -> bool:
@@ -65,21 +123,49 @@ def _is_numeric(cells: Sequence[str]) -> bool:
     return 2 * sum(map(is_number, present)) >= len(present)
 
 
-def _numbers(name: str, cells: Sequence[str], numerals: Numerals, locate: Locator) -> Sequence[float]:
+def _column(
+    name: str, spelling: Callable[[], Sequence[str]], numerals: Numerals, locate: Locator
+) -> tuple[Column, Array]:
+    cells = spelling()
     if "." in numerals.decimal_marks and "_" not in "".join(cells):  # float() would read 1_2 as 12
         with suppress(ValueError):
-            return list(map(float, cells))
-    values = []
-    for row, cell in enumerate(cells):
-        try:
-            values.append(numerals.read(cell))
-        except ValueError as error:
-            raise InputError(f"{locate(row)}, column {name!r}: {error}.") from error
-    return values
+            return Column(name, spelling=spelling), np.array(list(map(float, cells)))
+    distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+    present = [cell for cell in distinct if cell.lower() != "none"]
+    prices, notice, fault = amounts(present), "", ""
+    # "None" is a level like any other, except among numbers that are more than grades.
+    is_gappy = len(distinct) > len(present) > 2 and all(map(is_number, present))
+    if prices or is_gappy or _is_numeric(cells):
+        numbers = {}
+        for cell in present:
+            try:
+                numbers[cell] = numerals.read(prices.get(cell, cell), is_money=bool(prices))
+            except ValueError as error:
+                fault = f"{locate(cells.index(cell))}, column {name!r}: {error}."
+                break
+        else:
+            if prices:
+                example = max(prices, key=len)
+                notice = f"is read as amounts, {example!r} as {numbers[example]:.15g}"
+            elif len(present) < len(distinct):
+                notice = "has 'None' among its numbers, which is read as a missing value"
+            values = np.array([numbers.get(cell, np.nan) for cell in cells], np.float64)
+            return Column(name, spelling=spelling, notice=notice), values
+    levels, codes = coded(cells)
+    unfit = "holds dates" if present and all(map(is_date, present)) else ""
+    return Column(name, levels, spelling, unfit, fault, _doubt(levels)), codes
 
 
-def _levels(cells: Sequence[str]) -> tuple[tuple[str, ...], Array]:
-    words = [cell.casefold() for cell in cells]
-    levels = tuple(sorted(word for word in set(words) if not is_missing(word)))
-    codes = {level: code for code, level in enumerate(levels)}
-    return levels, np.array([codes.get(word, np.nan) for word in words])
+def _doubt(levels: Sequence[str]) -> str:
+    """Why categories may not be what was meant."""
+    sample, read_as = levels[:: len(levels) // 200 + 1], f"is read as {len(levels)} categories, though"
+    if len(levels) <= 2:
+        return ""
+    if 2 * sum(map(is_date, sample)) > len(sample):
+        return f"{read_as} it holds dates"
+    if 2 * sum(bool(_MEASUREMENT.fullmatch(level)) for level in sample) > len(sample):
+        word = next((level for level in levels if not is_number(level)), levels[0])
+        return f"{read_as} most look like numbers; {word[:40]!r} is not a plain number"
+    if sum(level.count(" ") for level in sample) >= 3 * len(sample):
+        return f"{read_as} it holds sentences; --text counts their words"
+    return ""

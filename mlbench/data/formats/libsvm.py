@@ -13,11 +13,13 @@ from scipy import sparse
 
 from mlbench.data import limits
 from mlbench.data.files import File
-from mlbench.data.sheet import Sheet, from_matrices
+from mlbench.data.sheet import Sheet, at_lines, from_matrices
 from mlbench.errors import InputError
 
 # The Extreme Classification Repository starts a file with its numbers of rows, features and labels.
 _SIZES = re.compile(r"(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})")
+# FastXML keeps features and labels in a file each, which starts with its numbers of rows and columns.
+MATRIX_START = re.compile(rb"(?:\xef\xbb\xbf)?(\d{1,18})[ \t]+(\d{1,18})[ \t]*[\r\n]\s*\d+:")
 
 
 class _Rows:
@@ -27,30 +29,88 @@ class _Rows:
         self.limit, self.unit = limit, unit
         self.values, self.indices, self.starts = array("d"), array("i"), array("i", [0])
         self.declared_width: int | None = None
+        self.has_zero, self.last_declared_at = False, ""
 
     def add(self, place: str, indices: Sequence[int], values: Sequence[float]) -> None:
-        limits.require_at_most(self.limit, max(indices, default=0), self.unit, place)
+        highest = max(indices, default=-1)
+        limits.require_at_most(self.limit, highest, self.unit, place)
         if len(set(indices)) < len(indices):
             raise InputError(f"{place}: the row gives one of its {self.unit} twice.")
+        self.has_zero |= 0 in indices
+        if highest == self.declared_width:  # which is right if numbering starts at 1
+            self.last_declared_at = self.last_declared_at or place
+        if self.declared_width is not None and highest > self.declared_width:
+            raise self._past_header(place, highest)
+        if self.has_zero and self.last_declared_at:
+            raise self._past_header(self.last_declared_at, self.declared_width)
         self.indices.extend(indices)
         self.values.extend(values)
         self.starts.append(len(self.indices))
 
+    def _past_header(self, place: str, index: int | None) -> InputError:
+        return InputError(
+            f"{place}: index {index} is past the {self.declared_width} {self.unit} of the header."
+        )
+
     def declare(self, place: str, width: int) -> None:
         limits.require_at_most(self.limit, width, self.unit, place)
-        self.declared_width = width
+        self.declared_width = max(width, self.declared_width or 0)
 
-    def matrix(self) -> sparse.csr_array:
-        """Numbering starts at 1, unless a 0 occurs or the width was declared."""
-        indices = np.array(self.indices)
-        if self.declared_width is None and indices.all():
-            indices -= 1
+    @property
+    def first_index(self) -> int:
+        """Numbering starts at 1, unless a 0 occurs, or a declared width leaves room for one."""
+        return int(not self.has_zero and (self.declared_width is None or bool(self.last_declared_at)))
+
+    def matrix(self, first_index: int | None = None) -> sparse.csr_array:
+        indices = np.array(self.indices) - (self.first_index if first_index is None else first_index)
         width = max(self.declared_width or 0, indices.max(initial=-1) + 1)
         return sparse.csr_array((self.values, indices, self.starts), shape=(len(self.starts) - 1, width))
 
 
 def read(*files: File) -> Sheet:
     """Read one file, or a train and a test file: together, as only both show the width and the numbering."""
+    features, labels, places, ends = _read(files)
+    source = ",".join(file.name for file in files)
+    Y = labels.matrix() if labels.indices else np.empty((len(places), 0))
+    return replace(
+        from_matrices(source, features.matrix(), Y, places.__getitem__),
+        train_rows=ends[0] if len(files) == 2 else None,
+        label_doubt="no row has a label",
+        first_index=features.first_index,
+    )
+
+
+def read_features(file: File, first_index: int, width: int) -> Sheet:
+    """New rows, numbered as the training file was. They need not reach its last feature."""
+    features, _, places, _ = _read([file])
+    if features.has_zero and first_index:
+        raise InputError(f"{file.name}: features are numbered from 0 here, but from 1 in the training file.")
+    X = features.matrix(first_index)
+    X.resize((len(places), max(width, X.shape[1])))
+    return from_matrices(file.name, X, X[:, :0], places.__getitem__)
+
+
+def read_matrix(file: File) -> Sheet:
+    """A file of FastXML, in which a blank line is a row of zeros."""
+    header, *lines = file.text().split("\n")
+    n_rows, width = map(int, header.split())
+    n_present = len(lines) - next(k for k, line in enumerate(reversed(lines)) if line.strip())
+    if not n_present <= n_rows <= len(lines):
+        raise InputError(f"{file.name}: declares {n_rows} rows, but has {n_present}.")
+    rows = _Rows(limits.MAX_COLUMNS, "columns")
+    rows.declare(f"{file.name}, line 1", width)
+    locate = at_lines(file.name, range(2, n_rows + 2))
+    for row, line in enumerate(lines[:n_rows]):
+        labels, indices, values = _row(locate(row), line)
+        if labels:
+            raise InputError(f"{locate(row)}: expected index:number, found '{labels[0]}'.")
+        rows.add(locate(row), indices, values)
+    X = rows.matrix()
+    return from_matrices(file.name, X, X[:, :0], locate)
+
+
+def _read(files: Sequence[File]) -> tuple[_Rows, _Rows, list[str], list[int]]:
+    """Features, labels, the place of each row, and the number of rows at the end of each file."""
     features, labels = _Rows(limits.MAX_COLUMNS, "features"), _Rows(limits.MAX_LABELS, "labels")
     places: list[str] = []
     ends = []
@@ -71,11 +131,7 @@ def read(*files: File) -> Sheet:
             raise InputError(f"{file.name}: there are no rows of data.")
         if declared_rows not in (None, len(places) - start):
             raise InputError(f"{file.name}: declares {declared_rows} rows, but has {len(places) - start}.")
-    source = ",".join(file.name for file in files)
-    if not labels.indices:
-        raise InputError(f"{source}: no row has a label.")
-    sheet = from_matrices(source, features.matrix(), labels.matrix(), places.__getitem__)
-    return replace(sheet, train_rows=ends[0] if len(files) == 2 else None)
+    return features, labels, places, ends
 
 
 def _content_lines(file: File) -> Iterator[tuple[str, str]]:

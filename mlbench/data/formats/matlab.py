@@ -1,14 +1,20 @@
-"""MATLAB files: v4 to v7 through SciPy, and v7.3, which is HDF5."""
+"""MATLAB files: v4 to v7 through SciPy, and v7.3, which is HDF5.
+
+A struct's fields become variables such as `train.X`, and a cell is read as a list.
+"""
 
 import io
-from collections.abc import Iterator
+import math
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.io import loadmat, whosmat
+from scipy.io.matlab import varmats_from_mat
 
 from mlbench.data import limits
 from mlbench.data.files import File
@@ -18,19 +24,21 @@ from mlbench.errors import InputError
 _NUMERIC = {"double", "single", "logical", "sparse"} | {
     f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)
 }
+_HEADER_BYTES, _COMPRESSED = 128, 15
+
+_Named = Iterator[tuple[str, Callable[[], Any]]]
 
 
 def variables(file: File) -> Variables:
     if file.content.startswith(b"# Created by Octave"):
         raise InputError(f"{file.name}: this is Octave's text format. Save it with: save -v7 FILE")
+    found = {}
     with _reading(file):
-        if file.content.startswith(b"MATLAB 7.3"):
-            import h5py
-
-            with h5py.File(io.BytesIO(file.content)) as hdf:
-                return {name: partial(_read_hdf5, file, name) for name in hdf if not name.startswith("#")}
-        listed = whosmat(io.BytesIO(file.content))
-        return {name: partial(_read_v5, file, name, shape, kind) for name, shape, kind in listed}
+        listed = _Hdf5(file).variables() if file.content.startswith(b"MATLAB 7.3") else _v5_variables(file)
+        for name, read in listed:
+            found[name] = cache(read)
+            limits.require_at_most(limits.MAX_VARIABLES, len(found), "variables", file.name)
+    return found
 
 
 @contextmanager
@@ -43,46 +51,117 @@ def _reading(file: File) -> Iterator[None]:
         raise InputError(f"{file.name}: not a MATLAB file, or cut off or damaged ({error}).") from error
 
 
+def _v5_variables(file: File) -> _Named:
+    for name, shape, kind in whosmat(io.BytesIO(file.content)):
+        read = partial(_read_v5, file, name, shape, kind)
+        yield from _fields(name, read()) if kind == "struct" and shape == (1, 1) else [(name, read)]
+
+
+def _fields(name: str, value: Any) -> _Named:
+    if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+        for field in value.dtype.names:
+            yield from _fields(f"{name}.{field}", value[field].item())
+    else:
+        yield name, partial(_plain, value)
+
+
+def _plain(value: Any) -> Any:
+    if sparse.issparse(value):
+        value = sparse.csc_array(value)
+        value.check_format()
+    elif isinstance(value, np.ndarray) and value.dtype == object:
+        return [_plain(item) for item in value.ravel(order="F")]
+    return value
+
+
 def _read_v5(file: File, name: str, shape: tuple[int, ...], kind: str) -> Any:
-    if kind not in _NUMERIC:
+    if kind not in (*_NUMERIC, "cell", "struct"):
         return None
-    limits.require_shape(shape, f"{file.name}, variable {name!r}", is_sparse=kind == "sparse")
-    with _reading(file):
-        value = loadmat(io.BytesIO(file.content), variable_names=[name])[name]
-        if sparse.issparse(value):
-            value = sparse.csc_array(value)
-            value.check_format()
-        return value
-
-
-def _read_hdf5(file: File, name: str) -> Any:
-    import h5py
-
     place = f"{file.name}, variable {name!r}"
+    with _reading(file):
+        # SciPy tells neither what a cell or struct holds, nor whether a logical matrix is sparse.
+        if kind in ("cell", "struct"):
+            _require_small_unpacked(file, name, limits.unpacked_limit(len(file.content)), place)
+        elif kind == "logical":
+            _require_small_unpacked(file, name, limits.MAX_BYTES // 8, place)
+        limits.require_shape(shape, place, is_sparse=kind in ("sparse", "logical"))
+        return _plain(loadmat(io.BytesIO(file.content), variable_names=[name])[name])
 
-    def read(group: h5py.Group, key: str) -> Any:
-        node = group[key] if isinstance(group.get(key, getlink=True), h5py.HardLink) else None
-        if node is None or (isinstance(node, h5py.Dataset) and (node.external or node.is_virtual)):
+
+def _require_small_unpacked(file: File, name: str, limit: int, place: str) -> None:
+    stream = dict(varmats_from_mat(io.BytesIO(file.content)))[name]
+    stream.seek(_HEADER_BYTES)
+    if _COMPRESSED not in stream.read(8)[:4]:
+        return
+    unpacker, size = zlib.decompressobj(), 0
+    while piece := stream.read(1 << 12):
+        size += len(unpacker.decompress(piece))
+        if size > limit:
+            raise InputError(f"{place}: unpacks to over {limit:,} bytes, which is past the limit.")
+
+
+class _Hdf5:
+    """The variables of a v7.3 file. All that is read from it counts towards one limit."""
+
+    def __init__(self, file: File) -> None:
+        try:
+            import h5py
+        except ImportError:
+            raise InputError(
+                f"{file.name}: a MATLAB v7.3 file needs the package h5py. Install it, or save with -v7."
+            ) from None
+        self._h5py, self._file = h5py, file
+        self._root = h5py.File(io.BytesIO(file.content))
+        self._n_cells = 0
+
+    def variables(self, group: Any = None, prefix: str = "") -> _Named:
+        group = self._root if group is None else group
+        limits.require_at_most(limits.MAX_NESTING, prefix.count("."), "levels of nesting", self._file.name)
+        for key in (key for key in group if not key.startswith("#")):
+            is_here = isinstance(group.get(key, getlink=True), self._h5py.HardLink)
+            if is_here and group[key].attrs.get("MATLAB_class") == b"struct" and hasattr(group[key], "keys"):
+                yield from self.variables(group[key], f"{prefix}{key}.")
+            else:
+                yield prefix + key, partial(self._variable, group, key, prefix + key)
+
+    def _variable(self, group: Any, key: str, name: str) -> Any:
+        place = f"{self._file.name}, variable {name!r}"
+        with _reading(self._file):
+            return self._value(self._member(group, key, place), place, may_be_cell=True)
+
+    def _member(self, group: Any, key: str, place: str) -> Any:
+        if not isinstance(group.get(key, getlink=True), self._h5py.HardLink):
             raise InputError(f"{place}: the data lie outside the file.")
-        if isinstance(node, h5py.Group):
-            return node
-        limits.require_shape(node.shape if node.ndim > 1 else (node.size // 10 + 1, 10), place)
-        return np.asarray(node).T if node.dtype.kind in "biuf" else None
+        return group[key]
 
-    with _reading(file), h5py.File(io.BytesIO(file.content)) as hdf:
-        value = read(hdf, name)
-        marks = hdf[name].attrs
-        if marks.get("MATLAB_class") == b"char" or "MATLAB_empty" in marks:
+    def _value(self, node: Any, place: str, may_be_cell: bool = False) -> Any:
+        kind = node.attrs.get("MATLAB_class")
+        if kind == b"char" or "MATLAB_empty" in node.attrs:
             return None
-        if "MATLAB_sparse" not in marks:
-            return value
-        starts = read(value, "jc").astype(np.int64)
-        shape = int(marks["MATLAB_sparse"]), len(starts) - 1
+        if "MATLAB_sparse" in node.attrs:
+            return self._sparse(node, place)
+        if isinstance(node, self._h5py.Group):
+            return None
+        if kind == b"cell" and may_be_cell:
+            limits.require_at_most(limits.MAX_VARIABLES, node.size, "matrices", place)
+            return [self._value(self._root[each], place) for each in self._array(node, place).ravel()]
+        return self._array(node, place).T if node.dtype.kind in "biuf" else None
+
+    def _array(self, node: Any, place: str) -> Any:
+        if node.external or node.is_virtual:
+            raise InputError(f"{place}: the data lie outside the file.")
+        limits.require_shape(node.shape if node.ndim > 1 else (node.size // 10 + 1, 10), place)
+        self._n_cells += math.prod(node.shape)
+        limits.require_at_most(limits.MAX_BYTES, 8 * self._n_cells, "bytes", self._file.name)
+        return np.asarray(node)
+
+    def _sparse(self, group: Any, place: str) -> sparse.csc_array:
+        def part(key: str) -> Any:
+            return self._array(self._member(group, key, place), place)
+
+        starts = part("jc").astype(np.int64)
+        shape = int(group.attrs["MATLAB_sparse"]), len(starts) - 1
         limits.require_shape(shape, place, is_sparse=True)
-        if "data" not in value:
+        if "data" not in group:
             return sparse.csc_array(shape)
-        stored = sparse.csc_array(
-            (read(value, "data"), read(value, "ir").astype(np.int64), starts), shape=shape
-        )
-        stored.check_format()
-        return stored
+        return _plain(sparse.csc_array((part("data"), part("ir").astype(np.int64), starts), shape=shape))

@@ -1,7 +1,8 @@
-"""NumPy's .npz archives. Nothing is unpickled."""
+"""NumPy's .npy files and .npz archives. Nothing is unpickled."""
 
 import io
 from functools import partial
+from tokenize import TokenError
 
 from numpy.lib import format as npy
 
@@ -13,6 +14,8 @@ from mlbench.errors import InputError
 
 
 def variables(file: File) -> Variables:
+    if file.suffix == ".npy":
+        return {"X": partial(_read, file)}
     return {plain_name(member.name).stem: partial(_read, member) for member in file.members()}
 
 
@@ -29,5 +32,5 @@ def _read(member: File) -> Array | None:
         return npy.read_array(io.BytesIO(member.content), allow_pickle=False)
     except InputError:
         raise
-    except ValueError as error:
+    except (ValueError, SyntaxError, TokenError) as error:
         raise InputError(f"{member.name}: not a NumPy array, or cut off.") from error

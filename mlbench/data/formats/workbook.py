@@ -1,0 +1,50 @@
+"""Excel workbooks, through openpyxl."""
+
+import io
+import logging
+import warnings
+from typing import Any
+
+from mlbench.data import limits
+from mlbench.data.files import File
+from mlbench.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+SUFFIXES = (".xlsx", ".xlsm")
+
+
+def rows(file: File) -> list[tuple[int, list[str]]]:
+    """The number and the cells, as text, of each row that is not blank, on the first sheet that has any."""
+    import openpyxl  # slow to import, and seldom needed
+
+    if any(b"<!ENTITY" in member.content for member in file.members()):
+        raise InputError(f"{file.name}: a workbook may not declare XML entities.")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it does not keep
+            book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            for number, sheet in enumerate(sheets, 1):
+                if found := _rows(file.name, sheet):
+                    if others := ", ".join(repr(other.title) for other in sheets[number:]):
+                        logger.info("%s: reading the sheet %r, and not %s.", file.name, sheet.title, others)
+                    return found
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # damage surfaces in openpyxl as errors of many types
+        cause = " ".join(str(error).split())
+        raise InputError(f"{file.name}: not an Excel workbook, or damaged ({cause}).") from error
+    return []
+
+
+def _rows(source: str, sheet: Any) -> list[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # the size that a sheet declares is often wrong
+    found: list[tuple[int, list[str]]] = []
+    width = 1
+    for number, values in enumerate(sheet.values, 1):
+        width = max(width, len(values))
+        limits.require_at_most(limits.MAX_ROWS, number, "rows", source)
+        limits.require_at_most(limits.MAX_TEXT_CELLS, (len(found) + 1) * width, "cells", source)
+        if any(cells := ["" if value is None else str(value).strip() for value in values]):
+            found.append((number, cells))
+    return [(number, cells + [""] * (width - len(cells))) for number, cells in found]
