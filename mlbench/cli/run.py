@@ -1,10 +1,15 @@
 """`mlbench run`."""
 
-from typing import Any
+import os
+import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mlbench.cli import options
+
+if TYPE_CHECKING:
+    from mlbench.runner.worker import Worker
 
 
 @click.command("run", cls=options.ListsCommand)
@@ -23,6 +28,8 @@ def command(experiment: str | None, **given: Any) -> None:
     \b
     mlbench run --algo lsffsl br "ml-knn[k=5]" --dataset yeast emotions --cv 10x5
     """
+    given["started"] = _started_worker(given)
+
     from mlbench.cli.running import finish, run_missing
     from mlbench.experiment.assembly import assemble
 
@@ -39,3 +46,21 @@ def command(experiment: str | None, **given: Any) -> None:
     parts = [measured(results_of(comparison, selector), predictions) for comparison in assembled.comparisons]
     click.echo(split_text(parts) if given["fold"] else summary_text(parts))
     finish(rows)
+
+
+def _started_worker(given: dict[str, Any]) -> "Worker | None":
+    """Imports take most of a small run's time, so the first worker does its own at the same time."""
+    if (
+        given["dry_run"]
+        or given["debug"]
+        or given["scheduler"]
+        or "sklearn" in sys.modules
+        or os.cpu_count() == 1
+    ):
+        return None
+    from mlbench.runner.worker import Worker
+
+    worker = Worker()
+    click.get_current_context().call_on_close(worker.close)
+    worker.start()
+    return worker

@@ -45,7 +45,9 @@ def run_missing(
         click.get_current_context().meta[DEBUGGING] = True
         return [*plan.finished, *debug(plan)]
     logger.info(_counts(plan))
-    resources = Resources(given["jobs"], given["scheduler"], given["timeout"], given["predictions"])
+    resources = Resources(
+        given["jobs"], given["scheduler"], given["timeout"], given["predictions"], given.get("started")
+    )
     try:
         rows = execute(plan, store, resources, on_progress)
     except KeyboardInterrupt:

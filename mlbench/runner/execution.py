@@ -16,10 +16,11 @@ from tqdm import tqdm
 
 from mlbench.errors import InputError
 from mlbench.grouping import grouped
-from mlbench.runner.jobs import Outcome
+from mlbench.runner.outcome import Outcome
 from mlbench.runner.plan import Plan
 from mlbench.runner.pools import ClusterPool, LocalPool, Pool
 from mlbench.runner.tasks import Task
+from mlbench.runner.worker import Worker
 from mlbench.store.database import Store
 from mlbench.store.row import Row
 
@@ -34,12 +35,13 @@ class Resources:
     scheduler: str | None = None
     timeout: float | None = None
     keep_predictions: bool = True
+    started: Worker | None = None
 
     def pool(self) -> Pool:
         return (
             ClusterPool(self.scheduler, self.timeout)
             if self.scheduler
-            else LocalPool(self.jobs, self.timeout)
+            else LocalPool(self.jobs, self.timeout, self.started)
         )
 
 

@@ -4,7 +4,7 @@ import contextlib
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,25 +20,10 @@ from mlbench.measures import COLUMNS, Evaluation, column_of
 from mlbench.notation import plain
 from mlbench.protocol import Protocol
 from mlbench.runner.features import prepared_features
+from mlbench.runner.outcome import Outcome
 from mlbench.runner.search import search
 from mlbench.store import predictions
 from mlbench.user_code import own_traceback
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What a job gives back: fields for its row and its packed predictions, or the cause of its failure.
-
-    `measure_error` is that of a user's measure, which costs the task nothing else.
-    """
-
-    fields: dict[str, Any] = field(default_factory=dict)
-    predictions: bytes = b""
-    error: str = ""
-    traceback: str = ""
-    warnings: tuple[str, ...] = ()
-    worker_died: bool = False
-    measure_error: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,8 @@ from joblib import cpu_count
 from mlbench import __version__
 from mlbench.data import Dataset
 from mlbench.errors import InputError
-from mlbench.runner.jobs import Job, Outcome
+from mlbench.runner.jobs import Job
+from mlbench.runner.outcome import Outcome
 from mlbench.runner.worker import Worker
 
 logger = logging.getLogger(__name__)
@@ -36,8 +37,9 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    def __init__(self, jobs: int | None = None, timeout: float | None = None) -> None:
-        self._workers = [Worker() for _ in range(jobs if jobs and jobs > 0 else cpu_count())]
+    def __init__(self, jobs: int | None, timeout: float | None, started: Worker | None = None) -> None:
+        n_workers = jobs if jobs and jobs > 0 else cpu_count()
+        self._workers = [*(Worker() for _ in range(n_workers - 1)), started or Worker()]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

@@ -1,6 +1,7 @@
 """A worker process that runs one job at a time, so that a crash or a time limit ends that job alone."""
 
 import contextlib
+import importlib
 import os
 import re
 import signal
@@ -8,18 +9,18 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from mlbench.data import Dataset
-from mlbench.runner.jobs import Job, Outcome
+from mlbench.runner.outcome import Outcome
 
-Step: TypeAlias = Callable[[Job, Dataset], Outcome]
+if TYPE_CHECKING:  # a worker starts before its caller has imported these
+    from mlbench.data import Dataset
+    from mlbench.runner.jobs import Job
 
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
@@ -37,11 +38,15 @@ class Worker:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, job: Job, dataset: Dataset, timeout: float | None) -> Outcome:
+    def start(self) -> None:
+        """Let the process load its libraries now, while the caller loads its own."""
+        self._submit(_load_libraries)
+
+    def run(self, job: "Job", dataset: "Dataset", timeout: float | None) -> Outcome:
         try:
             if timeout:  # starting up and compiling do not count towards the limit
-                self._call(Job.warm_up, job, dataset, None)
-            return self._call(Job.execute, job, dataset, timeout)
+                self._call("warm_up", job, dataset, None)
+            return self._call("execute", job, dataset, timeout)
         except TimeoutError:
             self._kill()
             return Outcome(error=f"stopped at the time limit of {timeout:g} s")
@@ -53,9 +58,9 @@ class Worker:
         self._closed = True
         self._kill()
 
-    def _call(self, step: Step, job: Job, dataset: Dataset, timeout: float | None) -> Outcome:
-        outcome = self._submit(step, job).result(timeout)
-        return outcome or self._submit(step, job, dataset).result(timeout)
+    def _call(self, step: str, job: "Job", dataset: "Dataset", timeout: float | None) -> Outcome:
+        outcome = self._submit(_execute, step, job).result(timeout)
+        return outcome or self._submit(_execute, step, job, dataset).result(timeout)
 
     def _submit(self, *arguments: Any) -> Future[Any]:
         with self._lock:
@@ -65,7 +70,7 @@ class Worker:
                 self._executor = ProcessPoolExecutor(
                     1, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD
                 )
-            return self._executor.submit(_execute, *arguments)
+            return self._executor.submit(*arguments)
 
     def _kill(self) -> None:
         with self._lock:
@@ -84,7 +89,7 @@ def _cause_of_death(error: BrokenExecutor) -> str:
 
 # What follows runs in the worker process.
 
-_datasets: dict[str, Dataset] = {}
+_datasets: dict[str, "Dataset"] = {}
 
 
 def _start(caller: int) -> None:
@@ -92,6 +97,11 @@ def _start(caller: int) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # an algorithm's prints are not results
     threadpool_limits(1)
     threading.Thread(target=_end_with, args=(psutil.Process(caller),), daemon=True).start()
+
+
+def _load_libraries() -> None:
+    for module in ("mlbench.runner.jobs", "numba"):
+        importlib.import_module(module)
 
 
 def _end_with(caller: psutil.Process) -> None:
@@ -104,12 +114,12 @@ def _end_with(caller: psutil.Process) -> None:
     os._exit(1)
 
 
-def _execute(step: Step, job: Job, dataset: Dataset | None = None) -> Outcome | None:
+def _execute(step: str, job: "Job", dataset: "Dataset | None" = None) -> Outcome | None:
     """Return None to ask for the data, which the process then keeps."""
     if dataset is not None:
         _datasets[job.data_key] = dataset
     if job.data_key not in _datasets:
         return None
-    outcome = step(job, _datasets[job.data_key])
+    outcome = getattr(job, step)(_datasets[job.data_key])
     sys.stdout.flush()
     return outcome
