@@ -29,6 +29,7 @@ reproduce-%: $(VENV)/.installed
 
 bench: $(VENV)/.installed $(PEERS)/.installed-peers
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.reading
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.methods --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.commands
 

@@ -20,6 +20,7 @@ _COMMANDS = (
     "reproduce",
     "sweep",
     "compare",
+    "predict",
     "splits",
     "score",
     "results",

@@ -43,6 +43,8 @@ class Coding:
     columns : the numeric and nominal ones, which come first in X.
     vocabularies : for each column of text, its words.
     declared : the names of all columns that are no labels, whether used or not.
+    with_labels : the names of all columns.
+    is_unnamed : whether `declared` only gives positions.
     identifiers : the names of the columns that were left out as such.
     first_index : the number of a LIBSVM file's first feature.
     """
@@ -50,6 +52,8 @@ class Coding:
     columns: tuple[Column, ...]
     vocabularies: Mapping[str, tuple[str, ...]]
     declared: tuple[str, ...]
+    with_labels: tuple[str, ...]
+    is_unnamed: bool
     identifiers: tuple[str, ...]
     first_index: int | None
 
@@ -67,6 +71,8 @@ class Coding:
             tuple(Column(sheet.columns[j].name, sheet.columns[j].levels) for j in kept),
             {name: words for name, (_, words) in counted.items()},
             tuple(name for j, name in enumerate(sheet.names) if j not in labels),
+            tuple(sheet.names),
+            all(column.is_unnamed for j, column in enumerate(sheet.columns) if j not in labels),
             identifiers,
             sheet.first_index,
         )
@@ -190,7 +196,8 @@ def _keys(level: str) -> list[str | float]:
 def count(test: np.ufunc, values: Matrix) -> Array:
     """How many cells of each column pass a test that zero fails."""
     if isinstance(values, np.ndarray):
-        return test(values).sum(axis=0)
+        passing = test(values)
+        return passing.sum(axis=0) if passing.any() else np.zeros(values.shape[1], int)
     return np.bincount(values.indices[test(values.data)], minlength=values.shape[1])
 
 
@@ -217,7 +224,7 @@ def _one_hot(codes: Array, levels: int, source: str) -> sparse.csr_array:
 
 
 def _stored(X: Matrix) -> Matrix:
-    nonzero = np.count_nonzero(X if isinstance(X, np.ndarray) else X.data)
+    nonzero = np.count_nonzero((X if isinstance(X, np.ndarray) else X.data) != 0)
     if nonzero > SPARSE_DENSITY * X.shape[0] * X.shape[1]:
         return np.ascontiguousarray(dense(X))
     return _sparse(X)

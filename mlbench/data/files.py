@@ -8,9 +8,11 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Self
+
+import numpy as np
 
 from mlbench.data import limits
 from mlbench.errors import InputError
@@ -30,6 +32,7 @@ class File:
 
     name: str
     content: bytes
+    _counts: dict[str, int] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -85,6 +88,16 @@ class File:
     @property
     def suffix(self) -> str:
         return plain_name(self.name).suffix.lower()
+
+    def count(self, character: str) -> int:
+        """How often a character occurs. NumPy counts several times as fast as `bytes` does."""
+        if not character.isascii():
+            return self.content.count(character.encode())
+        if character not in self._counts:
+            content, step = np.frombuffer(self.content, np.uint8), 1 << 18
+            pieces = (content[at : at + step] for at in range(0, len(content), step))
+            self._counts[character] = sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+        return self._counts[character]
 
     def text(self) -> str:
         """The content as UTF-8 text, with every line end made a line feed."""

@@ -70,7 +70,7 @@ class Grid:
 def parse(file: File, separator: str) -> Iterator[_Row]:
     """The rows that are not blank, as far as they are asked for."""
     if len(file.content) > limits.MAX_TEXT_CELLS:
-        n_cells = file.content.count(separator.encode()) + file.content.count(b"\n")
+        n_cells = file.count(separator) + file.count("\n")
         limits.require_at_most(limits.MAX_TEXT_CELLS, n_cells, "cells", file.name)
     lines = file.lines()
     first = next(lines, "")

@@ -54,7 +54,7 @@ def format_of(file: File) -> str:
 
 
 def read_dataset(name: str, files: Mapping[str, File], roles: Roles) -> Dataset:
-    """Read files by their part: "full", or "train" and "test", or all three; and "labels", a Mulan XML file."""
+    """Read files by part: "full", or "train" and "test", or all three; and "labels", a Mulan XML file."""
     if "full" in files and format_of(files["full"]) == "zip":
         files = _parts(files["full"])
     full = _sheet([files["full"]], roles) if "full" in files else None

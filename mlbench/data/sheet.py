@@ -37,6 +37,7 @@ class Column:
     unfit : why it is no feature, such as "is free text".
     fault : the refusal, should it be a feature.
     notice : what to say of how it was read, should it be a feature.
+    is_unnamed : whether its name only gives its position.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Column:
     unfit: str = ""
     fault: str = ""
     notice: str = ""
+    is_unnamed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ class Sheet:
 
     @property
     def is_unnamed(self) -> bool:
-        return is_by_position(self.names)
+        return all(column.is_unnamed for column in self.columns)
 
     def texts(self, position: int) -> Sequence[str]:
         """A column's cells as text. A missing value may be empty, or marked as the file marks it."""
@@ -107,13 +109,13 @@ class Sheet:
         """The sheet of the columns at these positions."""
         columns = tuple(self.columns[position] for position in positions)
         values, positions = self.values, list(positions)
-        values = values.take(positions, axis=1) if isinstance(values, np.ndarray) else values[:, positions]
+        if not isinstance(values, np.ndarray):
+            values = values[:, positions]
+        elif positions and positions == list(range(positions[0], positions[-1] + 1)):
+            values = values[:, positions[0] : positions[-1] + 1]  # a view, as the file may be large
+        else:
+            values = values.take(positions, axis=1)
         return replace(self, columns=columns, values=values, labels=None)
-
-
-def is_by_position(names: Sequence[str]) -> bool:
-    """Whether these are the names that columns get where a file gives none."""
-    return all(re.fullmatch(r"(column|x|y)\d+", name) for name in names)
 
 
 def at_lines(source: str, lines: Sequence[int]) -> Locator:
@@ -134,9 +136,8 @@ def from_matrices(source: str, X: Matrix, Y: Matrix, locate: Locator) -> Sheet:
     limits.require_at_most(limits.MAX_COLUMNS, features + labels, "columns", source)
     names = [f"x{j + 1}" for j in range(features)] + [f"y{j + 1}" for j in range(labels)]
     values = side_by_side([X, Y]).astype(np.float64, copy=False)
-    return Sheet(
-        source, tuple(map(Column, names)), values, locate, range(features, features + labels) or None
-    )
+    columns = tuple(Column(name, is_unnamed=True) for name in names)
+    return Sheet(source, columns, values, locate, range(features, features + labels) or None)
 
 
 def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
@@ -179,6 +180,7 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
             ours.unfit or theirs.unfit,
             fault,
             ours.notice or theirs.notice,
+            ours.is_unnamed,
         )
     values = one_below_another(
         [substitute(first.values, ours_recoded), substitute(second.values, theirs_recoded)]

@@ -155,6 +155,7 @@ def in_bulk(monkeypatch):
     outcomes, read = [], delimited._in_bulk
     monkeypatch.setattr(delimited, "_HEAD_CELLS", 0)
     monkeypatch.setattr(bulk, "_CHUNK_CELLS", 50)
+    monkeypatch.setattr(bulk, "_CHUNK_ROWS", 1)
     monkeypatch.setattr(delimited, "_in_bulk", lambda *given: outcomes.append(read(*given)) or outcomes[-1])
 
     def both(path):

@@ -15,9 +15,11 @@ from typing import Any
 import numpy as np
 
 from mlbench.arrays import Array
+from mlbench.data.files import File
 from mlbench.data.numerals import MISSING
 
-_CHUNK_CELLS = 2_000_000
+_CHUNK_CELLS = 500_000
+_CHUNK_ROWS = 500  # at least, since each column of each chunk has its cost
 _GAPS = sorted({"NaN", *MISSING, *map(str.upper, MISSING)})
 
 
@@ -25,7 +27,7 @@ _GAPS = sorted({"NaN", *MISSING, *map(str.upper, MISSING)})
 class Body:
     """The rows from `first_line` on, each of `width` cells."""
 
-    content: bytes
+    file: File
     first_line: int
     width: int
     separator: str
@@ -33,15 +35,15 @@ class Body:
 
     def read(self, wordy: Collection[int]) -> tuple[Array, dict[int, list[str]]] | None:
         """All numbers, and the cells of `wordy` and of any other column that holds more than numbers."""
-        if b"\0" in self.content:
+        if b"\0" in self.file.content:
             return None
-        most_rows = self.content.count(b"\n") + 1
+        most_rows = self.file.count("\n") + 1
         values, n_rows = np.empty((most_rows, self.width)), 0
         texts: dict[int, list[str]] = {j: [] for j in wordy}
         numeric = [j for j in range(self.width) if j not in texts]
         try:
             for chunk in self._chunks(
-                dtype=dict.fromkeys(wordy, object), na_values=dict.fromkeys(numeric, _GAPS)
+                dtype=dict.fromkeys(wordy, object) or None, na_values=dict.fromkeys(numeric, _GAPS)
             ):
                 kinds = [dtype.kind for dtype in chunk.dtypes]
                 if late := [j for j in numeric if kinds[j] not in "iuf"]:
@@ -67,11 +69,14 @@ class Body:
     def _is_rectangle(self, n_rows: int, texts: Collection[list[str]]) -> bool:
         """pandas refuses a long row, but fills up a short one."""
         quoted = sum("".join(cells).count(self.separator) for cells in texts)
-        return self.content.count(self.separator.encode(), self._start) == n_rows * (self.width - 1) + quoted
+        above = self.file.content.count(self.separator.encode(), 0, self._start)
+        return self.file.count(self.separator) - above == n_rows * (self.width - 1) + quoted
 
     @property
     def _start(self) -> int:
-        ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n", self.content), self.first_line - 1)]
+        ends = [
+            end.end() for end in islice(re.finditer(rb"\r\n?|\n", self.file.content), self.first_line - 1)
+        ]
         return ends[-1] if ends else 0
 
     def _chunks(self, **options: Any) -> Iterator[Any]:
@@ -79,7 +84,7 @@ class Body:
 
         if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
             options["float_precision"] = "round_trip"  # its default was not exact in the last digit
-        stream = io.BytesIO(self.content)
+        stream = io.BytesIO(self.file.content)
         stream.seek(self._start)
         with (
             warnings.catch_warnings(action="error", category=pd.errors.ParserWarning),
@@ -92,7 +97,7 @@ class Body:
                 skipinitialspace=True,
                 keep_default_na=False,
                 low_memory=False,
-                chunksize=_CHUNK_CELLS // self.width + 1,
+                chunksize=max(_CHUNK_CELLS // self.width, _CHUNK_ROWS),
                 **options,
             ) as chunks,
         ):

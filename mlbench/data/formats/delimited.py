@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -22,7 +23,7 @@ from mlbench.errors import InputError
 logger = logging.getLogger(__name__)
 
 BULK_BYTES = 2_000_000  # below this, importing pandas takes longer than reading without it
-_HEAD_CELLS = 30_000
+_HEAD_CELLS = 10_000
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£¥]?=? ?[+-]?\d[\d.,]* ?[^\d\s]{0,5}")
 
 
@@ -48,7 +49,7 @@ def _from_grid(grid: Grid) -> Sheet:
     columns, values = [], np.empty((len(grid.rows) - start, len(names)), order="F")
     for j, name in enumerate(names):
         column, values[:, j] = _column(name, partial(_cells, grid, start, j), grid.numerals, locate)
-        columns.append(column)
+        columns.append(replace(column, is_unnamed=not start))
     return Sheet(grid.source, tuple(columns), values, locate)
 
 
@@ -64,7 +65,7 @@ def _in_bulk(file: File, separator: str, head: Grid, width: int) -> Sheet | None
     names, start = _names(head)
     wordy = [j for k, j in enumerate(used) if not _is_numeric(_cells(head, start, k))]
     blank = sorted(set(range(width)) - set(used))
-    body = Body(file.content, head.lines[start], width, separator, min(marks))
+    body = Body(file, head.lines[start], width, separator, min(marks))
     if not (found := body.read([*wordy, *blank])) or any(any(found[1][j]) for j in blank):
         return None
     values, texts = found
@@ -81,7 +82,7 @@ def _in_bulk(file: File, separator: str, head: Grid, width: int) -> Sheet | None
         column = Column(name, spelling=partial(body.texts, j))
         if j in texts:
             column, values[:, j] = _column(name, texts[j].copy, numerals, locate)
-        columns.append(column)
+        columns.append(replace(column, is_unnamed=not start))
     return Sheet(file.name, tuple(columns), values.take(used, axis=1) if blank else values, locate)
 
 

@@ -1,0 +1,92 @@
+"""Rows to be labelled, coded as the training data was."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from mlbench.arrays import Matrix
+from mlbench.data.coding import Coding
+from mlbench.data.dataset import Dataset
+from mlbench.data.files import File
+from mlbench.data.formats import libsvm
+from mlbench.data.identifiers import named_identifiers
+from mlbench.data.reading import features_alone, format_of
+from mlbench.data.sheet import Sheet, find_columns
+from mlbench.errors import InputError, fold_name
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Features, and the heading and cells of the column that tells the rows apart."""
+
+    X: Matrix
+    heading: str
+    identifiers: Sequence[str]
+
+    @classmethod
+    def read(
+        cls,
+        path: Path,
+        training: Dataset,
+        identifier: str | None = None,
+        features: str | Sequence[str] | None = None,
+    ) -> Self:
+        """Columns are matched by name, or by position where a file has no names. Labels need not be there."""
+        if training.coding is None:
+            raise InputError(f"{training.name} was not read from a file, so no file can be matched to it.")
+        sheet = _named_alike(_sheet(File.read(path), training.coding, features), training.coding)
+        X = training.coding.apply(sheet)
+        at = (
+            find_columns(sheet, [identifier], "which --id names")
+            if identifier
+            else _keys(sheet, training.coding)
+        )
+        if not at:
+            return cls(X, "row", [str(row + 1) for row in range(sheet.rows)])
+        return cls(X, sheet.names[at[0]] or "row", sheet.texts(at[0]))
+
+
+def _sheet(file: File, coding: Coding, features: str | Sequence[str] | None) -> Sheet:
+    if format_of(file) != "libsvm":
+        return features_alone(file, features)
+    if coding.first_index is None:
+        raise InputError(f"{file.name}: new rows can be in LIBSVM's format only if the training data is.")
+    sheet = libsvm.read_features(file, coding.first_index, len(coding.declared))
+    if n_more := len(sheet.columns) - len(coding.declared):
+        logger.info(
+            "%s: the last %d features are not in the training data, and are left out.", file.name, n_more
+        )
+    return sheet.take(range(len(coding.declared)))
+
+
+def _named_alike(sheet: Sheet, coding: Coding) -> Sheet:
+    """Where either side has no names, the columns must be those of the training data."""
+    declared = coding.declared
+    if not (sheet.is_unnamed or coding.is_unnamed):
+        return sheet
+    names = next(
+        (names for names in (declared, coding.with_labels) if len(names) == len(sheet.columns)), None
+    )
+    if names is None:
+        raise InputError(
+            f"{sheet.source}: unnamed columns are matched by position, but it has {len(sheet.columns)}, "
+            f"and the training data has {len(declared)} beside its labels."
+        )
+    if not (sheet.is_unnamed and coding.is_unnamed):
+        logger.info("%s: only one file names its columns, so they are matched by position.", sheet.source)
+    columns = (replace(column, name=name) for column, name in zip(sheet.columns, names, strict=True))
+    return replace(sheet, columns=tuple(columns))
+
+
+def _keys(sheet: Sheet, coding: Coding) -> list[int]:
+    """The identifiers, with those that have a name first."""
+    used = {fold_name(column.name) for column in coding.columns}
+    trained = [
+        j for j, name in enumerate(sheet.names) if fold_name(name) in map(fold_name, coding.identifiers)
+    ]
+    own = [j for j in named_identifiers(sheet) if fold_name(sheet.names[j]) not in used]
+    return sorted(trained + own, key=lambda j: not sheet.names[j])
