@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from mlbench.algorithms.entry import Basis
+from mlbench.algorithms.entry import Basis, Family
 from mlbench.algorithms.registry import index
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.levels import series_of
@@ -88,7 +88,7 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
     if texts := [row.dataset for row in rows if row.data_summary.get("text")]:
         yield [f"The text of {listed(texts)} is weighted by tf-idf, fitted on the training rows."]
     if versions := sorted({row.versions.partition(",")[0] for row in rows} - {""}):
-        listing: Prose = [", with the parameters listed", See([parameters])] if parameters else []
+        listing: Prose = [", which recorded every parameter", See([parameters])] if parameters else []
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]
 
 
@@ -128,9 +128,22 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
     }
     for lender, names in grouped(ablations, ablations.__getitem__).items():
         yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
-    if not tuned and not ablations:
+    unsearched = {
+        name: rows[0].method
+        for results in group
+        for name in results.algorithms
+        if (rows := [row for row in results.rows(algorithm=name) if not row.chosen])
+    }
+    own = [
+        name
+        for name, each in unsearched.items()
+        if each in index() and index()[each].family == Family.SELF_TUNING
+    ]
+    if own:
+        yield [f"{listed(own)} {'tune themselves' if own[1:] else 'tunes itself'} on the training rows."]
+    if not (tuned or ablations or own):
         yield ["There is no parameter search."]
-    elif any(not row.chosen for results in group for row in results.rows()):
+    elif len(own) < len(unsearched):
         yield ["The rest run without a search."]
 
 

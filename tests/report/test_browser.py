@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    program, driver = shutil.which("google-chrome") or shutil.which("chromium"), shutil.which("chromedriver")
     if not (program and driver):
         pytest.skip("needs chromium and chromedriver")
     options = webdriver.ChromeOptions()

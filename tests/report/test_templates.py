@@ -1,6 +1,7 @@
 """Reports in the publishers' own classes."""
 
 import re
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,8 +11,9 @@ import pytest
 from mlbench.report.page import PAGES
 from mlbench.report.render import latex, write_document
 from mlbench.report.tables.measures import measure_table, stacked_table
+from mlbench.resources import BUNDLED
 from tests.report import made_up
-from tests.report.tex import CLASSES, box_warnings, compiled, output_of, paper, sizes_of
+from tests.report.tex import CLASSES, box_warnings, compiled, output_of, paper, require_class, sizes_of
 
 
 @cache
@@ -62,3 +64,25 @@ def test_a_long_stacked_table_breaks_between_measures():
     floats = latex(stacked_table(results, "all"), PAGES["lncs"]).split(r"\end{table}")[:-1]
     assert [(each.count(r"\itshape"), each.count("Average rank")) for each in floats] == [(1, 1)] * 3
     assert ["(continued)" in each for each in floats] == [False, True, True]
+
+
+def test_the_example_paper_is_what_one_report_gives_and_compiles_without_a_warning(cli):
+    """If the files differ, run the commands at the head of examples/paper/paper.tex."""
+    require_class("IEEEtran")
+    example = BUNDLED / "examples" / "paper"
+    shutil.copy(example / "paper.tex", ".")
+    cli("import", BUNDLED / "results" / "lsffsl" / "folds.csv")
+    cli("report", example / "experiment.toml", "--paper", "ieee", "--figures", "pdf", "--out", "report")
+    for name in (
+        "experiments.tex",
+        "setup.tex",
+        "references.bib",
+        "tables/stacked.tex",
+        "tables/parameters.tex",
+    ):
+        assert Path("report", name).read_text("utf-8") == (example / "report" / name).read_text("utf-8")
+    compiled("paper.tex")
+    assert "Warning" not in output_of("bibtex", "paper")
+    compiled("paper.tex")
+    assert re.findall(".*(?:Warning|erfull).*", compiled("paper.tex")) == []
+    assert "Type 3" not in output_of("pdffonts", "paper.pdf")

@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from mlbench.report.document import stem
 from mlbench.report.render import columns
 from mlbench.report.render.latex_text import TABLE_SIZE, THIN_SPACE, Typesetter
-from mlbench.report.tables.table import Cell, Row, Table, as_cell, as_sentence, one_line, pieces
+from mlbench.report.tables.table import Cell, Row, Table, as_cell, as_sentence, one_line, pieces, raised
 
 _LEAST_SCALE = 7.05 / TABLE_SIZE  # a PDF's points are a little larger than TeX's
-_LEAST_GAP, _USUAL_GAP = 5.0, 12.0
+_LEAST_GAP, _WRAPPING_GAP, _USUAL_GAP = 5.0, 9.0, 12.0
 _PROSE_WIDTH = 130.0
 _LINE = 1.2 * TABLE_SIZE
 _RULE = 6.0
@@ -73,7 +73,7 @@ class _Panel:
         room: float,
     ) -> None:
         self._table, self._setter, self._indices = table, setter, indices
-        self._widths = columns.widths(measured, room, _LEAST_GAP)
+        self._widths = columns.widths(measured, room, _WRAPPING_GAP)
         spare = (room - sum(self._widths)) / max(1, len(indices) - 1)
         self._gap = min(_USUAL_GAP, max(_LEAST_GAP, spare))
         right_aligned = table.right_aligned
@@ -144,8 +144,11 @@ class _Panel:
 
 
 def _tight(cell: Cell) -> Cell:
-    """Papers print 0.812±0.010 without spaces, which saves a tenth of the width."""
+    """As papers print: 0.812±0.010 without spaces, which saves a tenth of the width, and raised powers."""
     text = re.sub(r"(?<=\d) ± (?=\d)", "±", one_line(cell.text))
+    text = re.sub(r"^2\^(-?\d+)", lambda match: f"2{raised(int(match[1]))}", text)
+    if power := re.fullmatch(r"(\d\.\d)e(-\d+)", text):
+        text = f"{power[1]}×10{raised(int(power[2]))}"
     return replace(cell, text=re.sub(r" (?=[●○]$)", THIN_SPACE, text))
 
 

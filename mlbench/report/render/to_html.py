@@ -25,7 +25,7 @@ from mlbench.report.page import ANY_PAGE, Page
 from mlbench.report.render import to_latex
 from mlbench.report.tables.table import Row, Table, as_cell, as_sentence, one_line
 
-_WRAP_FROM = 40
+_WRAP_FROM = 36
 _OPEN_WARNINGS = 5
 
 

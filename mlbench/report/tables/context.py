@@ -52,7 +52,8 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
             if 2 * sum(parameter in row.on_edge for row in rows) > len(rows)
         ]
         if datasets:
-            on_edge.append(f"{public_name(parameter)} on {listed(datasets)}")
+            where = listed(datasets) if len(datasets) <= 3 else f"{len(datasets)} data sets"
+            on_edge.append(f"{public_name(parameter)} on {where}")
     return Table(
         name,
         f"What the search chose for {algorithm}",

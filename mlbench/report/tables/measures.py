@@ -220,8 +220,8 @@ def _bold(results: Results, dataset: str, measure: str) -> set[str]:
     best = (max if find_measure(measure).higher_is_better else min)(means, key=means.__getitem__)
     if results.style.bold == "tied" and analysis.paired_test(results):
         return {each for each in means if not analysis.verdict(results, dataset, best, each, measure)}
-    # Figures that print alike are bold alike.
-    digits = results.style.digits
+    # Figures that print alike are bold alike, unless their ranks tell them apart.
+    digits = 12 if results.style.ranks else results.style.digits
     return {each for each, mean in means.items() if f"{mean:.{digits}f}" == f"{means[best]:.{digits}f}"}
 
 

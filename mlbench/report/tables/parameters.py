@@ -10,11 +10,10 @@ from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.notation import format_value, public_name
 from mlbench.report.tables.measures import DASH
-from mlbench.report.tables.table import Table
+from mlbench.report.tables.table import Table, raised
 from mlbench.store.row import Row
 from mlbench.words import listed
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SHORTEST_RUN = 5
 _SILENT = (None, "none")
 
@@ -112,7 +111,7 @@ def _is_even(values: Sequence[float]) -> bool:
 
 
 def _power(base: int, exponent: int) -> str:
-    return f"{base}{str(exponent).translate(_RAISED)}"
+    return f"{base}{raised(exponent)}"
 
 
 def _run(texts: Sequence[str]) -> str:

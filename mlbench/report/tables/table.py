@@ -106,4 +106,8 @@ def pieces(text: str) -> list[str]:
     >>> pieces("tuned br[base=svm,C=1]")
     ['tuned ', 'br[base=svm,', 'C=1]']
     """
-    return re.findall(r"(?:[^ ,]|(?<=\d),(?=\d)){1,20},? ?|[ ,]", one_line(text))
+    return re.findall(r"(?:[^ ,]|(?<=\d),(?=\d)| (?=[=∈] )){1,20},? ?|[ ,]", one_line(text))
+
+
+def raised(exponent: int) -> str:
+    return str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
