@@ -35,6 +35,10 @@ class _Refusal(click.ClickException):
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows click would replace a pattern such as "tag_*" by the names of the files that it matches.
+        return super().main(*arguments, **{"windows_expand_args": False, **options})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

@@ -101,6 +101,8 @@ def _download(entry: Entry, remote: Remote) -> Path:
 def _transfer(url: str, temporary: str, store: object) -> None:
     import pooch
 
+    # pooch's temporary file is for its owner alone. A new one gets the usual permissions of its folder.
+    Path(temporary).unlink()
     pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), chunk_size=1 << 16)(url, temporary, store)
     if url.endswith(".zip"):
         # An archive has no hash to check, and an error page must not enter the cache in its place.

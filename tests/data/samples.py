@@ -3,7 +3,6 @@
 import io
 import zipfile
 
-import h5py
 import numpy as np
 import pytest
 from scipy import sparse
@@ -57,6 +56,7 @@ def cell(*items):
 
 
 def _store(parent, name, value):
+    h5py = pytest.importorskip("h5py")
     if isinstance(value, dict):
         parent.create_group(name).attrs["MATLAB_class"] = np.bytes_("struct")
         for field, item in value.items():
@@ -80,6 +80,7 @@ def _store(parent, name, value):
 
 def mat73(edit=None, **variables):
     """HDF5 behind MATLAB's header, with matrices transposed and sparse ones as groups."""
+    h5py = pytest.importorskip("h5py")
     stream = io.BytesIO()
     with h5py.File(stream, "w", userblock_size=512) as hdf:
         for name, value in variables.items():

@@ -1,7 +1,9 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from mlbench.cli import main
 from tests.data.samples import CSV
 
 
@@ -45,3 +47,13 @@ def test_info_of_a_pair(cli, saved):
 def test_refusal_is_one_line(cli, arguments):
     result = cli("datasets", *arguments, status=2)
     assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def test_windows_leaves_patterns_alone(saved, tmp_path, monkeypatch, capsys):
+    saved("d.csv", "a,tag_p\n5,1\n6,0\n")
+    saved("tag_notes.txt", "")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("click.core.os", SimpleNamespace(name="nt", environ={}))
+    monkeypatch.setattr("sys.argv", ["mlbench", "datasets", "info", "d.csv", "--labels", "tag_*"])
+    main(standalone_mode=False)
+    assert "tag_p" in capsys.readouterr().out

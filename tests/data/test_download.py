@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import os
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -143,3 +144,13 @@ def test_fetch_makes_a_folder_for_a_closed_machine(host, cli, tmp_path, monkeypa
     monkeypatch.setenv("MLBENCH_DATA", "carried")
     assert_holds(load("tiny"))
     assert_holds(load("kdis:Other"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask")
+def test_others_can_read_a_download(host):
+    before = os.umask(0o022)
+    try:
+        load("tiny")
+    finally:
+        os.umask(before)
+    assert (host.cache / "tiny" / "tiny.arff").stat().st_mode & 0o777 == 0o644

@@ -2,7 +2,6 @@ import shutil
 import subprocess
 import sys
 
-import h5py
 import numpy as np
 import pytest
 from scipy import sparse
@@ -86,6 +85,7 @@ def test_nothing_is_unpickled(saved, tmp_path):
 
 
 def test_hdf5_data_outside_the_file_is_not_read(saved):
+    h5py = pytest.importorskip("h5py")
     outside = saved("other.bin", X.T.tobytes())
 
     def external(hdf):
