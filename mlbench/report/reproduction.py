@@ -109,7 +109,8 @@ def _on_standings(published: Published) -> Iterator[str]:
         return published.standing(method, own=own, rerun_rivals=rerun).best_ranks
 
     counted = f"{best(published.methods[0], False, False)} of {len(published.measures)} measures"
-    yield f"In the paper the method has the best average rank on {counted}."
+    n_datasets = len(published.complete().unique("dataset"))
+    yield f"In the paper, on these {n_datasets} data sets, the method has the best average rank on {counted}."
     for method in published.methods:
         yield (
             f"Here {method} has it on {best(method, True, False)} against the published rivals, "

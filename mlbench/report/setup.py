@@ -1,6 +1,6 @@
 """The paragraphs that say how a report's results were made. Every fact in them is read from the rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mlbench.algorithms.entry import Basis, Family
@@ -38,18 +38,34 @@ _POST_HOC = {
 
 
 def setup(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Setup:
-    """A paragraph on algorithms and data, then one for the comparisons that were run and tested alike."""
+    """A paragraph on algorithms and data, then on protocol, tuning and tests."""
     latex = {name: results.style.latex.get(name, "") for results in parts for name in results.algorithms}
     series = [levels for levels in series_of(parts) if any(results.rows() for results in levels)]
     parts = [results for levels in series for results in levels]
     paragraphs = [_spaced(_materials(parts, datasets, parameters))] if parts else []
-    alike = grouped(series, lambda levels: plain_text(_spaced(_procedure(levels, []))))
-    for group in alike.values():
-        titles = [f"“{levels[0].title}”" for levels in group if levels[0].title]
-        lead = f"For {listed(titles)}, we use " if titles and len(alike) > 1 else "We use "
-        tuning = list(_tuning([results for levels in group for results in levels]))
-        paragraphs.append([lead, *_spaced(_procedure(group[0], tuning))])
+    paragraphs += _procedures(series)
     return Setup(paragraphs, latex if any(latex.values()) else {})
+
+
+def _procedures(series: Sequence[Sequence[Results]]) -> Iterator[Prose]:
+    """What holds for all comparisons is said once; then what is special to each group of like ones."""
+    alike = grouped(series, lambda levels: plain_text(_spaced(_procedure(levels, []))))
+    described = []
+    for group in alike.values():
+        tuning = list(_tuning([results for levels in group for results in levels]))
+        described.append({plain_text(each): each for each in _procedure(group[0], tuning)})
+    common = {
+        text: each
+        for first in described[:1]
+        for text, each in first.items()
+        if all(text in other for other in described)
+    }
+    if common:
+        yield _spaced(common.values())
+    for group, sentences in zip(alike.values(), described, strict=True):
+        titles = [f"“{levels[0].title}”" for levels in group if levels[0].title]
+        if own := [each for text, each in sentences.items() if text not in common]:
+            yield _spaced([[f"In {listed(titles)}:"], *own] if titles else own)
 
 
 def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Iterator[Prose]:
@@ -102,7 +118,7 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
     protocol, style = results.protocol.under(Condition()), results.style
     stratified = Cite(references.of_topic("stratify") if protocol.stratify else ())
     same = ", with the same splits for every algorithm" * (len(results.algorithms) > 1)
-    yield [protocol.description, stratified, f"{same}."]
+    yield [f"We use {protocol.description}", stratified, f"{same}."]
     if any(each.protocol.condition.in_effect for each in levels):
         conditions = listed(f"with {each.protocol.condition.description}" for each in levels)
         yield [
@@ -199,11 +215,12 @@ def _cited(sources: Mapping[str, Sequence[Reference]]) -> Prose:
     for _, run in groupby(sources, lambda name: [each.key for each in sources[name]]):
         *_, last = run
         cites[last] = Cite(sources[last])
-    joints = ["", *[", "] * (len(sources) - 2), " and "]
+    comma = "; " if any(", " in name for name in sources) else ", "
+    joints = ["", *[comma] * (len(sources) - 2), " and "]
     return [
         part for joint, name in zip(joints, sources, strict=False) for part in (joint + name, cites[name])
     ]
 
 
-def _spaced(sentences: Iterator[Prose]) -> Prose:
+def _spaced(sentences: Iterable[Prose]) -> Prose:
     return [part for sentence in sentences for part in (" ", *sentence)][1:]
