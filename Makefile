@@ -5,7 +5,7 @@ PEERS ?= .venv-peers
 BIN = $(VENV)/bin
 PAPERS = lsffsl ml-gal omkmc
 
-.PHONY: demo test lint quick reproduce bench
+.PHONY: demo test lint quick reproduce reports benchmark bench
 
 demo: $(VENV)/.installed
 	$(BIN)/mlbench run --algo lsffsl br ml-knn --dataset yeast --results build/demo > /dev/null
@@ -26,6 +26,13 @@ quick-%: $(VENV)/.installed
 reproduce: $(PAPERS:%=reproduce-%)
 reproduce-%: $(VENV)/.installed
 	$(BIN)/mlbench reproduce $*
+
+reports: $(VENV)/.installed
+	for paper in $(PAPERS); do $(BIN)/mlbench reproduce $$paper --report-only || exit; done
+
+# For example: make benchmark OPTIONS="--scheduler tcp://head:8786", or OPTIONS="--shard 1/8 --results shard1"
+benchmark: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.ship --no-predictions --results build/benchmark $(OPTIONS)
 
 bench: $(VENV)/.installed $(PEERS)/.installed-peers
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python

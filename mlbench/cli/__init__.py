@@ -17,6 +17,7 @@ _COMMANDS = (
     "init",
     "run",
     "report",
+    "benchmark",
     "reproduce",
     "sweep",
     "compare",

@@ -174,7 +174,7 @@ class Selector:
 def is_of_data(row: Row, wanted: Row, splits: Collection[str] = ()) -> bool:
     """A catalogue set is wanted by what the catalogue says of it, so that a report need not read it."""
     return (
-        (row.data == wanted.data if wanted.data else row.dataset == wanted.dataset)
+        (row.data == wanted.data if wanted.data else row.dataset == wanted.dataset and not row.data_files)
         and row.groups == wanted.groups
         and (row.candidates == wanted.candidates or (wanted.catalogued and row.catalogued))
         and wanted.n_test in (0, row.n_test)

@@ -1,0 +1,114 @@
+"""The benchmark's figures: ranks, wins, failures and times of many algorithms."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+from mlbench import stats
+from mlbench.analysis import comparison as analysis
+from mlbench.analysis.results import Results
+from mlbench.grouping import grouped
+from mlbench.measures import find_measure
+
+# Trials on these chose the recipe of `auto`, so only the others test it fairly.
+AUTO_WAS_DEVELOPED_ON = ("arts", "birds", "emotions", "enron", "medical", "yeast")
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """The first of the results' measures orders the algorithms.
+
+    Attributes
+    ----------
+    own : the user's algorithms.
+    kinds : for each data set, "text", "images", "biology" or "other".
+    absent : the suite's data sets that have no shipped rows.
+    """
+
+    title: str
+    results: Results
+    own: Sequence[str]
+    kinds: Mapping[str, str]
+    absent: Sequence[str] = ()
+
+    @property
+    def measures(self) -> Sequence[str]:
+        return self.results.style.measures
+
+    @cached_property
+    def ranks(self) -> dict[str, stats.RankTests]:
+        return {measure: self.ranks_on(self.results.datasets, measure) for measure in self.measures}
+
+    @property
+    def order(self) -> list[str]:
+        return self.ranks[self.measures[0]].order
+
+    def top(self, n: int) -> list[str]:
+        """The n best of the shipped algorithms, with the user's wherever they stand."""
+        shipped = [name for name in self.order if name not in self.own][:n]
+        return [name for name in self.order if name in (*shipped, *self.own)]
+
+    def ranks_on(self, datasets: Sequence[str], measure: str, control: str | None = None) -> stats.RankTests:
+        table, better = self._means[measure].loc[list(datasets)], find_measure(measure).higher_is_better
+        return stats.compare(table, higher_is_better=better, control=control, alpha=self.results.style.alpha)
+
+    def ranks_by_kind(self) -> dict[str, stats.RankTests]:
+        by_kind = grouped(self.results.datasets, self.kinds.__getitem__)
+        kinds = sorted(by_kind, key=["text", "images", "biology", "other"].index)
+        return {kind: self.ranks_on(by_kind[kind], self.measures[0]) for kind in kinds}
+
+    @cached_property
+    def win_shares(self) -> dict[str, float]:
+        """Of all pairs of a data set and a measure, the share in which each is best. A tie is divided."""
+        merits = np.hstack([list(ranks.merits.values()) for ranks in self.ranks.values()])
+        is_best = merits == merits.max(axis=0)
+        shares = (is_best / is_best.sum(axis=0)).sum(axis=1) / max(merits.shape[1], 1)
+        return dict(zip(self.results.algorithms, shares.tolist(), strict=True))
+
+    def win_rate(self, first: str, second: str) -> float:
+        """The share of data sets on which the first is better by the leading measure. A tie counts half."""
+        merits = self.ranks[self.measures[0]].merits
+        return float(np.mean(np.sign(np.subtract(merits[first], merits[second])) + 1) / 2)
+
+    def failures(self, algorithm: str) -> list[str]:
+        return [name for name in self.results.datasets if self.results.entries[name, algorithm].has_failed]
+
+    @cached_property
+    def machine(self) -> str:
+        """The one that most rows come from. Times from any other are left out."""
+        machines = grouped(self.results.rows(), lambda row: row.machine)
+        return max(machines, key=lambda name: len(machines[name]), default="")
+
+    @cached_property
+    def cpu_seconds(self) -> dict[str, float]:
+        """Each algorithm's median over its tasks, for the search and the fit together."""
+        seconds = {
+            name: [
+                row.search_cpu_seconds + row.cpu_seconds
+                for row in self.results.rows(algorithm=name)
+                if row.machine == self.machine
+            ]
+            for name in self.results.algorithms
+        }
+        return {name: median(values) for name, values in seconds.items() if values}
+
+    def pareto_front(self) -> list[str]:
+        """From fast to slow, each algorithm that ranks better than all faster ones."""
+        ranks, front = self.ranks[self.measures[0]].average_ranks, list[str]()
+        for name in sorted(self.cpu_seconds, key=lambda name: (self.cpu_seconds[name], ranks[name])):
+            if not front or ranks[name] < ranks[front[-1]]:
+                front.append(name)
+        return front
+
+    @cached_property
+    def _means(self) -> dict[str, pd.DataFrame]:
+        return {measure: analysis.ranked_means(self.results, measure) for measure in self.measures}
+
+
+def place(ranks: stats.RankTests, algorithm: str) -> int:
+    """From 1. Algorithms of equal average rank share the better place."""
+    return 1 + sum(rank < ranks.average_ranks[algorithm] for rank in ranks.average_ranks.values())

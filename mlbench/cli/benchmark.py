@@ -1,0 +1,128 @@
+"""`mlbench benchmark`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlbench.cli import options
+from mlbench.errors import InputError
+
+if TYPE_CHECKING:
+    from mlbench.experiment.benchmark import Benchmark
+    from mlbench.store.row import Row
+
+
+@click.command("benchmark", cls=options.ListsCommand)
+@click.option(
+    "--algo", multiple=True, metavar="ALGO...", help="Your algorithms, or names given to `mlbench score`."
+)
+@click.option("--grid", multiple=True, metavar="P=V,V,...", help="An axis of their grid; repeat for more.")
+@click.option(
+    "--suite",
+    type=options.one_of("small", "full"),
+    default="full",
+    help="small: the sets of at most 1,100 rows.",
+)
+@click.option(
+    "--measure", multiple=True, metavar="NAME...", help="Measures to rank on; the first gives the order."
+)
+@click.option(
+    "--top", type=click.IntRange(1), default=15, show_default=True, help="Methods in the report's tables."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the data sets and average ranks as JSON.")
+@click.option(
+    "--splits", type=options.FOLDER, help="Only write the splits here, for a program in another language."
+)
+@options.computing
+@options.typesetting
+@click.option("--out", type=options.FOLDER, help="Write the report, with its tables and figures, here.")
+def command(
+    suite: str,
+    top: int,
+    as_json: bool,
+    splits: Path | None,
+    page: str | None,
+    figures: tuple[str, ...],
+    out: Path | None,
+    **given: Any,
+) -> None:
+    """Show how the built-in methods rank on the standard data sets, and where yours does.
+
+    Their results ship with mlbench, so only the algorithms that you name are run.
+
+    \b
+    mlbench benchmark
+    mlbench benchmark --algo my_method.py:MyMethod --suite small
+    """
+    from mlbench.experiment.benchmark import Benchmark
+    from mlbench.report.benchmark import benchmark_report, leaderboard_document
+    from mlbench.report.render import for_stdout, write_document
+    from mlbench.report.render.folder import refuse_obstacles
+
+    benchmark, measures = Benchmark.of(suite), options.measures_named(given["measure"])
+    if splits:
+        _write_splits(benchmark, splits)
+        return
+    board = benchmark.leaderboard(measures=measures)
+    if out:
+        refuse_obstacles(out)
+    if own := _own_rows(benchmark, given):
+        board = benchmark.leaderboard(own, measures)
+    if out:
+        write_document(benchmark_report(board, top), out, page, figures)
+        click.echo(f"Wrote the report to {out}: open report.html.", err=True)
+    if as_json:
+        ranks = {
+            name: {each: tests.average_ranks[each] for each in tests.order}
+            for name, tests in board.ranks.items()
+        }
+        datasets = board.ranks[board.measures[0]].datasets
+        click.echo(
+            json.dumps({"datasets": datasets, "average_ranks": ranks, "not_run": board.absent}, indent=1)
+        )
+    else:
+        click.echo(for_stdout(leaderboard_document(board)), nl=False)
+    if any(row.error and not row.reused for row in own):
+        from mlbench.cli.running import finish
+
+        finish(own)
+
+
+def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
+    if not given["algo"]:
+        return []
+    from mlbench.cli.running import run_missing
+    from mlbench.experiment.benchmark import TIME_LIMIT
+    from mlbench.notation import parse_axes
+    from mlbench.store.database import Store
+
+    stored = [row for row in Store(given["results"]).rows() if row.method.startswith("external:")]
+    scored = {row.method.partition(":")[2].casefold() for row in stored}
+    outside = {
+        name: benchmark.scored_outside(stored, name) for name in given["algo"] if name.casefold() in scored
+    }
+    for name in (name for name, rows in outside.items() if not rows):
+        raise InputError(f"{name} was not scored on the splits that `mlbench benchmark --splits DIR` writes.")
+    rows = [row for rows in outside.values() for row in rows]
+    if algorithms := [name for name in given["algo"] if name not in outside]:
+        experiment = benchmark.experiment(algorithms, benchmark.with_rows(), parse_axes(given["grid"]))
+        given = given | {"timeout": given["timeout"] or TIME_LIMIT}
+        rows += run_missing(experiment, given, skip_unavailable=True, shipped=benchmark.shipped())
+    if not rows:
+        raise InputError("None of the benchmark's data sets can be had, so nothing has run.")
+    return rows
+
+
+def _write_splits(benchmark: "Benchmark", folder: Path) -> None:
+    from mlbench.experiment.source import DataSource
+    from mlbench.runner.external import write_splits
+
+    n_splits = write_splits(
+        list(map(DataSource, benchmark.with_rows())), [benchmark.protocol], None, folder, "mat"
+    )
+    click.echo(
+        f"Wrote {n_splits} splits to {folder}. Once each has its answers: mlbench score {folder} --name NAME, "
+        "then mlbench benchmark --algo NAME"
+    )

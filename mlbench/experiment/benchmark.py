@@ -1,0 +1,110 @@
+"""The benchmark: an experiment file, the rows that ship for it, and how other algorithms join them."""
+
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from mlbench.analysis.leaderboard import Leaderboard
+from mlbench.analysis.results import Results
+from mlbench.analysis.stored import paired
+from mlbench.data import catalogue
+from mlbench.errors import InputError
+from mlbench.experiment.settings import Options, given_settings, style_of
+from mlbench.grouping import grouped
+from mlbench.measures import MEASURES
+from mlbench.protocol import Protocol
+from mlbench.resources import BUNDLED
+from mlbench.store.names import titled
+from mlbench.store.row import Row
+from mlbench.store.selection import Entry, Selector
+from mlbench.store.shipped import read_shipped
+
+if TYPE_CHECKING:
+    from mlbench.experiment.experiment import Experiment
+    from mlbench.experiment.method import Method
+
+TIME_LIMIT = 600  # seconds for a fit or a search
+SMALL_ROWS = 1100
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """`settings` are the file's but for its two lists, and `folder` has the rows."""
+
+    title: str
+    datasets: Sequence[str]
+    algorithms: Sequence[str]
+    settings: dict[str, Any]
+    folder: Path
+
+    @classmethod
+    def of(cls, suite: str = "full") -> Self:
+        settings = tomllib.loads((BUNDLED / "experiments" / "benchmark.toml").read_text(encoding="utf-8"))
+        datasets = [
+            name
+            for name in settings.pop("datasets")
+            if suite == "full" or (catalogue.find(name).rows or 0) <= SMALL_ROWS
+        ]
+        title = settings.pop("title") + ", small suite" * (suite == "small")
+        return cls(
+            title, datasets, settings.pop("algorithms"), settings, BUNDLED / "results" / "benchmark" / "rows"
+        )
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol.parse(self.settings["cv"], self.settings["stratify"])
+
+    def path(self, dataset: str) -> Path:
+        return self.folder / f"{dataset}.csv"
+
+    def shipped(self) -> list[Row]:
+        return [row for name in self.datasets for row in read_shipped(self.path(name))]
+
+    def with_rows(self) -> list[str]:
+        """The data sets whose rows are there."""
+        if not (names := [name for name in self.datasets if self.path(name).exists()]):
+            raise InputError(f"{self.folder} has no rows of the benchmark. `make benchmark` computes them.")
+        return names
+
+    def experiment(
+        self, algorithms: Sequence["str | Method"], datasets: Sequence[str], grid: Any = None
+    ) -> "Experiment":
+        """Some algorithms under the benchmark's protocol. Only these are imported, and need be installed."""
+        from mlbench.experiment.assembly import assemble
+
+        return assemble(None, Options(algorithms, datasets, self.settings, grid or {}))
+
+    def scored_outside(self, stored: Iterable[Row], name: str) -> list[Row]:
+        """The rows that `mlbench score` has stored under a name, on the benchmark's data and splits."""
+        rows = [row for row in stored if row.method.casefold() == f"external:{name}".casefold()]
+        entries = {entry.fingerprint: entry for entry in map(catalogue.find, self.datasets)}
+        return [
+            row
+            for row in Selector(rows).current
+            if row.data in entries
+            and (row.protocol, row.scaling, row.groups) == (self.protocol, entries[row.data].scaling, "")
+        ]
+
+    def leaderboard(self, own: Sequence[Row] = (), measures: Sequence[str] | None = None) -> Leaderboard:
+        """The shipped columns with those of the user's rows. One that is shipped too is shown once."""
+        style = style_of(given_settings({**self.settings, "measures": measures or self.settings["measures"]}))
+        if further := [name for name in style.measures if name not in MEASURES]:
+            raise InputError(
+                f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."
+            )
+        names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
+        keys, joining = {row.key for row in own}, titled(own)
+        columns = titled(row for row in self.shipped() if row.key not in keys)
+        joining = {title + " (yours)" * (title in columns): rows for title, rows in joining.items()}
+        entries = {}
+        for title, rows in (columns | joining).items():
+            by_data = grouped(rows, lambda row: row.data)
+            entries |= {
+                (name, title): Entry.of(by_data.get(data, ()), self.protocol) for data, name in names.items()
+            }
+        results = Results("", self.protocol, style, entries).only(sorted(names.values()))
+        kinds = {name: catalogue.find(name).kind for name in results.datasets}
+        absent = [name for name in self.datasets if name not in kinds]
+        return Leaderboard(self.title, paired(results), list(joining), kinds, absent)

@@ -1,0 +1,225 @@
+"""The leaderboard, where the user's algorithms stand in it, and the report around it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from mlbench.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard, place
+from mlbench.measures import find_measure, in_words
+from mlbench.report.composition import result_blocks
+from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
+from mlbench.report.figures.leaderboard import rank_against_time, win_rates
+from mlbench.report.rank_wording import control_warnings
+from mlbench.report.tables.measures import DASH, dataset_table
+from mlbench.report.tables.table import Cell, Row, Table
+from mlbench.words import listed
+
+_HANDICAP = (
+    "Every method with a grid was tuned on average precision, in which tied labels take their worst rank. "
+    "That "
+    "handicaps methods whose scores are vote counts, and does not serve F1."
+)
+_MOST_NAMES = 12
+
+
+def leaderboard_document(board: Leaderboard) -> Document:
+    """What the command prints."""
+    return Document(board.title, [*_cautions(board), leaderboard_table(board), *_standings(board)])
+
+
+def benchmark_report(board: Leaderboard, n_top: int) -> Document:
+    top, lead = board.top(n_top), in_words(board.measures[0])
+    among_top = board.results.only(algorithms=top)
+    style = replace(
+        among_top.style, control=next(iter(board.own), None), diagrams=("nemenyi",), layout="measures"
+    )
+    opening: list[Block] = [*_cautions(board), *_standings(board), leaderboard_table(board)]
+    figures = [
+        Figure(
+            "rank-against-time",
+            f"Average rank on {lead} against the median CPU time of a search and fit. The line joins the "
+            "methods "
+            "that no faster one beats.",
+            partial(rank_against_time, board),
+        ),
+        Figure(
+            "win-rates",
+            f"The share of data sets, in per cent, on which the row's method has the better {lead}. A tie "
+            "counts half.",
+            partial(win_rates, board, top),
+        ),
+    ]
+    each_set = (
+        replace(
+            dataset_table(
+                board.results.only(algorithms=board.order),
+                name,
+                f"on-{lowered(name, board.results.datasets)}",
+            ),
+            is_supplement=True,
+        )
+        for name in board.results.datasets
+    )
+    blocks = [
+        *opening,
+        Heading("Cost, rivals and kinds of data"),
+        *(figures if board.ranks[board.measures[0]].datasets else ()),
+        _kinds_table(board),
+        Heading(f"The best {len(top) - len(board.own)}" + f", and {listed(board.own)}" * bool(board.own)),
+        Notice(
+            f"These were picked by their ranks on {lead}, and are ranked and tested here among themselves."
+        ),
+        *result_blocks([replace(among_top, style=style)], [], times=False),
+        Heading("Each data set"),
+        *each_set,
+    ]
+    return Document(board.title, blocks, opening=len(opening))
+
+
+def leaderboard_table(board: Leaderboard) -> Table:
+    leading = board.ranks[board.measures[0]]
+
+    def rank(measure: str, name: str) -> Cell:
+        ranks = board.ranks[measure]
+        return (
+            Cell(f"{ranks.average_ranks[name]:.1f}", place(ranks, name) == 1)
+            if ranks.datasets
+            else Cell(DASH)
+        )
+
+    rows: list[Row] = [
+        [
+            str(place(leading, name)),
+            Cell(name, name in board.own),
+            *(rank(measure, name) for measure in board.measures),
+            f"{100 * board.win_shares[name]:.0f}%",
+            str(len(board.failures(name))),
+            _seconds(board.cpu_seconds[name]) if name in board.cpu_seconds else DASH,
+        ]
+        for name in board.order
+    ]
+    failed = [f"{name} on {listed(sets)}" for name in board.order if (sets := board.failures(name))]
+    notes = [
+        "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
+        "task's search "
+        f"and fit, on {board.machine}; a dash if it ran elsewhere.",
+        _HANDICAP,
+        *_on_auto(board),
+        *[f"A method ranks last where it failed: {'; '.join(failed)}."] * bool(failed),
+    ]
+    return Table(
+        "leaderboard",
+        "Leaderboard",
+        f"Average ranks of {len(rows)} methods on {len(leading.datasets)} data sets, by "
+        f"{board.results.protocol.description}; 1 is the best.",
+        ["#", "Method", *(find_measure(each).title for each in board.measures), "Wins", "Failures", "CPU"],
+        rows,
+        notes=notes,
+        keys=2,
+    )
+
+
+def _cautions(board: Leaderboard) -> Iterator[Block]:
+    n_sets = len(board.results.datasets)
+    if board.absent:
+        yield Paragraph(
+            f"The benchmark is PARTIAL: it has rows for {n_sets} of this suite's "
+            f"{n_sets + len(board.absent)} data "
+            f"sets. Not yet run: {listed(board.absent)}."
+        )
+    left_out = {name: lacking for ranks in board.ranks.values() for name, lacking in ranks.left_out.items()}
+    for name, lacking in left_out.items():
+        yield Notice(f"The ranks leave out {name}, which has no figure for {_some(list(lacking))}.")
+
+
+def _standings(board: Leaderboard) -> Iterator[Block]:
+    for name in board.own:
+        tests = {
+            measure: board.ranks_on(board.results.datasets, measure, control=name)
+            for measure in board.measures
+        }
+        lines = []
+        for measure, ranks in ((measure, ranks) for measure, ranks in tests.items() if ranks.datasets):
+            differing = [
+                pair for pair in ranks.against_control.values() if pair.adjusted_p_value < ranks.alpha
+            ]
+            rivals = {
+                verdict: [
+                    rival
+                    for rival in ranks.order
+                    if any(
+                        pair.second == rival and (pair.r_plus > pair.r_minus) == wins for pair in differing
+                    )
+                ]
+                for verdict, wins in (("worse than", False), ("better than", True))
+            }
+            found = [f"{verdict} {_some(names)}" for verdict, names in rivals.items() if names]
+            found.append(
+                f"not separated from {'the other' if found else 'any of the'} "
+                f"{len(ranks.order) - 1 - len(differing)}"
+            )
+            lines.append(
+                f"{find_measure(measure).title}: place {place(ranks, name)} of {len(ranks.order)}, with an "
+                "average "
+                f"rank of {ranks.average_ranks[name]:.1f}. It is {'; '.join(found)}."
+            )
+        if lines:
+            yield Paragraph(
+                f"Where {name} stands, and which methods it differs from by Wilcoxon's exact test with "
+                "Holm's "
+                f"correction (α = {board.results.style.alpha:g}):"
+            )
+            yield Bullets(lines)
+        yield from map(
+            Notice, dict.fromkeys(text for ranks in tests.values() for text in control_warnings(ranks))
+        )
+
+
+def _on_auto(board: Leaderboard) -> Iterator[str]:
+    title = next(
+        (
+            name
+            for name in board.order
+            for row in board.results.rows(algorithm=name)[:1]
+            if row.method == "auto"
+        ),
+        None,
+    )
+    guided = [name for name in board.results.datasets if name in AUTO_WAS_DEVELOPED_ON]
+    ranks = board.ranks_on([name for name in board.results.datasets if name not in guided], board.measures[0])
+    if title and guided and ranks.datasets:
+        yield (
+            f"{title} is mlbench's own, and trials on {listed(guided)} guided it. On the other "
+            f"{len(ranks.datasets)} "
+            f"data sets it has place {place(ranks, title)}, with an average rank of "
+            f"{ranks.average_ranks[title]:.1f}."
+        )
+
+
+def _kinds_table(board: Leaderboard) -> Table:
+    kinds = {kind: ranks for kind, ranks in board.ranks_by_kind().items() if ranks.datasets}
+    return Table(
+        "ranks-by-kind",
+        "Ranks by kind of data",
+        f"Average ranks on {in_words(board.measures[0])}; in brackets, the number of data sets.",
+        ["Method", *(f"{kind.capitalize()} ({len(ranks.datasets)})" for kind, ranks in kinds.items())],
+        [
+            [
+                name,
+                *(
+                    Cell(f"{ranks.average_ranks[name]:.1f}", place(ranks, name) == 1)
+                    for ranks in kinds.values()
+                ),
+            ]
+            for name in board.order
+        ],
+        is_supplement=True,
+    )
+
+
+def _some(names: list[str]) -> str:
+    return listed(names) if len(names) <= _MOST_NAMES else f"{len(names)} methods ({', '.join(names)})"
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}"
