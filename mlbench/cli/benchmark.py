@@ -104,7 +104,7 @@ def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
         name: benchmark.scored_outside(stored, name) for name in given["algo"] if name.casefold() in scored
     }
     for name in (name for name, rows in outside.items() if not rows):
-        raise InputError(f"{name} was not scored on the splits that `mlbench benchmark --splits DIR` writes.")
+        raise InputError(f"{name} was not scored on the splits of `mlbench benchmark --splits`.")
     rows = [row for rows in outside.values() for row in rows]
     if algorithms := [name for name in given["algo"] if name not in outside]:
         experiment = benchmark.experiment(algorithms, benchmark.with_rows(), parse_axes(given["grid"]))

@@ -82,9 +82,15 @@ def _table(surface: Surface, name: str) -> Table:
     )
 
 
+def _axis_title(name: str, values: Sequence[Any]) -> str:
+    if name.endswith(".keep") and (min(values) >= 1 or max(values) < 1):
+        return f"{'Share' if max(values) < 1 else 'Number'} of features"
+    return public_name(name.rpartition(".")[2])
+
+
 def _curve(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
     [(name, values)], results = surface.axes.items(), surface.results
-    figure, [plot] = panels([surface.dataset], public_name(name), with_arrow(measure))
+    figure, [plot] = panels([surface.dataset], _axis_title(name, values), with_arrow(measure))
     places, means = place_values(plot.xaxis, values), surface.means(measure)
     plot.plot(places, means, label="mean", **series(0))
     if results.protocol.n_splits > 1:
@@ -97,7 +103,7 @@ def _curve(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
 
 def _shared_curves(surfaces: Sequence[Surface], measure: str) -> "matplotlib.figure.Figure":
     [(name, values)] = next(surface for surface in surfaces if surface.axes).axes.items()
-    figure, [plot] = panels([surfaces[0].dataset], public_name(name.rpartition(".")[2]), with_arrow(measure))
+    figure, [plot] = panels([surfaces[0].dataset], _axis_title(name, values), with_arrow(measure))
     places = place_values(plot.xaxis, values)
     for number, surface in enumerate(surfaces):
         look: dict[str, Any] = series(number) | ({} if surface.axes else {"marker": ""})

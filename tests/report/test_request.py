@@ -234,5 +234,5 @@ def test_the_sweeps_of_several_algorithms_share_a_plot(cli, project, inline):
     assert "keep is 7, but there are 6 features, so all are kept" in done.stderr
     assert line(done.stdout, "7")[0].strip("*") == line(cli("report", "--measure", "f1").stdout, "ML-kNN")[0]
     drawn = Path("results/sweep/figures/sweep-a-f1.svg").read_text(encoding="utf-8")
-    assert all(title in drawn for title in ("Chi2+ML-kNN", "GRRO+Ridge", "keep"))
+    assert all(title in drawn for title in ("Chi2+ML-kNN", "GRRO+Ridge", "Number of features"))
     assert Path("results/sweep/README.md").read_text(encoding="utf-8").count("![") == 1

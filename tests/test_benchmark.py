@@ -1,0 +1,107 @@
+"""The shipped rows are what today's code gives, and other algorithms join them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.io import loadmat, savemat
+from scipy.stats import rankdata
+
+from mlbench.algorithms.entry import is_installed
+from mlbench.algorithms.registry import index
+from mlbench.data import catalogue
+from mlbench.experiment.benchmark import TIME_LIMIT, Benchmark
+from mlbench.experiment.results import results_of
+from mlbench.grouping import grouped
+from mlbench.runner.execution import debug
+from mlbench.runner.plan import make_plan
+from mlbench.store.database import Store
+from tests.toys import RIDGE, fits, line
+
+BENCHMARK = Benchmark.of()
+VARIANTS = {"mlnb-basic", "mlnb-pca", "omkmc-gk-ew", "omkmc-ik-ew", "falt", "falt-ik", "falt-m-ik"}
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return BENCHMARK.shipped()
+
+
+@pytest.fixture
+def two_sets(monkeypatch, named_set, project, inline):
+    names = ["flags", "foodtruck"]
+    list(map(named_set, names))
+    monkeypatch.setattr(Benchmark, "with_rows", lambda self: names)
+
+
+def test_the_experiment_follows_its_rule():
+    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(index()) - VARIANTS
+    assert all(catalogue.find(name).rows <= 6500 for name in BENCHMARK.datasets)
+    assert (len(set(BENCHMARK.datasets)), len(Benchmark.of("small").datasets)) == (27, 13)
+
+
+def test_each_file_has_every_method_at_its_present_revision_and_setup(shipped):
+    installed = [name for name in BENCHMARK.algorithms if is_installed(index()[name.partition("[")[0]].extra)]
+    [comparison] = BENCHMARK.experiment(installed, BENCHMARK.with_rows()).comparisons
+    results = results_of(comparison, shipped)
+    assert not {cell: entry.problem for cell, entry in results.entries.items() if len(entry.rows) != 3}
+    for name in set(BENCHMARK.algorithms) - set(installed):
+        rows = [row for row in shipped if row.method == name]
+        assert [row.revision for row in rows] == [index()[name].revision] * 3 * len(results.datasets)
+    assert max(row.fit_seconds for row in shipped) < TIME_LIMIT
+
+
+def test_some_shipped_cells_are_recomputed(shipped, named_set, tmp_path):
+    named_set("flags")
+    experiment = BENCHMARK.experiment(["ml-knn", "br[base=logistic]", "plst", "ridge"], ["flags"])
+    by_key = {row.key: row for row in shipped}
+    for row in debug(make_plan(experiment, Store(tmp_path))):
+        assert row.chosen == by_key[row.key].chosen
+        assert row.measures == pytest.approx(by_key[row.key].measures, abs=2e-3)
+
+
+def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monkeypatch):
+    monkeypatch.setenv("MLBENCH_DATA", "absent")
+    board = json.loads(cli("benchmark", "--json", "--measure", "ranking_loss").stdout)
+    assert sorted(board["datasets"] + board["not_run"]) == sorted(BENCHMARK.datasets)
+    ranks = []
+    for rows in grouped(shipped, lambda row: row.dataset).values():
+        columns = grouped(rows, lambda row: row.algorithm)
+        losses = [
+            np.mean([row.measures.get("ranking_loss", np.inf) for row in column])
+            for column in columns.values()
+        ]
+        ranks.append(dict(zip(columns, rankdata(np.round(losses, 12)), strict=True))["ml-knn"])
+    assert board["average_ranks"]["ranking_loss"]["ML-kNN"] == pytest.approx(np.mean(ranks))
+    text = cli("benchmark").stdout
+    assert all(word in text for word in ("BOOMER", "vote counts"))
+    assert ("PARTIAL" in text) == bool(board["not_run"])
+    assert not Path("results").exists()
+    assert "only the 14 measures" in cli("benchmark", "--measure", "ndcg@3", status=2).stderr
+
+
+def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
+    Path("mine.py").write_text(RIDGE.replace('"""Least squares."""', "grid = {'alpha': [0.1, 10]}"))
+    arguments = ("--algo", "mine.py:Ridge", "prior", "--measure", "average_precision")
+    done = cli("benchmark", *arguments, "--top", 3, "--out", "r", "--figures", "svg")
+    assert "6 reused, 6 to run" in done.stderr
+    assert fits() == 6 * (2 * 3 + 1)
+    ranks = json.loads(cli("benchmark", *arguments, "--json").stdout)["average_ranks"]["average_precision"]
+    assert len(ranks) == len(BENCHMARK.algorithms) + 1
+    place = 1 + sum(rank < ranks["Ridge (yours)"] for rank in ranks.values())
+    assert f"Average precision: place {place} of {len(ranks)}" in done.stdout
+    assert {"rank-against-time", "win-rates", "nemenyi-average_precision"} <= {
+        path.stem for path in Path("r/figures").iterdir()
+    }
+    assert len(line(Path("r/tables/average_precision.md").read_text(encoding="utf-8"), "flags")) == 3 + 2
+    assert Path("r/tables/ranks-by-kind.tex").exists()
+
+
+def test_scores_from_another_language_join(cli, two_sets):
+    cli("benchmark", "--splits", "s")
+    for folder in Path("s").glob("*/*"):
+        truth = loadmat(folder / "data.mat")["Y_test"]
+        savemat(folder / "result.mat", {"scores": truth, "predictions": truth})
+    cli("score", "s", "--name", "Oracle")
+    assert "Hamming loss: place 1 of" in cli("benchmark", "--algo", "Oracle").stdout
