@@ -123,6 +123,6 @@ def _write_splits(benchmark: "Benchmark", folder: Path) -> None:
         list(map(DataSource, benchmark.with_rows())), [benchmark.protocol], None, folder, "mat"
     )
     click.echo(
-        f"Wrote {n_splits} splits to {folder}. Once each has its answers: mlbench score {folder} --name NAME, "
-        "then mlbench benchmark --algo NAME"
+        f"Wrote {n_splits} splits to {folder}. Once each has its answers: "
+        f"mlbench score {folder} --name NAME, then mlbench benchmark --algo NAME"
     )
