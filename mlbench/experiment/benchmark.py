@@ -98,7 +98,7 @@ class Benchmark:
         keys, joining = {row.key for row in own}, titled(own)
         columns = titled(row for row in self.shipped() if row.key not in keys)
         joining = {title + " (yours)" * (title in columns): rows for title, rows in joining.items()}
-        entries = {}
+        entries: dict[tuple[str, str], Entry] = {}
         for title, rows in (columns | joining).items():
             by_data = grouped(rows, lambda row: row.data)
             entries |= {
