@@ -1,11 +1,13 @@
 """How an experiment treats a data set: its splits, and a condition on its training rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple, Self
 
 from mlbench.errors import InputError, match_name
+from mlbench.words import listed
 
 SCALINGS = ("none", "minmax", "standard")
 MAX_SPLITS = 10_000
@@ -41,13 +43,13 @@ class Condition:
     @classmethod
     def levels(cls, text: str) -> list[Self]:
         """Read `hide=0.2,0.4`, `add=1,2`, `train=0.5` or `candidates`. The levels come in rising order."""
-        kind, _, listed = text.partition("=")
+        kind, _, values = text.partition("=")
         kind = match_name(kind.strip(), _CONDITIONS, "condition")
         if kind == "candidates":
-            if listed.strip():
+            if values.strip():
                 raise InputError("The condition candidates has no levels.")
             return [cls(kind)]
-        typed = [item.strip() for item in listed.split(",") if item.strip()]
+        typed = [item.strip() for item in values.split(",") if item.strip()]
         if not typed:
             raise InputError(
                 f"{kind} needs its levels, as in {kind}={'1,2' if kind == 'add' else '0.2,0.4'}."
@@ -88,14 +90,24 @@ class Condition:
 
     @property
     def description(self) -> str:
-        share = f"{100 * self.level:.10g}%"
-        return {
-            "": "",
-            "hide": f"{share} of the training labels hidden",
-            "add": f"{self.level:.0f} false label{'s' * (self.level != 1)} added to each training row",
-            "train": f"{share} of the training rows kept",
-            "candidates": "the candidate labels in training",
-        }[self.kind]
+        return described([self])
+
+
+def described(levels: Sequence[Condition]) -> str:
+    """Levels of one kind, in words.
+
+    >>> described(Condition.levels("add=1,2,3"))
+    '1, 2 and 3 false labels added to each training row'
+    """
+    shares = listed(f"{100 * each.level:.10g}%" for each in levels)
+    counts = listed(f"{each.level:.0f}" for each in levels)
+    return {
+        "": "",
+        "hide": f"{shares} of the training labels hidden",
+        "add": f"{counts} false label{'s' * (counts != '1')} added to each training row",
+        "train": f"{shares} of the training rows kept",
+        "candidates": "the candidate labels in training",
+    }[levels[0].kind]
 
 
 def _level(kind: str, text: str) -> float:

@@ -1,5 +1,6 @@
 """The training and test rows that a protocol gives."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,8 @@ from mlbench.data.folds import dealt, equal_sizes, n_units, stratified_folds
 from mlbench.digests import rows_digest, shuffled
 from mlbench.errors import InputError
 from mlbench.protocol import Protocol
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +80,10 @@ def _given_splits(dataset: Dataset, protocol: Protocol) -> list[Split]:
     if dataset.given_split is None:
         raise InputError(f"{dataset.name} has no given train/test split; use folds, such as --cv 10.")
     train, test = dataset.given_split
+    if n_twice := len(np.intersect1d(train, test)):
+        logger.warning(
+            f"The given split of {dataset.name} also trains on {n_twice} of its {len(test)} test rows."
+        )
     groups = dataset.groups
     if groups is not None and (n_shared := len(np.intersect1d(groups[train], groups[test]))):
         raise InputError(

@@ -87,12 +87,12 @@ def _series_blocks(levels: Sequence[Results], prefix: str, times: bool, extras: 
         condition = results.protocol.condition
         own = f"{prefix}{slug(str(condition))}-"
         # A paper has room for the tables and curves, but hardly for every level's tests.
-        tests = [
-            _supplement(block, condition)
-            for block in _comparison_blocks(results, own, times, tables=False)[1:]
+        shown = [
+            *_comparison_blocks(results, own, times, tables=False)[1:],
+            *_extra_blocks(results, own, extras),
         ]
-        if shown := [*tests, *_extra_blocks(results, own, extras)]:
-            blocks += [Heading(f"With {condition.description}", depth), *shown]
+        blocks += [Heading(f"With {condition.description}", depth)] if shown else []
+        blocks += [_supplement(block, condition) for block in shown]
     return blocks
 
 

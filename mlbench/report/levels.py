@@ -83,7 +83,7 @@ def levels_findings(
     drawn: Prose = [" and draw its effect", See(figures)] if figures else []
     subject = first.protocol.condition.axis_title.lower()
     sentences: list[Prose] = [[f"We vary the {subject}", See(tables), *drawn, "."]]
-    for results in levels if len(first.algorithms) > 1 else ():
+    for results in (first, levels[-1]) if len(first.algorithms) > 1 else ():
         ranks = {measure: analysis.ranks(results, measure) for measure in results.style.measures}
         if any(each.datasets for each in ranks.values()):
             [leaders] = findings.best(results, ranks, [])

@@ -10,7 +10,7 @@ from mlbench.analysis.levels import series_of
 from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
-from mlbench.protocol import Condition
+from mlbench.protocol import Condition, described
 from mlbench.report import references
 from mlbench.report.document import Cite, Prose, See, Setup, plain_text
 from mlbench.report.references import Reference
@@ -120,10 +120,8 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
     same = ", with the same splits for every algorithm" * (len(results.algorithms) > 1)
     yield [f"We use {protocol.description}", stratified, f"{same}."]
     if any(each.protocol.condition.in_effect for each in levels):
-        conditions = listed(f"with {each.protocol.condition.description}" for each in levels)
-        yield [
-            f"Each algorithm learns, and is tuned if at all, {conditions}; the test rows stay as they are."
-        ]
+        conditions = described([each.protocol.condition for each in levels])
+        yield [f"Algorithms are trained, and any search is run, with {conditions}; the test rows stay clean."]
     if columns := [str(name) for row in results.rows() if (name := row.data_summary.get("groups"))]:
         yield [f"Rows with the same {listed(columns)} are never divided between training and testing."]
     yield from tuning

@@ -122,3 +122,9 @@ def test_a_given_split_that_parts_a_group_is_refused():
     dataset = replace(generated("d", 30, 2, 3), groups=np.arange(30) % 4)
     with pytest.raises(InputError, match="4 of its groups on both sides"):
         splits_of(dataset, Protocol.parse("given"))
+
+
+def test_a_run_on_a_published_split_that_overlaps_says_so(cli, named_set):
+    named_set("genbase")
+    done = cli("run", "--algo", "prior", "--dataset", "genbase", "--cv", "given", "--dry-run")
+    assert done.stderr.count("also trains on 1 of its 199 test rows") == 1
