@@ -1,5 +1,6 @@
 """Where jobs run. Both pools hand out `concurrent.futures` futures, and both run each job in a `Worker`."""
 
+import contextlib
 import logging
 import multiprocessing
 import pickle
@@ -21,6 +22,9 @@ from mlbench.runner.outcome import Outcome
 from mlbench.runner.worker import Worker
 
 logger = logging.getLogger(__name__)
+
+# These print tracebacks when a scheduler is lost, which `ClusterPool.check` says in a line.
+_NOISY_LOGS = ("distributed", "distributed.client", "tornado.application", "concurrent.futures", "asyncio")
 
 
 class Pool(Protocol):
@@ -85,10 +89,10 @@ class ClusterPool:
             self._client = Client(address, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a dask scheduler at {address}: {error}") from error
-        # Where dask would print tracebacks of a lost connection, `check` says it in a line.
-        self._address, self._log = address, logging.getLogger("distributed")
-        self._level = self._log.level
-        self._log.setLevel(logging.CRITICAL + 1)
+        self._address = address
+        self._levels = {log: log.level for log in map(logging.getLogger, _NOISY_LOGS)}
+        for log in self._levels:
+            log.setLevel(logging.CRITICAL + 1)
         self._executor = self._client.get_executor(pure=False)
         self._data: dict[str, Any] = {}
         self._timeout = timeout
@@ -122,8 +126,10 @@ class ClusterPool:
             )
 
     def close(self) -> None:
-        self._client.close()
-        self._log.setLevel(self._level)
+        with contextlib.suppress(TimeoutError):  # it would wait long for a scheduler that has gone
+            self._client.close(timeout=3)
+        for log, level in self._levels.items() if self._client.status == "closed" else ():
+            log.setLevel(level)
 
 
 _node = threading.local()

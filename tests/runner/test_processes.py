@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -157,7 +158,7 @@ def test_a_cluster_gives_a_local_runs_figures_though_a_worker_is_killed(cli, pro
         assert orphan.wait() == 2
         errors = orphan.stderr.read()
     assert errors.splitlines()[-1].startswith(f"Error: The dask scheduler at {address} has gone.")
-    assert not any(word in errors for word in ("Traceback", "Cancelled", "failed"))
+    assert not re.search("Traceback|Cancelled|[Ff]ailed", errors), errors
     assert figures(cli) == figures(cli, "--results", "local")
     assert len(mlbench.load_predictions("Ridge[pause=0.2]", "a")) == 12
 
