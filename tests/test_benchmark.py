@@ -30,7 +30,7 @@ def shipped():
 
 @pytest.fixture
 def two_sets(monkeypatch, named_set, project, inline):
-    names = ["flags", "foodtruck"]
+    names = ["flags", "chd_49"]
     list(map(named_set, names))
     monkeypatch.setattr(Benchmark, "with_rows", lambda self: names)
 
