@@ -97,7 +97,7 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
     if rebuilt:
         one = "is a reconstruction, and may differ from its authors' own program"
         several = "are reconstructions, and may differ from their authors' own programs"
-        yield [f"{listed(rebuilt)} {several if rebuilt[1:] else one}."]
+        yield [*_cited(dict.fromkeys(rebuilt, ())), f" {several if rebuilt[1:] else one}."]
     rows = [row for results in parts for row in results.rows()]
     is_scaled = any(row.scaling != "none" for row in rows)
     yield [f"Features are {scaling(rows)}{'; scalers are fitted on the training rows' * is_scaled}."]
@@ -170,13 +170,12 @@ def _paired_test(results: Results) -> Iterator[Prose]:
         return
     subject = f"{style.control} is compared with each rival" if style.control else "algorithms are compared"
     name = "the paired t-test" if test == "t" else "Nadeau and Bengio's corrected t-test"
+    limit = " It sees only the noise of training order and seed, which deterministic methods lack."
     yield [
         f"On each data set, {subject} by {name}",
         Cite(references.of_topic(test)),
-        f" at α = {style.alpha:g}.",
+        f" at α = {style.alpha:g}.{limit * results.protocol.is_given}",
     ]
-    if results.protocol.is_given:
-        yield ["It sees only the noise of training order and seed, which deterministic methods lack."]
 
 
 def _rank_tests(results: Results) -> Iterator[Prose]:
