@@ -69,7 +69,8 @@ def result_blocks(
             ]
     for sweep in sweeps:
         blocks += [Heading(sweep.title)] if sweep.title else []
-        blocks += sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style))
+        shown = sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style))
+        blocks += [findings.of_sweep(sweep, shown), *shown]
     if parameters:
         blocks += [Heading("Parameters")] if any(isinstance(block, Heading) for block in blocks) else []
         blocks.append(parameters)

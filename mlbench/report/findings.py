@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
+from mlbench.analysis.sweeps import SweepResults
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
-from mlbench.report.document import Figure, Prose, See
+from mlbench.notation import public_name
+from mlbench.report.document import Block, Figure, Findings, Prose, See
 from mlbench.report.rank_wording import leaders
 from mlbench.report.tables.table import Table
 from mlbench.stats.comparison import RankTests
@@ -77,6 +79,16 @@ def wilcoxon(ranks: Mapping[str, RankTests], table: Table) -> Iterator[Prose]:
         See([table]),
         ".",
     ]
+
+
+def of_sweep(sweep: SweepResults, blocks: Sequence[Block]) -> Findings:
+    varied = [surface for surface in sweep.surfaces if surface.axes]
+    names = listed(public_name(name) for surface in varied for name in surface.axes)
+    tables = [block for block in blocks if isinstance(block, Table)]
+    figures = [block for block in blocks if isinstance(block, Figure) and block.shown]
+    drawn: Prose = [", and draw the effect", See(figures)] if figures else []
+    subject = f"We vary {names} of {listed(surface.method for surface in varied)}"
+    return Findings(sweep.title, [[subject, See(tables), *drawn, "."]])
 
 
 def by_title(ranks: Mapping[str, RankTests]) -> dict[str, RankTests]:

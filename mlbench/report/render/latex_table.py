@@ -54,7 +54,7 @@ def floats(table: Table, setter: Typesetter) -> str:
             lines += [rf"\caption{{{setter.text(caption)}}}", rf"\label{{tab:{stem(table.name)}}}"]
         else:
             lines += [_CONTINUED, rf"\caption[]{{{setter.text(table.title)} (continued).}}"]
-        lines += [_FONT, "\n\\par\\medskip\n".join(tabular.source for tabular in group)]
+        lines += [rf"\smallskip{_FONT}", "\n\\par\\medskip\n".join(tabular.source for tabular in group)]
         if group is groups[-1] and table.notes:
             lines += [r"\par\smallskip", *(rf"{setter.text(note)}\par" for note in table.notes)]
         lines.append(rf"\end{{{kind}}}")
