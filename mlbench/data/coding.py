@@ -13,7 +13,7 @@ from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
 from mlbench.data.identifiers import is_identifier, may_be_identifier
 from mlbench.data.labels import meaning
-from mlbench.data.numerals import is_missing
+from mlbench.data.numerals import folded, is_missing
 from mlbench.data.sheet import (
     FREE_TEXT,
     IDENTIFIER,
@@ -190,7 +190,7 @@ def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
 
 def _keys(level: str) -> list[str | float]:
     """What a level is known by, the most exact first: 1.0 is 1, and so is yes."""
-    return [level, level.casefold(), *([] if np.isnan(value := meaning(level)) else [value])]
+    return [level, folded(level), *([] if np.isnan(value := meaning(level)) else [value])]
 
 
 def count(test: np.ufunc, values: Matrix) -> Array:

@@ -28,6 +28,11 @@ def _normal(cell: str) -> str:
     return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
 
 
+def folded(cell: str) -> str:
+    """A word, whatever its letter case, the width of its letters and the encoding of its accents."""
+    return _normal(cell).casefold()
+
+
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
-from mlbench.data.numerals import is_missing
+from mlbench.data.numerals import folded, is_missing
 from mlbench.errors import InputError, fold_name
 
 Locator: TypeAlias = Callable[[int], str]
@@ -203,10 +203,10 @@ def _both_texts(first: Sheet, second: Sheet, position: int) -> list[str]:
 
 def coded(cells: Sequence[str]) -> tuple[tuple[str, ...], Array]:
     """The levels of cells of text, whatever their letter case, and each cell's position among them."""
-    folded = {cell: cell.casefold() for cell in set(cells) if not is_missing(cell)}
-    levels = tuple(sorted(set(folded.values())))
-    position = {level: code for code, level in enumerate(levels)}
-    codes = {cell: position[level] for cell, level in folded.items()}
+    distinct = sorted((cell for cell in set(cells) if not is_missing(cell)), key=str.casefold)
+    first: dict[str, tuple[int, str]] = {}
+    codes = {cell: first.setdefault(folded(cell), (len(first), cell.casefold()))[0] for cell in distinct}
+    levels = tuple(level for _, level in first.values())
     return levels, np.array([codes.get(cell, np.nan) for cell in cells], np.float64)
 
 
@@ -242,12 +242,12 @@ def _in_order_of(first: Sheet, second: Sheet) -> Sheet:
 def find_columns(sheet: Sheet, names: Sequence[str], asked_by: str) -> list[int]:
     """The position of each name. Case, spaces, `-` and `_` count only where they tell two columns apart."""
     exact = {name: j for j, name in enumerate(sheet.names)}
-    folded = defaultdict(list)
+    alike = defaultdict(list)
     for name, j in exact.items():
-        folded[fold_name(name)].append(j)
+        alike[fold_name(name)].append(j)
     positions = []
     for name in names:
-        found = [exact[name]] if name in exact else folded[fold_name(name)]
+        found = [exact[name]] if name in exact else alike[fold_name(name)]
         if len(found) != 1:
             nearest = difflib.get_close_matches(name, sheet.names[:10_000], n=1)
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data import limits
-from mlbench.data.numerals import is_missing
+from mlbench.data.numerals import folded, is_missing
 
 _SEPARATORS = "|;；,，、"
 _LIST = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*)\)", re.DOTALL)
@@ -50,10 +50,10 @@ def indicators(lists: Sequence[Sequence[str]], source: str) -> tuple[Array, tupl
     """A column for each tag, whatever its letter case, in alphabetical order; and their first spellings."""
     spelling: dict[str, str] = {}
     for tag in (tag for tags in lists for tag in tags):
-        spelling.setdefault(tag.casefold(), tag)
+        spelling.setdefault(folded(tag), tag)
     limits.require_labels(len(lists), len(spelling), source)
     column_of = {tag: j for j, tag in enumerate(sorted(spelling))}
     Y = np.zeros((len(lists), len(spelling)), np.uint8)
     for row, tags in enumerate(lists):
-        Y[row, [column_of[tag.casefold()] for tag in tags]] = 1
+        Y[row, [column_of[folded(tag)] for tag in tags]] = 1
     return Y, tuple(spelling[tag] for tag in column_of)

@@ -210,6 +210,7 @@ def test_other_separators_within_cells(saved, cell):
 def test_workbook(tmp_path, caplog):
     caplog.set_level("INFO")
     book = openpyxl.Workbook()
+    book.active.append(["About this file"])
     sheet = book.create_sheet("plots")
     sheet.append(["My data"])
     sheet.append([None, "seen", *HEADER.split(",")])
@@ -218,4 +219,15 @@ def test_workbook(tmp_path, caplog):
     book.create_sheet("notes")
     book.save(tmp_path / "d.xlsx")
     assert_holds(load(tmp_path / "d.xlsx", -2))
-    assert "reading the sheet 'plots', and not 'notes'" in caplog.text
+    assert "reading the sheet 'plots', and not 'Sheet', 'notes'" in caplog.text
+
+
+def test_last_row_of_totals_is_left_out(saved, in_bulk):
+    path = saved("d.csv", CSV + "Total,7.25,1.5,1,1\n")
+    assert not in_bulk(path)
+    assert_holds(load(path, -2))
+
+
+def test_levels_are_one_however_their_letters_are_encoded(saved):
+    text = "kind,p\ncaf\u00e9,1\ncafe\u0301,0\nｔｅａ,1\ntea,0\n"
+    assert_holds(load(saved("d.csv", text), "p"), [[0], [0], [1], [1]], [[1], [0], [1], [0]])

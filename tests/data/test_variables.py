@@ -156,8 +156,9 @@ def test_read_matrix_refuses_words(saved):
         {"study": {"features": cell(X[:, :2], X[:, 2:]), "labels": Y}},
         {"data": {"train": {"X": X[:3], "y": Y[:3]}, "test": {"X": X[3:], "y": Y[3:]}}},
         {"X": {"train": X[:3], "test": X[3:]}, "Y": {"train": Y[:3], "test": Y[3:]}},
+        {"data": X, "target": Y, "a": {"x_train": X}, "b": {"x_train": X}},
     ],
-    ids=["views", "pair", "labels first", "pairs", "struct", "nested", "by kind"],
+    ids=["views", "pair", "labels first", "pairs", "struct", "nested", "by kind", "other structs"],
 )
 def test_cells_and_structs(saved, write, variables):
     assert_holds(load(saved("d.mat", write(**variables))))

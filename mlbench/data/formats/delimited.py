@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 BULK_BYTES = 2_000_000  # below this, importing pandas takes longer than reading without it
 _HEAD_CELLS = 10_000
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|[合总]计):?", re.IGNORECASE)
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£¥]?=? ?[+-]?\d[\d.,]* ?[^\d\s]{0,5}")
 
 
@@ -43,7 +44,16 @@ def read(file: File) -> Sheet:
     return _from_grid(Grid.of(file.name, from_table, separator))
 
 
+def _is_total(cells: Sequence[str]) -> bool:
+    """A word such as Total, and then nothing but numbers."""
+    word, *figures = [cell for cell in cells if cell] or [""]
+    return bool(_TOTAL.fullmatch(word) and figures) and all(map(is_number, figures))
+
+
 def _from_grid(grid: Grid) -> Sheet:
+    if _is_total(grid.rows[-1]) and sum(map(_is_total, grid.rows)) == 1 < len(grid.rows):
+        logger.info("%s is read as a total, and left out.", grid.place(-1))
+        grid = replace(grid, rows=grid.rows[:-1], lines=grid.lines[:-1])
     names, start = _names(grid)
     locate = at_lines(grid.source, grid.lines[start:])
     columns, values = [], np.empty((len(grid.rows) - start, len(names)), order="F")
@@ -69,6 +79,8 @@ def _in_bulk(file: File, separator: str, head: Grid, width: int) -> Sheet | None
     if not (found := body.read([*wordy, *blank])) or any(any(found[1][j]) for j in blank):
         return None
     values, texts = found
+    if any(_TOTAL.fullmatch(cells[-1]) for cells in texts.values()):
+        return None
     numerals = Numerals.of(chain(*head.rows, *map(set, texts.values())), min(marks))
     if not marks <= numerals.decimal_marks:
         return None

@@ -54,7 +54,11 @@ def _reading(file: File) -> Iterator[None]:
 def _v5_variables(file: File) -> _Named:
     for name, shape, kind in whosmat(io.BytesIO(file.content)):
         read = partial(_read_v5, file, name, shape, kind)
-        yield from _fields(name, read()) if kind == "struct" and shape == (1, 1) else [(name, read)]
+        try:
+            fields = list(_fields(name, read())) if kind == "struct" and shape == (1, 1) else []
+        except InputError:  # which matters only if the struct is asked for
+            fields = []
+        yield from fields or [(name, read)]
 
 
 def _fields(name: str, value: Any) -> _Named:

@@ -154,7 +154,10 @@ def _with_pairs_opened(source: str, variables: Variables) -> Variables:
 def _features_and_labels(
     source: str, variables: Variables, label_variable: str | None, features: Sequence[str]
 ) -> Sheet:
-    pairs = _pairs(source, variables, label_variable, features)
+    outermost = {name: read for name, read in variables.items() if "." not in name}
+    pairs = _pairs(source, outermost, label_variable, features) or _pairs(
+        source, variables, label_variable, features
+    )
     if pairs:
         parts = _parts_to_read(source, variables, pairs)
         _say_unread(source, variables, [name for pair in parts for name in (*pair.features, pair.labels)])
