@@ -179,6 +179,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
 def checked_labels(Y: ArrayLike, n_rows: int) -> Array:
     """Return Y as a dense uint8 array, or say what is wrong with it."""
+    if Y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
     labels = dense(Y) if sparse.issparse(Y) else np.asarray(Y)
     if labels.ndim != 2 or labels.shape[0] != n_rows or labels.shape[1] == 0:
         raise ValueError(f"Y must have shape ({n_rows}, labels), not {labels.shape}.")

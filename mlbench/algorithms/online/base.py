@@ -60,10 +60,11 @@ class OnlineClassifier(MultiLabelClassifier):
     def _is_joint(self, epoch: int) -> bool:
         return True
 
-    def partial_fit(self, X: ArrayLike | Matrix, Y: ArrayLike) -> Self:
+    def partial_fit(self, X: ArrayLike | Matrix, Y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn from each of these rows once, in the order given, keeping what was learned before.
 
-        The first rows seen fix the preprocessing and an isolation kernel's partitions.
+        The first rows seen fix the preprocessing and an isolation kernel's partitions. `classes` is what
+        scikit-learn's tools pass; the columns of Y say the same.
         """
         memo = Memo(budget=0)
         if hasattr(self, "functions_"):
