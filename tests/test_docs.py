@@ -1,7 +1,8 @@
 """The manual's examples run, and its links lead somewhere.
 
 `console` and `python` blocks are run in order, page by page. `sh` and `py` blocks need a network, a cluster
-or hours. A comment before a block saves it as a file, or names a data set that it needs.
+or hours. A comment before a block saves it as a file, names a data set that it needs, or says that the last
+command prints its lines.
 """
 
 import re
@@ -14,7 +15,9 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-BLOCK = re.compile(r"(?:<!-- (file|needs): (\S+) -->\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"(?:<!-- (file|needs|prints):? ?(\S*) -->\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL
+)
 
 
 def text_of(page):
@@ -28,16 +31,19 @@ def has_examples(page):
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, inline, named_set):
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
+    printed = ""
     for directive, argument, language, code in BLOCK.findall(text_of(page)):
         if directive == "file":
             Path(argument).write_text(code, encoding="utf-8")
         elif directive == "needs":
             named_set(argument)
+        elif directive == "prints":
+            assert set(code.splitlines()) - {"..."} <= set(printed.splitlines()), printed
         if language == "python":
             exec(compile(code, page.name, "exec"), {})
         for program, *arguments in map(shlex.split, code.splitlines() if language == "console" else ()):
             if program == "mlbench":
-                cli(*arguments)
+                printed = cli(*arguments).output
             elif shutil.which(program):
                 subprocess.run([program, *arguments], check=True)
             else:

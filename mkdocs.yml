@@ -1,0 +1,74 @@
+site_name: mlbench
+site_dir: build/site
+use_directory_urls: false  # so that the pages open from the disk
+exclude_docs: "*.py"
+hooks: [docs/site_links.py]
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+markdown_extensions: [pymdownx.highlight, pymdownx.superfences, tables]
+
+plugins:
+  - search
+  - offline
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            heading_level: 3
+            show_root_heading: true
+            show_source: false
+            separate_signature: true
+
+validation:
+  anchors: warn
+
+nav:
+  - index.md
+  - Tutorial: tutorial.md
+  - terms.md
+  - How to:
+      - how-to/benchmark.md
+      - how-to/ablation.md
+      - how-to/missing-labels.md
+      - how-to/matlab.md
+      - how-to/cluster.md
+      - predict.md
+  - Experiments:
+      - data.md
+      - algorithms.md
+      - steps.md
+      - own-algorithm.md
+      - running.md
+      - Conditions: conditions.md
+      - cluster.md
+  - Results:
+      - results.md
+      - measures.md
+      - statistics.md
+      - reports.md
+      - paper.md
+      - result-tables.md
+      - benchmark.md
+      - reproductions.md
+  - Methods:
+      - methods/auto.md
+      - methods/wrappers.md
+      - methods/standard.md
+      - methods/recent.md
+      - methods/lsffsl.md
+      - methods/ml-gal.md
+      - methods/omkmc.md
+  - Python:
+      - python.md
+      - reference.md
+  - The project:
+      - platforms.md
+      - performance.md
+      - development.md
