@@ -106,7 +106,11 @@ def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, datase
     for algorithm in algorithms:
         task = next(task for task in tasks if task.row.algorithm == algorithm)
         row = rows[task.row.key]
-        measures = task.fit_job(row.chosen).execute(task.cell.data.dataset).fields["measures"]
+        measures = (
+            task.fit_job({"chosen": row.chosen}, keep_predictions=False)
+            .execute(task.cell.data.dataset)
+            .fields["measures"]
+        )
         for name in ("hamming_loss", "ranking_loss", "average_precision_zhang"):
             assert measures[name] == pytest.approx(row.measures[name], abs=within), (algorithm, name)
         if algorithm == "LLSF-DL":

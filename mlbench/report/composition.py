@@ -69,7 +69,7 @@ def result_blocks(
             ]
     for sweep in sweeps:
         blocks += [Heading(sweep.title)] if sweep.title else []
-        shown = sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style))
+        shown = list(sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style)))
         blocks += [findings.of_sweep(sweep, shown), *shown]
     if parameters:
         blocks += [Heading("Parameters")] if any(isinstance(block, Heading) for block in blocks) else []
