@@ -1,7 +1,10 @@
 site_name: mlbench
 site_dir: build/site
-use_directory_urls: false  # so that the pages open from the disk
-exclude_docs: "*.py"
+use_directory_urls: false  # so that the pages open from the disk too; the search needs `mkdocs serve`
+exclude_docs: |
+  /site_*.py
+  __pycache__/
+  !.github
 hooks: [docs/site_links.py]
 
 theme:
@@ -13,7 +16,6 @@ markdown_extensions: [pymdownx.highlight, pymdownx.superfences, tables]
 
 plugins:
   - search
-  - offline
   - mkdocstrings:
       handlers:
         python:
@@ -21,10 +23,14 @@ plugins:
           options:
             docstring_style: numpy
             docstring_options: {warnings: false}
+            docstring_section_style: list
+            extensions: [docs/site_docstrings.py]
             heading_level: 3
             show_root_heading: true
             show_source: false
             separate_signature: true
+
+not_in_nav: /project/
 
 validation:
   anchors: warn

@@ -109,6 +109,8 @@ def _long_form_keys(grid: Grid) -> tuple[int, int] | None:
     if keys[0] is None or keys[1] is None:
         return None
     names = [_column(grid, j) for j in (keys[0], keys[1])]
+    if datasets and algorithms and len(set(names[0])) < len(names[0]) and len(set(names[1])) > 1:
+        return keys[0], keys[1]
     pairs = set(zip(*names, strict=True))
     return (keys[0], keys[1]) if all(len(set(column)) < len(pairs) for column in names) else None
 

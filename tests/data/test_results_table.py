@@ -145,3 +145,8 @@ def test_gaps(saved, gap):
 def test_summary_under_an_unknown_name_shows_in_its_figures(saved, last, n_rows):
     text = f"data,A,B,C\na,.1,.2,.3\nb,.5,.9,.4\nc,.8,.6,.9\nd,.3,.4,.2\nOrtalama,{last}\n"
     assert len(read_results(saved(text))) == n_rows
+
+
+def test_long_form_of_one_data_set(saved):
+    frame = read_results(saved("dataset,method,fold,ap\ny,A,1,.1\ny,A,2,.3\ny,B,1,.4\ny,B,2,.6\n"))
+    assert frame.to_dict("index") == {"y": pytest.approx({"A": 0.2, "B": 0.5})}

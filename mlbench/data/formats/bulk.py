@@ -1,4 +1,4 @@
-"""The body of a large CSV or TSV file through pandas, which is ten times as fast as reading cell by cell.
+"""The body of a large CSV or TSV file through pandas, which is far faster than reading cell by cell.
 
 The head of the file has settled its separator, header and decimal mark. Whatever pandas might read otherwise
 than the csv module, such as a short row, makes `read` give up.
@@ -94,7 +94,7 @@ class Body:
                 decimal=self.decimal_mark,
                 names=range(self.width),
                 index_col=False,
-                skipinitialspace=True,
+                skipinitialspace=self.file.content.find(b" ", self._start) >= 0,  # it costs a quarter more
                 keep_default_na=False,
                 low_memory=False,
                 chunksize=max(_CHUNK_CELLS // self.width, _CHUNK_ROWS),
