@@ -1,5 +1,6 @@
 """`mlbench run`."""
 
+import importlib
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,7 @@ def command(experiment: str | None, **given: Any) -> None:
     \b
     mlbench run --algo lsffsl br "ml-knn[k=5]" --dataset yeast emotions --cv 10x5
     """
-    given["started"] = _started_worker(given)
+    given["started"] = _import_beside_first_worker(given)
 
     from mlbench.cli.running import finish, run_missing
     from mlbench.experiment.assembly import assemble
@@ -48,7 +49,7 @@ def command(experiment: str | None, **given: Any) -> None:
     finish(rows)
 
 
-def _started_worker(given: dict[str, Any]) -> "Worker | None":
+def _import_beside_first_worker(given: dict[str, Any]) -> "Worker | None":
     """Imports take most of a small run's time, so the first worker does its own at the same time."""
     if (
         given["dry_run"]
@@ -58,9 +59,11 @@ def _started_worker(given: dict[str, Any]) -> "Worker | None":
         or os.cpu_count() == 1
     ):
         return None
-    from mlbench.runner.worker import Worker
+    from mlbench.runner.worker import Worker, uncollected
 
     worker = Worker()
     click.get_current_context().call_on_close(worker.close)
     worker.start()
+    with uncollected():
+        importlib.import_module("mlbench.cli.running")
     return worker

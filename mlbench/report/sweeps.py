@@ -114,7 +114,7 @@ def _shared_curves(surfaces: Sequence[Surface], measure: str) -> "matplotlib.fig
 
 def _heat_map(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
     figure, [axes] = panels([f"{surface.dataset}: {with_arrow(measure)}"], *map(public_name, surface.axes))
-    means = surface.means(measure).T
+    means = surface.means(measure).T.round(4)  # figures that print alike get one colour
     better_is_darker = "Blues" if find_measure(measure).higher_is_better else "Blues_r"
     edges = (np.arange(size + 1) - 0.5 for size in means.shape[::-1])
     mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(means), cmap=better_is_darker)

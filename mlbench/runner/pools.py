@@ -41,12 +41,14 @@ class Pool(Protocol):
 
 
 class LocalPool:
+    """Workers start as jobs come, and take one only when they are ready: none waits for a slow start."""
+
     def __init__(self, jobs: int | None, timeout: float | None, started: Worker | None = None) -> None:
         n_workers = jobs if jobs and jobs > 0 else cpu_count()
-        self._workers = [*(Worker() for _ in range(n_workers - 1)), started or Worker()]
+        self._workers = [started or Worker(), *(Worker() for _ in range(n_workers - 1))]
+        self._unused = self._workers[::-1]
+        self._open: list[Future[Outcome]] = []
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers))
         self._timeout = timeout
 
@@ -55,7 +57,14 @@ class LocalPool:
         return len(self._workers) + 1
 
     def submit(self, job: Job, dataset: Dataset) -> Future[Outcome]:
-        return self._threads.submit(self._run, job, dataset)
+        self._open = [
+            *(future for future in self._open if not future.done()),
+            self._threads.submit(self._run, job, dataset),
+        ]
+        if self._unused and len(self._open) > len(self._workers) - len(self._unused):
+            worker = self._unused.pop()
+            worker.start().add_done_callback(lambda _: self._idle.put(worker))
+        return self._open[-1]
 
     def check(self, error: Exception) -> None:
         pass
@@ -64,6 +73,7 @@ class LocalPool:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
             worker.close()
+            self._idle.put(worker)  # which ends a thread that still waits for one
         # loky frees its semaphores in these threads, and reports a leak if Python exits before they end.
         for thread in threading.enumerate():
             if thread.name == "QueueFeederThread":

@@ -1,6 +1,7 @@
 """A worker process that runs one job at a time, so that a crash or a time limit ends that job alone."""
 
 import contextlib
+import gc
 import importlib
 import os
 import re
@@ -9,6 +10,7 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
 from typing import TYPE_CHECKING, Any
 
@@ -30,17 +32,30 @@ _ONE_THREAD = {
 warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
 
 
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """For imports: what they make lives to the end, so searching it for garbage only slows start and exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class Worker:
     """The caller's handle on the process. It starts with the first job, and again after each death."""
 
     def __init__(self) -> None:
         self._executor: ProcessPoolExecutor | None = None
         self._lock = threading.Lock()
+        self._started: Future[None] | None = None
         self._closed = False
 
-    def start(self) -> None:
-        """Let the process load its libraries now, while the caller loads its own."""
-        self._submit(_load_libraries)
+    def start(self) -> Future[None]:
+        """Let the process load its libraries. The future ends when it is ready, or dead."""
+        self._started = self._started or self._submit(_load_libraries)
+        return self._started
 
     def run(self, job: "Job", dataset: "Dataset", timeout: float | None) -> Outcome:
         try:
@@ -100,8 +115,9 @@ def _start(caller: int) -> None:
 
 
 def _load_libraries() -> None:
-    for module in ("mlbench.runner.jobs", "numba"):
-        importlib.import_module(module)
+    with uncollected():
+        for module in ("mlbench.runner.jobs", "numba"):
+            importlib.import_module(module)
 
 
 def _end_with(caller: psutil.Process) -> None:

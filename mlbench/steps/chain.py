@@ -6,7 +6,7 @@ steps still gets all candidates of a fold at once.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from mlbench.algorithms import adapter
 from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
 from mlbench.arrays import Array, Matrix
 from mlbench.data.folds import equal_sizes, inner_folds, n_units
-from mlbench.steps.base import Resampling, Selection, Threshold
+
+if TYPE_CHECKING:  # most chains have no step, and need not wait for these
+    from mlbench.steps.base import Selection, Threshold
 
 Candidates = Sequence[Mapping[str, Any]]
 
@@ -37,8 +39,8 @@ class Chain:
     """`create` makes the algorithm with the given parameters on top of its own."""
 
     create: Callable[[Mapping[str, Any]], Any]
-    before: Sequence[Selection | Resampling]
-    threshold: Threshold | None
+    before: Sequence[Any]  # selections and resamplings
+    threshold: "Threshold | None"
     seed: int
 
     def fit(self, X: Matrix, Y: Array, groups: Array | None = None) -> Self:
@@ -119,16 +121,16 @@ class Chain:
 
     def _fit_steps(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
         for step in self.before:
-            X, Y = step.fit_resample(X, Y) if isinstance(step, Resampling) else (_kept(step.fit(X, Y), X), Y)
+            X, Y = step.fit_resample(X, Y) if hasattr(step, "fit_resample") else (_kept(step.fit(X, Y), X), Y)
         return X, Y
 
     def _selected(self, X: Matrix) -> Matrix:
         for step in self.before:
-            X = _kept(step, X) if isinstance(step, Selection) else X
+            X = _kept(step, X) if hasattr(step, "get_support") else X
         return X
 
 
-def _kept(selection: Selection, X: Matrix) -> Matrix:
+def _kept(selection: "Selection", X: Matrix) -> Matrix:
     return X[:, selection.get_support(indices=True)]
 
 
@@ -139,5 +141,5 @@ def _finite(prediction: Prediction) -> Array:
     return scores
 
 
-def _decided(prediction: Prediction, threshold: Threshold) -> Prediction:
+def _decided(prediction: Prediction, threshold: "Threshold") -> Prediction:
     return Prediction(prediction.scores, threshold.decide(_finite(prediction)))

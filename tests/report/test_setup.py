@@ -112,7 +112,7 @@ def test_steps_levels_ablations_and_latex_forms(cli, project, inline):
     cli("report", "paper.toml", "--out", "out", "--figures", "pdf")
     setup, form = written("setup.tex"), r"{\textsc{Ours} ($\lambda = 0$)}"
     assert setup.count("We use") == 1
-    assert "with 0\\% of the training labels hidden and with 50\\%" in setup
+    assert "with 0\\% and 50\\% of the training labels hidden" in setup
     assert rf"Ours, \$s\$ takes the parameters chosen for {form}" in setup
     assert "yang2001study" in setup
     assert rf"& {form} & Ours, \$s\$ \\" in written("tables/f1.tex")
