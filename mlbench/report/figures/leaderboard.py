@@ -12,6 +12,7 @@ from mlbench.report.figures.style import COLOURS, new_figure, small_size
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 _SHORTEST = 1e-3  # seconds, since the axis is logarithmic
 _AROUND = ((-1, 1), (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, -1))
@@ -29,7 +30,7 @@ def rank_against_time(board: Leaderboard) -> "Figure":
         xscale="log", xlabel="Median CPU seconds", ylabel=f"Average rank on {in_words(board.measures[0])}"
     )
     plot.plot(*zip(*points.values(), strict=True), "o", color="0.55", markerfacecolor="white")
-    plot.plot(
+    [line] = plot.plot(
         *zip(*(points[name] for name in front), strict=True), "o-", color="black", drawstyle="steps-post"
     )
     for name in board.own:
@@ -43,11 +44,11 @@ def rank_against_time(board: Leaderboard) -> "Figure":
     plot.invert_yaxis()
     plot.margins(x=0.1)
     plot.xaxis.set_major_formatter("{x:g}")
-    _name_points(plot, {name: points[name] for name in (*board.own, *front, *points) if name in points})
+    _name_points(plot, {name: points[name] for name in (*board.own, *front, *points) if name in points}, line)
     return figure
 
 
-def _name_points(plot: "Axes", points: dict[str, tuple[float, float]]) -> None:
+def _name_points(plot: "Axes", points: dict[str, tuple[float, float]], line: "Line2D") -> None:
     """Each name takes the first free place around its point. The last ones may find none."""
     from matplotlib.transforms import Bbox
 
@@ -56,6 +57,7 @@ def _name_points(plot: "Axes", points: dict[str, tuple[float, float]]) -> None:
     taken = [
         Bbox([centre - radius, centre + radius]) for centre in plot.transData.transform(list(points.values()))
     ]
+    front = line.get_transform().transform_path(line.get_path())
     for name, point in points.items():
         for right, up in _AROUND:
             alignment = {"ha": ("center", "left", "right")[right], "va": ("center", "bottom", "top")[up]}
@@ -69,11 +71,8 @@ def _name_points(plot: "Axes", points: dict[str, tuple[float, float]]) -> None:
             )
             text.set(**alignment, in_layout=False)
             box = text.get_window_extent()
-            if (
-                not box.count_overlaps(taken)
-                and plot.bbox.contains(*box.min)
-                and plot.bbox.contains(*box.max)
-            ):
+            is_free = not box.count_overlaps(taken) and not front.intersects_bbox(box, filled=False)
+            if is_free and plot.bbox.contains(*box.min) and plot.bbox.contains(*box.max):
                 taken.append(box)
                 break
             text.remove()
