@@ -54,6 +54,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
+            exec("")  # CPython would end by the signal if it came within an exec, as in making a dataclass
             raise click.exceptions.Exit(130) from None
         except (InputError, MemoryError, OSError) as error:
             if isinstance(error, BrokenPipeError) or ctx.meta.get(DEBUGGING):

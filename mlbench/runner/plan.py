@@ -141,7 +141,7 @@ def _waited_long_enough(failed: Row, timeout: float | None) -> bool:
 
 def _finished(task: Task, stored: Row, store: Store) -> Row | None:
     """The stored row under the task's names; None if it lacks a measure that no kept predictions give."""
-    measures, convention = task.cell.further_measures, task.cell.style.convention
+    measures, convention = task.cell.style.measures, task.cell.style.convention
     # From here on, a row that had no record of its imports is held to the present ones.
     row = replace(stored.named_as(task.row), imports=task.row.imports, grid=stored.grid or task.row.grid)
     row = store.predictions.measured(row.stamped(), measures, convention)

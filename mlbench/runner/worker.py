@@ -12,10 +12,12 @@ import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
+from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Any
 
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 from threadpoolctl import threadpool_limits
 
 from mlbench.runner.outcome import Outcome
@@ -78,7 +80,7 @@ class Worker:
         return outcome or self._submit(_execute, step, job, dataset).result(timeout)
 
     def _submit(self, *arguments: Any) -> Future[Any]:
-        with self._lock:
+        with self._lock, _deaf_to_ctrl_c():
             if self._closed:
                 raise BrokenExecutor("closed")
             if self._executor is None:
@@ -92,6 +94,22 @@ class Worker:
             executor, self._executor = self._executor, None
         if executor is not None:
             executor.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process started here inherits the mask, so Ctrl-C during its start prints no traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    # Starting either of these lifts the mask, so they must be running already.
+    resource_tracker.ensure_running()
+    loky_resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _cause_of_death(error: BrokenExecutor) -> str:

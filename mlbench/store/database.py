@@ -97,7 +97,7 @@ class Store:
     def remove_predictions(self, rows: Sequence[Row]) -> None:
         with self._writing() as connection:
             self._write_results(connection, (replace(row, predictions="") for row in rows))
-            left = [row for row in self._read(connection, FORMAT_VERSION) if row.predictions]
+            left = list(self._read(connection, FORMAT_VERSION))
         self.predictions.remove(rows, but=left)
 
     def _read(

@@ -147,18 +147,18 @@ class Predictions:
 
     def copy_from(self, other: "Predictions", rows: Iterable[Row]) -> None:
         """Take over the files of another store's rows, where none are here."""
-        for path in self._files_of(rows):
+        for path in self._files_of(row for row in rows if row.predictions):
             source = other.folder / path.relative_to(self.folder)
             if source.exists() and not path.exists():
                 self._write(path, source.read_bytes())
 
     def remove(self, rows: Iterable[Row], but: Iterable[Row]) -> None:
-        for path in self._files_of(rows) - self._files_of(but):
+        for path in self._files_of(rows) - self._files_of(row for row in but if row.predictions):
             path.unlink(missing_ok=True)
 
     def _files_of(self, rows: Iterable[Row]) -> set[Path]:
         places = (self._path, self._truth_path, self._names_path)
-        return {place(row) for row in rows if row.predictions for place in places}
+        return {place(row) for row in rows for place in places}
 
     def _path(self, row: Row) -> Path:
         return self.folder / row.key[:2] / f"{row.key}.npz"

@@ -197,3 +197,19 @@ def test_sigterm_ends_a_worker_that_holds_the_gil_and_its_children(project):
     assert process.returncode == -signal.SIGTERM
     wait_until(lambda: all(map(is_gone, family)))
     assert Path("cores").read_text() == "1"  # what LightGBM asks for its number of threads
+
+
+@pytest.mark.skipif(not hasattr(os, "killpg"), reason="sends Ctrl-C as a POSIX terminal does")
+def test_ctrl_c_while_a_worker_starts_prints_no_traceback(project):
+    process = start(*SLOW, start_new_session=True, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL))
+
+    def has_a_worker():
+        with suppress(psutil.Error):  # a child may end while it is looked at
+            return any(
+                "LokyProcess" in " ".join(each.cmdline()) for each in psutil.Process(process.pid).children()
+            )
+
+    wait_until(has_a_worker)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130

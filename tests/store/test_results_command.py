@@ -153,3 +153,14 @@ def test_ctrl_c_before_the_first_task_exits_with_130(cli, monkeypatch):
 
     monkeypatch.setattr("mlbench.experiment.assembly.assemble", interrupted)
     cli(*RUN, status=130)
+
+
+def test_a_row_may_lack_a_measure_or_a_field(cli):
+    cli("results", "remove", "--predictions", "--yes")
+    with closing(sqlite3.connect(Store().path)) as connection, connection:
+        lacking = "'$.measures.f1', '$.data_summary', '$.parameters', '$.machine'"
+        connection.execute(f"UPDATE results SET result = json_remove(result, {lacking})")
+    report = cli("report", "--measure", "f1", "recall", "--times", "--dataset", "a").stdout
+    assert ["±" in cell for cell in line(report, "Prior")] == [False, True]
+    assert len(cli("export").stdout.splitlines()) == 1 + 8
+    assert "8 to run" in cli(*RUN, "--measure", "f1").stderr

@@ -114,9 +114,8 @@ def cpu_table(rows_by_algorithm: Mapping[str, Sequence[Row]]) -> Table:
 
 
 def _sizes(rows: Sequence[Row]) -> list[str]:
-    if not rows:
+    if not (summary := next((row.data_summary for row in rows if row.data_summary), None)):
         return [DASH] * 5
-    summary = rows[0].data_summary
     counts = (f"{summary[name]:,}" for name in ("rows", "features", "labels"))
     return [*counts, f"{summary['cardinality']:.3f}", f"{summary['cardinality'] / summary['labels']:.3f}"]
 
