@@ -57,9 +57,15 @@ def _curves(curves: Mapping[str, Sequence[Array]]) -> "matplotlib.figure.Figure"
     figure, plots = panels(list(curves), "Iteration", "Objective")
     for plot, (first, *others) in zip(plots, curves.values(), strict=True):
         for values in others:
-            plot.plot(range(1, len(values) + 1), values, color="0.75", linewidth=0.6)
+            plot.plot(
+                range(1, len(values) + 1),
+                values,
+                color="0.75",
+                linewidth=0.6,
+                marker="." * (len(values) == 1),
+            )
         plot.plot(range(1, len(first) + 1), first, color="black", marker="o" if len(first) <= 25 else "")
-        plot.locator_params(axis="x", integer=True)
+        plot.locator_params(axis="x", integer=True, min_n_ticks=1)
         if 0 < _LOGARITHMIC_ABOVE * first.min() < first.max():
             plot.set_yscale("log")
     return figure
