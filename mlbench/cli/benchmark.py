@@ -77,6 +77,7 @@ def command(
         ranks = {
             name: {each: tests.average_ranks[each] for each in tests.order}
             for name, tests in board.ranks.items()
+            if tests.datasets
         }
         datasets = board.ranks[board.measures[0]].datasets
         click.echo(

@@ -95,8 +95,10 @@ class Benchmark:
                 f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."
             )
         names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
-        keys, joining = {row.key for row in own}, titled(own)
-        columns = titled(row for row in self.shipped() if row.key not in keys)
+        columns, joining = titled(self.shipped()), titled(own)
+        for title, rows in joining.items():
+            twin = next((name for name in columns if rows[0].key in {row.key for row in columns[name]}), None)
+            joining[title] = columns.pop(twin) if twin else rows
         joining = {title + " (yours)" * (title in columns): rows for title, rows in joining.items()}
         entries: dict[tuple[str, str], Entry] = {}
         for title, rows in (columns | joining).items():

@@ -65,14 +65,14 @@ class LightSearch:
         return bool(np.dot(np.subtract(self.best, start) != 0, np.abs(direction)))
 
     def _try(self, points: Sequence[Point]) -> None:
-        """Points that go together share work, so as many go at once as the time left should allow."""
+        """Points that go together share work. Their costs vary, so a batch aims at 1/8 of the time left."""
         waiting = [point for point in points if point not in self._tried][: self._room]
         while waiting:
             spent = time.process_time() - self._started
             if self._tried and spent >= LIGHT_SECONDS:
                 self.cut_short = True
                 return
-            n_affordable = max(1, int((LIGHT_SECONDS - spent) * len(self._tried) / max(spent, 1e-3)))
+            n_affordable = max(1, int((LIGHT_SECONDS - spent) / 8 * len(self._tried) / max(spent, 1e-3)))
             batch, waiting = waiting[:n_affordable], waiting[n_affordable:]
             sums = np.sum([self._merits(batch, fold) for fold in range(self._n_folds)], axis=0)
             self._tried |= dict(zip(batch, sums.tolist(), strict=True))
