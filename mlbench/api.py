@@ -1,7 +1,6 @@
 """Running and reporting from Python. Each function does what the command of the same name does."""
 
 import copy
-import logging
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,15 +19,13 @@ from mlbench.store.exchange import records
 from mlbench.store.predictions import NoPredictions, TaskPredictions
 from mlbench.store.row import Row
 from mlbench.store.selection import Selector
-from mlbench.store.staleness import stale_notices
+from mlbench.store.staleness import warn_if_stale
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
     from mlbench.data import Dataset
     from mlbench.experiment.method import Method
-
-logger = logging.getLogger(__name__)
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Algorithm: TypeAlias = "str | BaseEstimator | tuple[str | BaseEstimator, ...]"
@@ -117,8 +114,7 @@ def load_results(
     """Return the store's current rows, with the columns of `mlbench export` and one for each measure."""
     store = Store(results)
     rows = Selector(store.rows()).current
-    for notice in stale_notices(rows):
-        logger.warning(notice)
+    warn_if_stale(rows)
     return _frame(rows, convention, given_settings({"measures": measures})["measures"], store)
 
 
@@ -145,8 +141,7 @@ def load_predictions(
         {"cv": cv, "stratify": stratify, "seed": seed, "scale": scale, "condition": condition},
     )
     rows = only_run(Selector(store.rows()), algorithm, os.fspath(dataset), given_settings(given))
-    for notice in stale_notices(rows):
-        logger.warning(notice)
+    warn_if_stale(rows)
     try:
         return [store.predictions.load(row) for row in rows]
     except NoPredictions as error:

@@ -25,7 +25,7 @@ VARIANTS = {"mlnb-basic", "mlnb-pca", "omkmc-gk-ew", "omkmc-ik-ew", "falt", "fal
 
 @pytest.fixture(scope="module")
 def shipped():
-    return BENCHMARK.shipped()
+    return BENCHMARK.shipped
 
 
 @pytest.fixture

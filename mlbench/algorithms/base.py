@@ -12,11 +12,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import RANDOM_STATE, Parameter
+from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, check_values
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
 from mlbench.arrays import Array, Matrix, dense
-from mlbench.errors import InputError
-from mlbench.notation import public_name
 
 _PUBLIC_METHODS = ("fit", "predict", "decision_function", "predict_with_scores")
 
@@ -121,12 +119,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     def check_parameters(self) -> None:
         """Raise an error that names the first parameter with a value out of range."""
-        for name, parameter in self.parameter_table().items():
-            value = getattr(self, name)
-            if not parameter.accepts(value):
-                raise InputError(
-                    f"{type(self).__name__}: {public_name(name)} must be {parameter.allowed}, not {value!r}."
-                )
+        check_values(self, self.parameter_table())
 
     def _candidate(
         self, parameters: Mapping[str, Any], holdout: Holdout

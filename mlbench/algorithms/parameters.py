@@ -1,12 +1,15 @@
 """Allowed parameter values as data: one table on a class serves both the checks and the help text."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+
+from mlbench.errors import InputError
+from mlbench.notation import public_name
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,16 @@ class Parameter:
         return Parameter(
             self.meaning, f"{self.allowed}, or none", lambda value: value is None or self.accepts(value)
         )
+
+
+def check_values(estimator: Any, table: Mapping[str, Parameter]) -> None:
+    """Raise an error that names the first parameter with a value out of range."""
+    for name, parameter in table.items():
+        value = getattr(estimator, name)
+        if not parameter.accepts(value):
+            raise InputError(
+                f"{type(estimator).__name__}: {public_name(name)} must be {parameter.allowed}, not {value!r}."
+            )
 
 
 def _is_number(value: Any, kind: type = Real) -> bool:

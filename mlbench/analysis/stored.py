@@ -32,7 +32,8 @@ def stored_results(
     title_of = {id(row): title for title, column in columns.items() for row in column}
     by_dataset = grouped((row for column in columns.values() for row in column), lambda row: row.dataset)
     parts: dict[tuple[int, Protocol], dict[str, dict[str, list[Row]]]] = defaultdict(dict)
-    for name in selector.datasets(datasets):
+    picked = selector.datasets(datasets)
+    for name in picked:
         for protocol, rows in grouped(by_dataset.get(name, ()), lambda row: row.protocol).items():
             for age, version in enumerate(_versions(rows)):
                 parts[age, protocol][name] = grouped(version, lambda row: title_of[id(row)])
@@ -66,7 +67,7 @@ def stored_results(
         changed = [level for protocol, level in levels.items() if protocol.condition.in_effect] or list(
             levels.values()
         )
-        names = [name for name in selector.datasets(datasets) if any(name in level for level in changed)]
+        names = [name for name in picked if any(name in level for level in changed)]
         titles = [
             title for title in columns if any(title in cell for level in changed for cell in level.values())
         ]

@@ -110,7 +110,7 @@ def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
     if algorithms := [name for name in given["algo"] if name not in outside]:
         experiment = benchmark.experiment(algorithms, benchmark.with_rows(), parse_axes(given["grid"]))
         given = given | {"timeout": given["timeout"] or TIME_LIMIT}
-        rows += run_missing(experiment, given, skip_unavailable=True, shipped=benchmark.shipped())
+        rows += run_missing(experiment, given, skip_unavailable=True, shipped=benchmark.shipped)
     if not rows:
         raise InputError("None of the benchmark's data sets can be had, so nothing has run.")
     return rows

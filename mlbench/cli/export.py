@@ -1,6 +1,5 @@
 """`mlbench export`."""
 
-import logging
 import sys
 from pathlib import Path
 
@@ -25,7 +24,7 @@ def command(convention: str | None, everything: bool, out: Path | None, results:
     from mlbench.store.database import Store, is_database
     from mlbench.store.exchange import csv_lines
     from mlbench.store.selection import Selector
-    from mlbench.store.staleness import stale_notices
+    from mlbench.store.staleness import warn_if_stale
 
     if out and (is_database(out) or out.name.lower().startswith(Store().path.name)):
         raise InputError(
@@ -38,8 +37,7 @@ def command(convention: str | None, everything: bool, out: Path | None, results:
         )
     if not everything:
         rows = Selector(rows).current
-        for notice in stale_notices(rows):
-            logging.getLogger(__name__).warning(notice)
+        warn_if_stale(rows)
     lines = csv_lines(rows, convention or "strict")
     if out:
         with replacing(out) as path, path.open("w", encoding="utf-8", newline="") as file:

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -59,6 +60,7 @@ class Benchmark:
     def path(self, dataset: str) -> Path:
         return self.folder / f"{dataset}.csv"
 
+    @cached_property
     def shipped(self) -> list[Row]:
         return [row for name in self.datasets for row in read_shipped(self.path(name))]
 
@@ -95,7 +97,7 @@ class Benchmark:
                 f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."
             )
         names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
-        columns, joining = titled(self.shipped()), titled(own)
+        columns, joining = titled(self.shipped), titled(own)
         for title, rows in joining.items():
             twin = next((name for name in columns if rows[0].key in {row.key for row in columns[name]}), None)
             joining[title] = columns.pop(twin) if twin else rows

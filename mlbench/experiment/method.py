@@ -71,11 +71,6 @@ class Method:
         method = replace(method, parameters=method.names.named({**of_steps, **typed}, of_algorithm=True))
         return replace(method, label=label or method._default_label())
 
-    @classmethod
-    def from_estimator(cls, estimator: Any) -> Self:
-        """Wrap an estimator object, as the Python interface takes them."""
-        return cls.parse("object", estimator=estimator)
-
     @cached_property
     def names(self) -> Parameters:
         return Parameters(self.algorithm, self.steps)

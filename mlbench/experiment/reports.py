@@ -131,10 +131,11 @@ def _of_experiment(
     shown = [*parts, *(surface.results for sweep in sweeps for surface in sweep.surfaces)]
     if all(entry.problem == "not run" for results in shown for entry in results.entries.values()):
         raise InputError(f"The store has no results of {file}. Run it first: mlbench run {file}")
-    twice = dict(pair for results in parts for pair in copies(results))
+    copied = [dict(copies(results)) for results in parts]
+    twice = {copy: original for each in copied for copy, original in each.items()}
     parts = [
-        results.only([name for name in results.datasets if name not in dict(copies(results))])
-        for results in parts
+        results.only([name for name in results.datasets if name not in each])
+        for results, each in zip(parts, copied, strict=True)
     ]
     notices = [_counted_once(*pair) for pair in twice.items()]
     return _Found(

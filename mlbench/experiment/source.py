@@ -13,7 +13,7 @@ from mlbench.digests import digest, rows_digest
 from mlbench.errors import InputError
 from mlbench.experiment.conditions import check_condition, kept_rows
 from mlbench.experiment.splits import Split, splits_of
-from mlbench.protocol import Protocol
+from mlbench.protocol import Condition, Protocol
 from mlbench.resources import relative_path
 from mlbench.store.row import Row
 
@@ -107,7 +107,7 @@ class DataSource:
 
     def splits(self, protocol: Protocol) -> list[Split]:
         check_condition(self.dataset, protocol)
-        plain = replace(protocol, condition=Protocol().condition)
+        plain = protocol.under(Condition())
         if plain not in self._splits:
             self._splits[plain] = splits_of(self.dataset, plain)
         return self._splits[plain]

@@ -17,9 +17,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlbench.algorithms.base import checked_labels
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import Parameter
+from mlbench.algorithms.parameters import Parameter, check_values
 from mlbench.arrays import Array, Matrix
-from mlbench.errors import InputError
 
 Shared: TypeAlias = Callable[[str, Callable[[], Any]], Any]  # name, how to compute it -> it, computed once
 
@@ -45,9 +44,7 @@ class BaseStep(BaseEstimator):
         return dict(cls._parameters)
 
     def check_parameters(self) -> None:
-        for name, parameter in self._parameters.items():
-            if not parameter.accepts(value := getattr(self, name)):
-                raise InputError(f"{type(self).__name__}: {name} must be {parameter.allowed}, not {value!r}.")
+        check_values(self, self._parameters)
 
     def _checked(self, X: ArrayLike | Matrix, Y: ArrayLike) -> tuple[Matrix, Array]:
         self.check_parameters()

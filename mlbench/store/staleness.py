@@ -1,5 +1,6 @@
 """Why rows no longer stand for the code or data that they are named after. No user's code runs here."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,8 @@ from mlbench.grouping import grouped
 from mlbench.store.row import Row, imports_differ
 from mlbench.user_code.sources import file_digest
 from mlbench.words import listed
+
+logger = logging.getLogger(__name__)
 
 
 def why_stale(rows: Iterable[Row], wanted: Row) -> str:
@@ -59,6 +62,11 @@ def stale_notices(rows: Iterable[Row]) -> list[str]:
         f"The figures of {listed(row.algorithm for row in lot)} may be stale: {why}."
         for why, lot in outdated(row for row in rows if not row.sweep)
     ]
+
+
+def warn_if_stale(rows: Iterable[Row]) -> None:
+    for notice in stale_notices(rows):
+        logger.warning(notice)
 
 
 def _have_changed(files: Sequence[str]) -> str:
