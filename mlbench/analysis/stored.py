@@ -1,5 +1,6 @@
 """From selected rows to comparisons, in which every cell of a data set ran on the same splits."""
 
+import itertools
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,6 +19,8 @@ from mlbench.store.selection import Entry, Selector
 logger = logging.getLogger(__name__)
 
 Level = Mapping[str, Mapping[str, list[Row]]]  # rows by data set and title
+Series = Mapping[Protocol, Level]  # the levels of one condition, or one run without any
+Parts = Mapping[tuple[int, Protocol], Level]  # by the age of the data's version, 0 for the newest
 
 
 def stored_results(
@@ -29,53 +32,22 @@ def stored_results(
             "There are no results to report. Run something first, or name the store with --results."
         )
     columns = selector.columns(algorithms)
-    title_of = {id(row): title for title, column in columns.items() for row in column}
-    by_dataset = grouped((row for column in columns.values() for row in column), lambda row: row.dataset)
-    parts: dict[tuple[int, Protocol], dict[str, dict[str, list[Row]]]] = defaultdict(dict)
     picked = selector.datasets(datasets)
-    for name in picked:
-        for protocol, rows in grouped(by_dataset.get(name, ()), lambda row: row.protocol).items():
-            for age, version in enumerate(_versions(rows)):
-                parts[age, protocol][name] = grouped(version, lambda row: title_of[id(row)])
-    if not parts:
+    if not (parts := _parts(columns, picked)):
         raise InputError("Those algorithms have no results on those data sets.")
-
-    def family(part: tuple[int, Protocol]) -> tuple[int, str, str]:
-        return part[0], part[1].under(Condition()).description, part[1].condition.kind
-
-    families = {
-        key: _with_clean_level({protocol: parts[age, protocol] for age, protocol in members}, parts, key[0])
-        for key, members in grouped(
-            sorted(parts, key=lambda part: (family(part), part[1].condition)), family
-        ).items()
-    }
-    # Clean runs that a series shows whole need no tables of their own.
-    within = [
-        level
-        for key, levels in families.items()
-        if key[2]
-        for level in levels.values()
-        if _is_whole(level, levels)
-    ]
-    families = {
-        key: levels
-        for key, levels in families.items()
-        if key[2] or not any(next(iter(levels.values())) is each for each in within)
-    }
-    found = []
-    for (age, *_), levels in families.items():
-        changed = [level for protocol, level in levels.items() if protocol.condition.in_effect] or list(
-            levels.values()
-        )
-        names = [name for name in picked if any(name in level for level in changed)]
+    found, all_series = [], _series(parts)
+    for age, levels in all_series:
+        changed = [level for protocol, level in levels.items() if protocol.condition.in_effect]
+        shown = changed or list(levels.values())
+        names = [name for name in picked if any(name in level for level in shown)]
         titles = [
-            title for title in columns if any(title in cell for level in changed for cell in level.values())
+            title for title in columns if any(title in cell for level in shown for cell in level.values())
         ]
-        heading = _heading(next(iter(levels)), age) if len(families) > 1 else ""
+        heading = _heading(next(iter(levels)), age) if len(all_series) > 1 else ""
         for protocol, level in levels.items():
-            cells = ((name, title) for name in names for title in titles)
             entries = {
-                (name, title): Entry.of(level.get(name, {}).get(title, ()), protocol) for name, title in cells
+                (name, title): Entry.of(level.get(name, {}).get(title, ()), protocol)
+                for name, title in itertools.product(names, titles)
             }
             found.append(paired(Results(heading, protocol, style, entries)))
     return found
@@ -155,9 +127,47 @@ def copies(results: Results) -> Iterator[tuple[str, str]]:
             yield from [(dataset, original)] * (original != dataset)
 
 
-def _with_clean_level(
-    levels: Mapping[Protocol, Level], parts: Mapping[tuple[int, Protocol], Level], age: int
-) -> Mapping[Protocol, Level]:
+def _parts(columns: Mapping[str, list[Row]], datasets: Sequence[str]) -> Parts:
+    title_of = {id(row): title for title, column in columns.items() for row in column}
+    by_dataset = grouped((row for column in columns.values() for row in column), lambda row: row.dataset)
+    parts: dict[tuple[int, Protocol], dict[str, dict[str, list[Row]]]] = defaultdict(dict)
+    for name in datasets:
+        for protocol, rows in grouped(by_dataset.get(name, ()), lambda row: row.protocol).items():
+            for age, version in enumerate(_versions(rows)):
+                parts[age, protocol][name] = grouped(version, lambda row: title_of[id(row)])
+    return parts
+
+
+def _series(parts: Parts) -> list[tuple[int, Series]]:
+    """The parts that differ only in the level of a condition, each series with the age of its data."""
+
+    def family(part: tuple[int, Protocol]) -> tuple[int, str, str]:
+        age, protocol = part
+        return age, protocol.under(Condition()).description, protocol.condition.kind
+
+    families = grouped(sorted(parts, key=lambda part: (family(part), part[1].condition)), family)
+    found = [
+        (
+            age,
+            kind,
+            _with_clean_level({protocol: parts[age, protocol] for _, protocol in members}, parts, age),
+        )
+        for (age, _, kind), members in families.items()
+    ]
+    # Clean runs that a series shows whole need no tables of their own.
+    within = {
+        id(level)
+        for _, kind, levels in found
+        if kind
+        for level in levels.values()
+        if _is_whole(level, levels)
+    }
+    return [
+        (age, levels) for age, kind, levels in found if kind or within.isdisjoint(map(id, levels.values()))
+    ]
+
+
+def _with_clean_level(levels: Series, parts: Parts, age: int) -> Series:
     """Runs without a condition are the level that changes nothing, if they cover all the others' cells."""
     protocol = next(iter(levels))
     clean = parts.get((age, protocol.under(Condition())), {})
@@ -177,7 +187,7 @@ def _with_clean_level(
     return dict(sorted(both.items(), key=lambda item: item[0].condition))
 
 
-def _is_whole(level: Level, series: Mapping[Protocol, Level]) -> bool:
+def _is_whole(level: Level, series: Series) -> bool:
     others = [other for other in series.values() if other is not level]
     return all(
         any(title in other.get(name, ()) for other in others) for name in level for title in level[name]

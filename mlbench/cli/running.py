@@ -10,6 +10,7 @@ import click
 from mlbench.cli import DEBUGGING
 from mlbench.experiment.experiment import Experiment
 from mlbench.runner.execution import Resources, debug, execute
+from mlbench.runner.outcome import limit_reached
 from mlbench.runner.plan import Plan, make_plan
 from mlbench.store.database import Store
 from mlbench.store.row import Row
@@ -65,7 +66,7 @@ def finish(rows: list[Row]) -> None:
     n_failed = sum(bool(row.error) for row in rows)
     if n_failed:
         retry = "The next run tries them again"
-        timed_out = any("stopped at the time limit" in row.error for row in rows)
+        timed_out = any(limit_reached(row.error) for row in rows)
         retry += ", but after a time limit only with a higher one or --fresh." if timed_out else "."
         logger.warning(
             f"{n_failed} of {len(rows)} tasks failed; `mlbench results failures` lists them. {retry}"

@@ -1,7 +1,10 @@
 """What comes back from a job."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+_STOPPED = "stopped at the time limit of {} s"
 
 
 @dataclass(frozen=True)
@@ -18,3 +21,17 @@ class Outcome:
     warnings: tuple[str, ...] = ()
     worker_died: bool = False
     measure_error: str = ""
+
+
+def stopped_at(seconds: float) -> Outcome:
+    return Outcome(error=_STOPPED.format(f"{seconds:g}"))
+
+
+def limit_reached(error: str) -> float | None:
+    """The time limit that a stored error tells of, to the six digits that it was written with.
+
+    >>> limit_reached(stopped_at(0.5).error), limit_reached("ValueError: no rows")
+    (0.5, None)
+    """
+    found = re.search(_STOPPED.format(r"(\d[\d.]*(?:e[+-]\d+)?)") + "$", error)
+    return float(found[1]) if found else None

@@ -1,7 +1,6 @@
 """Which of an experiment's tasks a store still lacks."""
 
 import logging
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +11,7 @@ from mlbench.experiment.experiment import Experiment
 from mlbench.experiment.source import DataSource
 from mlbench.grouping import grouped
 from mlbench.measures import column_of
+from mlbench.runner.outcome import limit_reached
 from mlbench.runner.search import most_fits
 from mlbench.runner.tasks import Task, share, tasks_of
 from mlbench.store.database import Store
@@ -70,15 +70,8 @@ def make_plan(
     cells = list(experiment.cells())
     unavailable = _unavailable({cell.data: None for cell in cells}) if skip_unavailable else {}
     spellings = [list(map(tasks_of, cell.spellings())) for cell in cells if cell.data.name not in unavailable]
-    known = {row.key: row for row in (shipped_rows() if reuse is True else reuse or ())}
-    for row in (
-        () if fresh else store.rows(task.row.key for cell in spellings for each in cell for task in each)
-    ):
-        if (reuse or not row.reused) and (
-            not row.error or (_waited_long_enough(row, timeout) and row.key not in known)
-        ):
-            known[row.key] = row
-
+    keys = (task.row.key for cell in spellings for each in cell for task in each)
+    known = _known(() if fresh else store.rows(keys), reuse, timeout)
     tasks = _distinct(
         max(cell, key=lambda each: sum(task.row.key in known for task in each)) for cell in spellings
     )
@@ -115,6 +108,15 @@ def _unavailable(sources: Iterable[DataSource]) -> dict[str, str]:
     return reasons
 
 
+def _known(stored: Iterable[Row], reuse: bool | Sequence[Row], timeout: float | None) -> dict[str, Row]:
+    """The rows that count, by key. A stored row goes before a shipped one, unless it failed."""
+    known = {row.key: row for row in (shipped_rows() if reuse is True else reuse or ())}
+    for row in (row for row in stored if reuse or not row.reused):
+        if not row.error or (row.key not in known and _waited_long_enough(row, timeout)):
+            known[row.key] = row
+    return known
+
+
 def _distinct(cells: Iterable[list[Task]]) -> list[Task]:
     """The first split of every cell goes first, so that errors show early and the time left is soon known."""
     ordered = sorted((task for cell in cells for task in cell), key=lambda task: task.number)
@@ -135,8 +137,8 @@ def _of_fold(tasks: list[Task], fold: int) -> list[Task]:
 
 
 def _waited_long_enough(failed: Row, timeout: float | None) -> bool:
-    limit = re.search(r"stopped at the time limit of (\S+) s$", failed.error)
-    return bool(limit and timeout and float(f"{timeout:g}") <= float(limit[1]))
+    limit = limit_reached(failed.error)
+    return bool(limit and timeout and float(f"{timeout:g}") <= limit)
 
 
 def _finished(task: Task, stored: Row, store: Store) -> Row | None:

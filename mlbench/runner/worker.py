@@ -20,7 +20,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 from threadpoolctl import threadpool_limits
 
-from mlbench.runner.outcome import Outcome
+from mlbench.runner.outcome import Outcome, stopped_at
 
 if TYPE_CHECKING:  # a worker starts before its caller has imported these
     from mlbench.data import Dataset
@@ -66,7 +66,7 @@ class Worker:
             return self._call("execute", job, dataset, timeout)
         except TimeoutError:
             self._kill()
-            return Outcome(error=f"stopped at the time limit of {timeout:g} s")
+            return stopped_at(timeout or 0)
         except BrokenExecutor as error:
             self._kill()
             return Outcome(error=_cause_of_death(error), worker_died=True)
