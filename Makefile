@@ -29,6 +29,7 @@ reproduce-%: $(VENV)/.installed
 
 reports: $(VENV)/.installed
 	for paper in $(PAPERS); do $(BIN)/mlbench reproduce $$paper --report-only || exit; done
+	$(BIN)/python -m benchmarks.pages
 
 # For example: make benchmark OPTIONS="--scheduler tcp://head:8786", or OPTIONS="--shard 1/8 --results shard1"
 benchmark: $(VENV)/.installed

@@ -62,6 +62,7 @@ nav:
       - paper.md
       - result-tables.md
       - benchmark.md
+      - Leaderboard: leaderboard.md
       - reproductions.md
   - Methods:
       - methods/auto.md

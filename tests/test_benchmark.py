@@ -1,19 +1,26 @@
 """The shipped rows are what today's code gives, and other algorithms join them."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import loadmat, savemat
 from scipy.stats import rankdata
 
+from benchmarks import pages, study
 from mlbench.algorithms.entry import is_installed
 from mlbench.algorithms.registry import index
 from mlbench.data import catalogue
 from mlbench.experiment.benchmark import TIME_LIMIT, Benchmark
 from mlbench.experiment.results import results_of
 from mlbench.grouping import grouped
+from mlbench.report.benchmark import leaderboard_table
+from mlbench.report.figures.leaderboard import rank_against_time
+from mlbench.report.figures.style import style
+from mlbench.report.page import PAGES
 from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
@@ -79,6 +86,43 @@ def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monk
     assert ("PARTIAL" in text) == bool(board["not_run"])
     assert not Path("results").exists()
     assert "only the 14 measures" in cli("benchmark", "--measure", "ndcg@3", status=2).stderr
+
+
+def test_the_readme_and_the_manual_show_what_the_rows_give():
+    """If this fails: make reports."""
+    for page, text in pages.texts(BENCHMARK.leaderboard()):
+        assert page.read_text(encoding="utf-8") == text
+
+
+@pytest.mark.parametrize("paper", ["article", "a4"])
+def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
+    board = BENCHMARK.leaderboard()
+    with style(PAGES[paper]):
+        figure = rank_against_time(board)
+        figure.draw_without_rendering()
+    [plot] = figure.axes
+    boxes = {text.get_text(): text.get_window_extent() for text in plot.texts}
+    assert {*board.order[:10], *board.pareto_front()} <= set(boxes)
+    assert all(box.count_overlaps(list(boxes.values())) == 1 for box in boxes.values())
+    front = plot.transData.transform_path(plot.lines[1].get_path())
+    assert len(front) == 2 * len(board.pareto_front()) - 1
+    assert not [name for name, box in boxes.items() if front.intersects_bbox(box, filled=False)]
+
+
+def test_the_studys_ranks_tie_at_three_decimals_and_put_a_failure_last():
+    figures = pd.DataFrame({"a": [0.2001, 0.1], "b": [0.2004, 0.3], "c": [0.5, np.nan]})
+    assert study.average_ranks(figures, "hamming_loss").tolist() == [1.25, 1.75, 3]
+    assert study.average_ranks(figures, "micro_f1").tolist() == [2.25, 1.75, 2]
+
+
+def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
+    benchmark = Benchmark.of()
+    vars(benchmark)["shipped"] = [
+        replace(row, cut_short=(row.algorithm, row.dataset) == ("ecc", "flags") and row.fold < 3)
+        for row in shipped
+    ]
+    [note] = [note for note in leaderboard_table(benchmark.leaderboard()).notes if "out of time" in note]
+    assert note.endswith("of their tasks: ECC 33%.")
 
 
 def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):

@@ -77,6 +77,11 @@ class Leaderboard:
     def failures(self, algorithm: str) -> list[str]:
         return [name for name in self.results.datasets if self.results.entries[name, algorithm].has_failed]
 
+    def cut_short_share(self, algorithm: str) -> float:
+        """Of its tasks, the share whose search ran out of time."""
+        rows = self.results.rows(algorithm=algorithm)
+        return sum(row.cut_short for row in rows) / max(len(rows), 1)
+
     @cached_property
     def machine(self) -> str:
         """The one that most rows come from. Times from any other are left out."""

@@ -16,8 +16,7 @@ from mlbench.words import listed
 
 _HANDICAP = (
     "Every method with a grid was tuned on average precision, in which tied labels take their worst rank. "
-    "That "
-    "handicaps methods whose scores are vote counts, and does not serve F1."
+    "That handicaps methods whose scores are vote counts, and does not serve F1."
 )
 _MOST_NAMES = 12
 
@@ -35,13 +34,7 @@ def benchmark_report(board: Leaderboard, n_top: int) -> Document:
     )
     opening: list[Block] = [*_cautions(board), *_standings(board), leaderboard_table(board)]
     figures = [
-        Figure(
-            "rank-against-time",
-            f"Average rank on {lead} against the median CPU time of a search and fit. The line joins the "
-            "methods "
-            "that no faster one beats.",
-            partial(rank_against_time, board),
-        ),
+        rank_against_time_figure(board),
         Figure(
             "win-rates",
             f"The share of data sets, in per cent, on which the row's method has the better {lead}. A tie "
@@ -76,6 +69,15 @@ def benchmark_report(board: Leaderboard, n_top: int) -> Document:
     return Document(board.title, blocks, opening=len(opening))
 
 
+def rank_against_time_figure(board: Leaderboard) -> Figure:
+    return Figure(
+        "rank-against-time",
+        f"Average rank on {in_words(board.measures[0])} against the median CPU time of a search and fit. "
+        "The line joins the methods that no faster one beats, and a name is left out where it has no room.",
+        partial(rank_against_time, board),
+    )
+
+
 def leaderboard_table(board: Leaderboard) -> Table:
     leading = board.ranks[board.measures[0]]
 
@@ -101,9 +103,9 @@ def leaderboard_table(board: Leaderboard) -> Table:
     failed = [f"{name} on {listed(sets)}" for name in board.order if (sets := board.failures(name))]
     notes = [
         "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
-        "task's search "
-        f"and fit, on {board.machine}; a dash if it ran elsewhere.",
+        f"task's search and fit, on {board.machine}; a dash if it ran elsewhere.",
         _HANDICAP,
+        *_on_short_searches(board),
         *_on_auto(board),
         *[f"A method ranks last where it failed: {'; '.join(failed)}."] * bool(failed),
     ]
@@ -124,8 +126,7 @@ def _cautions(board: Leaderboard) -> Iterator[Block]:
     if board.absent:
         yield Paragraph(
             f"The benchmark is PARTIAL: it has rows for {n_sets} of this suite's "
-            f"{n_sets + len(board.absent)} data "
-            f"sets. Not yet run: {listed(board.absent)}."
+            f"{n_sets + len(board.absent)} data sets. Not yet run: {listed(board.absent)}."
         )
     left_out = {name: lacking for ranks in board.ranks.values() for name, lacking in ranks.left_out.items()}
     for name, lacking in left_out.items():
@@ -160,18 +161,26 @@ def _standings(board: Leaderboard) -> Iterator[Block]:
             )
             lines.append(
                 f"{find_measure(measure).title}: place {place(ranks, name)} of {len(ranks.order)}, with an "
-                "average "
-                f"rank of {ranks.average_ranks[name]:.1f}. It is {'; '.join(found)}."
+                f"average rank of {ranks.average_ranks[name]:.1f}. It is {'; '.join(found)}."
             )
         if lines:
             yield Paragraph(
                 f"Where {name} stands, and which methods it differs from by Wilcoxon's exact test with "
-                "Holm's "
-                f"correction (α = {board.results.style.alpha:g}):"
+                f"Holm's correction (α = {board.results.style.alpha:g}):"
             )
             yield Bullets(lines)
         yield from map(
             Notice, dict.fromkeys(text for ranks in tests.values() for text in control_warnings(ranks))
+        )
+
+
+def _on_short_searches(board: Leaderboard) -> Iterator[str]:
+    shares = [(share, name) for name in board.order if (share := board.cut_short_share(name))]
+    if shares:
+        hurried = ", ".join(f"{name} {share:.0%}" for share, name in sorted(shares, reverse=True))
+        yield (
+            "A search that runs out of time takes its best point so far, which handicaps slow methods. That "
+            f"happened in these shares of their tasks: {hurried}."
         )
 
 
@@ -190,8 +199,7 @@ def _on_auto(board: Leaderboard) -> Iterator[str]:
     if title and guided and ranks.datasets:
         yield (
             f"{title} is mlbench's own, and trials on {listed(guided)} guided it. On the other "
-            f"{len(ranks.datasets)} "
-            f"data sets it has place {place(ranks, title)}, with an average rank of "
+            f"{len(ranks.datasets)} data sets it has place {place(ranks, title)}, with an average rank of "
             f"{ranks.average_ranks[title]:.1f}."
         )
 

@@ -1,0 +1,46 @@
+"""Writes what the README and the manual show of the benchmark's rows.
+
+python -m benchmarks.pages
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks import study
+from mlbench.analysis.leaderboard import Leaderboard
+from mlbench.experiment.benchmark import Benchmark
+from mlbench.report import render
+from mlbench.report.benchmark import leaderboard_document, leaderboard_table, rank_against_time_figure
+from mlbench.report.figures.pictures import pictures
+from mlbench.report.page import PAGES
+
+ROOT = Path(__file__).parents[1]
+WRITTEN = re.compile(r"(?<=<!-- make reports -->\n).*?(?=<!-- end -->)", re.DOTALL)
+
+
+def texts(board: Leaderboard) -> Iterator[tuple[Path, str]]:
+    """Each page as it should be."""
+    table = leaderboard_table(board)
+    top_ten = replace(table, title="", rows=table.rows[:10], notes=())
+    yield _filled(ROOT / "README.md", render.markdown(top_ten))
+    yield _filled(ROOT / "docs" / "benchmark.md", study.table())
+    yield ROOT / "docs" / "leaderboard.md", render.standalone(leaderboard_document(board))
+
+
+def _filled(page: Path, text: str) -> tuple[Path, str]:
+    before, after = WRITTEN.split(page.read_text(encoding="utf-8"))
+    return page, f"{before}\n{text}\n{after}"
+
+
+def main() -> None:
+    board = Benchmark.of().leaderboard()
+    for page, text in texts(board):
+        page.write_text(text, encoding="utf-8")
+    picture = pictures(rank_against_time_figure(board), ["png"], PAGES["a4"]).files["png"]
+    (ROOT / "docs" / "images" / "rank-against-time.png").write_bytes(picture)
+
+
+if __name__ == "__main__":
+    main()
