@@ -125,6 +125,25 @@ def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
     assert note.endswith("of their tasks: ECC 33%.")
 
 
+def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypatch):
+    machines = {"flags": "A", "chd_49": "A", "emotions": "B"}
+    monkeypatch.setattr(Benchmark, "with_rows", lambda self: list(machines))
+    benchmark = Benchmark.of()
+    vars(benchmark)["shipped"] = [
+        replace(
+            row,
+            machine={"ecc": "A", "lp": "C"}.get(row.algorithm, machines[row.dataset]),
+            search_cpu_seconds=0,
+            cpu_seconds={"flags": 1, "chd_49": 3, "emotions": 50}[row.dataset],
+        )
+        for row in shipped
+        if row.dataset in machines
+    ]
+    board = benchmark.leaderboard()
+    assert board.cpu_seconds == {name: 2 for name in board.order if name != "LP"}
+    assert "on the 2 data sets that ran on A;" in leaderboard_table(board).notes[0]
+
+
 def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
     Path("mine.py").write_text(RIDGE.replace('"""Least squares."""', "grid = {'alpha': [0.1, 10]}"))
     arguments = ("--algo", "mine.py:Ridge", "prior", "--measure", "average_precision")

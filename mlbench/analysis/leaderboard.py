@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import median, multimode
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from mlbench.analysis import comparison as analysis
 from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
+from mlbench.store.row import Row
 
 # Trials on these chose the recipe of `auto`, so only the others test it fairly.
 AUTO_WAS_DEVELOPED_ON = ("arts", "birds", "emotions", "enron", "medical", "yeast")
@@ -85,8 +86,16 @@ class Leaderboard:
     @cached_property
     def machine(self) -> str:
         """The one that most rows come from. Times from any other are left out."""
-        machines = grouped(self.results.rows(), lambda row: row.machine)
-        return max(machines, key=lambda name: len(machines[name]), default="")
+        return _commonest_machine(self.results.rows())
+
+    @cached_property
+    def timed_datasets(self) -> list[str]:
+        """Those that ran on that machine, so that all medians are over the same data."""
+        return [
+            name
+            for name in self.results.datasets
+            if _commonest_machine(self.results.rows(name)) == self.machine
+        ]
 
     @cached_property
     def cpu_seconds(self) -> dict[str, float]:
@@ -95,7 +104,7 @@ class Leaderboard:
             name: [
                 row.search_cpu_seconds + row.cpu_seconds
                 for row in self.results.rows(algorithm=name)
-                if row.machine == self.machine
+                if row.machine == self.machine and row.dataset in self.timed_datasets
             ]
             for name in self.results.algorithms
         }
@@ -117,3 +126,7 @@ class Leaderboard:
 def place(ranks: stats.RankTests, algorithm: str) -> int:
     """From 1. Algorithms of equal average rank share the better place."""
     return 1 + sum(rank < ranks.average_ranks[algorithm] for rank in ranks.average_ranks.values())
+
+
+def _commonest_machine(rows: Sequence[Row]) -> str:
+    return max(multimode(row.machine for row in rows), default="")

@@ -101,9 +101,11 @@ def leaderboard_table(board: Leaderboard) -> Table:
         for name in board.order
     ]
     failed = [f"{name} on {listed(sets)}" for name in board.order if (sets := board.failures(name))]
+    n_timed = len(board.timed_datasets)
+    part = f"the {n_timed} data sets that ran on " * (n_timed < len(board.results.datasets))
     notes = [
         "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
-        f"task's search and fit, on {board.machine}; a dash if it ran elsewhere.",
+        f"task's search and fit, on {part}{board.machine}; a dash if it ran elsewhere.",
         _HANDICAP,
         *_on_short_searches(board),
         *_on_auto(board),
