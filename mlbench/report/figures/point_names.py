@@ -37,7 +37,7 @@ def name_points(plot: "Axes", points: Mapping[str, tuple[float, float]], line: A
         text.set(fontsize=small_size(), ha="center", va="center", in_layout=False)
         others = [each for other, each in centres.items() if other != name]
         near, markers = ([Bbox([each - pad, each + pad]) for each in others] for pad in (_CLEARANCE, _MARKER))
-        for step, box in _places(centre, text.get_window_extent().size / unit):
+        for step, box in _places(centre, np.divide(text.get_window_extent().size, unit)):
             is_beside = np.hypot(*step) < _DISTANCES[1] - 1
             leader = Path([centre + step * _MARKER / np.hypot(*step), centre + step])
             if (
@@ -52,7 +52,7 @@ def name_points(plot: "Axes", points: Mapping[str, tuple[float, float]], line: A
                 names.append(box)
                 if not is_beside:
                     lines.append(leader)
-                    ends = plot.transData.inverted().transform(leader.vertices * unit)
+                    ends = plot.transData.inverted().transform(np.asarray(leader.vertices) * unit)
                     plot.plot(*ends.T, color="0.55", linewidth=0.4, zorder=1, scalex=False, scaley=False)
                 break
         else:
