@@ -109,6 +109,19 @@ def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
     assert not [name for name, box in boxes.items() if front.intersects_bbox(box, filled=False)]
 
 
+def test_no_name_crosses_the_line_of_a_method_that_was_timed_elsewhere():
+    board = replace(BENCHMARK.leaderboard(), own=["HOMER"])
+    del board.cpu_seconds["HOMER"]
+    with style(PAGES["article"]):
+        figure = rank_against_time(board)
+        figure.draw_without_rendering()
+    [plot] = figure.axes
+    _, height = plot.transData.transform((1, board.ranks[board.measures[0]].average_ranks["HOMER"]))
+    boxes = {text.get_text(): text.get_window_extent() for text in plot.texts if text.get_text() != "HOMER"}
+    assert len(boxes) > 20
+    assert not [name for name, box in boxes.items() if box.containsy(height)]
+
+
 def test_the_studys_ranks_tie_at_three_decimals_and_put_a_failure_last():
     figures = pd.DataFrame({"a": [0.2001, 0.1], "b": [0.2004, 0.3], "c": [0.5, np.nan]})
     assert study.average_ranks(figures, "hamming_loss").tolist() == [1.25, 1.75, 3]

@@ -43,7 +43,10 @@ def rank_against_time(board: Leaderboard) -> "Figure":
     plot.margins(x=0.1)
     plot.xaxis.set_major_formatter("{x:g}")
     named = {name: points[name] for name in (*board.own, *front, *points) if name in points}
-    name_points(plot, named, stairs)
+    levels = [
+        np.array([(x, ranks[name]) for x in plot.get_xlim()]) for name in board.own if name not in points
+    ]
+    name_points(plot, named, stairs, *levels)
     return figure
 
 

@@ -19,10 +19,10 @@ _MARKER, _CLEARANCE = 2, 6
 _ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
 
 
-def name_points(plot: "Axes", points: Mapping[str, tuple[float, float]], line: Array) -> None:
+def name_points(plot: "Axes", points: Mapping[str, tuple[float, float]], *drawn: Array) -> None:
     """Each name, in turn, takes the nearest free place. One that finds none is left out.
 
-    `line` has the corners of a line that no name may cross.
+    Each of `drawn` has the corners of a line that no name may cross.
     """
     from matplotlib.path import Path
     from matplotlib.transforms import Bbox
@@ -30,7 +30,8 @@ def name_points(plot: "Axes", points: Mapping[str, tuple[float, float]], line: A
     plot.figure.draw_without_rendering()  # type: ignore[union-attr]
     unit = plot.figure.dpi / 72
     centres = dict(zip(points, plot.transData.transform(list(points.values())) / unit, strict=True))
-    frame, lines = Bbox(plot.bbox.get_points() / unit), [Path(plot.transData.transform(line) / unit)]
+    frame = Bbox(plot.bbox.get_points() / unit)
+    lines = [Path(plot.transData.transform(line) / unit) for line in drawn]
     names: list[Bbox] = []
     for name, centre in centres.items():
         text = plot.annotate(name, points[name], (0, 0), textcoords="offset points", parse_math=False)
