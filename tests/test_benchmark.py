@@ -94,14 +94,18 @@ def test_the_readme_and_the_manual_show_what_the_rows_give():
         assert page.read_text(encoding="utf-8") == text
 
 
-@pytest.mark.parametrize("paper", ["article", "a4"])
-def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
-    board = BENCHMARK.leaderboard()
+def plot_and_its_names(board, paper):
     with style(PAGES[paper]):
         figure = rank_against_time(board)
         figure.draw_without_rendering()
     [plot] = figure.axes
-    boxes = {text.get_text(): text.get_window_extent() for text in plot.texts}
+    return plot, {text.get_text(): text.get_window_extent() for text in plot.texts}
+
+
+@pytest.mark.parametrize("paper", ["article", "a4"])
+def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
+    board = BENCHMARK.leaderboard()
+    plot, boxes = plot_and_its_names(board, paper)
     assert {*board.order[:10], *board.pareto_front()} <= set(boxes)
     assert all(box.count_overlaps(list(boxes.values())) == 1 for box in boxes.values())
     front = plot.transData.transform_path(plot.lines[1].get_path())
@@ -112,12 +116,9 @@ def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
 def test_no_name_crosses_the_line_of_a_method_that_was_timed_elsewhere():
     board = replace(BENCHMARK.leaderboard(), own=["HOMER"])
     del board.cpu_seconds["HOMER"]
-    with style(PAGES["article"]):
-        figure = rank_against_time(board)
-        figure.draw_without_rendering()
-    [plot] = figure.axes
+    plot, boxes = plot_and_its_names(board, "article")
+    del boxes["HOMER"]
     _, height = plot.transData.transform((1, board.ranks[board.measures[0]].average_ranks["HOMER"]))
-    boxes = {text.get_text(): text.get_window_extent() for text in plot.texts if text.get_text() != "HOMER"}
     assert len(boxes) > 20
     assert not [name for name, box in boxes.items() if box.containsy(height)]
 

@@ -129,4 +129,5 @@ def place(ranks: stats.RankTests, algorithm: str) -> int:
 
 
 def _commonest_machine(rows: Sequence[Row]) -> str:
+    """A tie goes by name, so that the order of the rows does not decide it."""
     return max(multimode(row.machine for row in rows), default="")

@@ -31,6 +31,8 @@ def rank_against_time(board: Leaderboard) -> "Figure":
     best = np.array([points[name] for name in front])
     stairs = np.column_stack([best[:, 0].repeat(2)[1:], best[:, 1].repeat(2)[:-1]])
     plot.plot(*stairs.T, "o-", color="black", markevery=2)
+    plot.margins(x=0.1)
+    lines = [stairs]
     for name in board.own:
         if name in points:
             plot.plot(*points[name], "*", color=COLOURS[4], markersize=9)
@@ -39,14 +41,11 @@ def rank_against_time(board: Leaderboard) -> "Figure":
             plot.annotate(
                 name, (0.01, ranks[name]), xycoords=("axes fraction", "data"), va="bottom", parse_math=False
             )
+            lines.append(np.array([(x, ranks[name]) for x in plot.get_xlim()]))
     plot.invert_yaxis()
-    plot.margins(x=0.1)
     plot.xaxis.set_major_formatter("{x:g}")
     named = {name: points[name] for name in (*board.own, *front, *points) if name in points}
-    levels = [
-        np.array([(x, ranks[name]) for x in plot.get_xlim()]) for name in board.own if name not in points
-    ]
-    name_points(plot, named, stairs, *levels)
+    name_points(plot, named, *lines)
     return figure
 
 
