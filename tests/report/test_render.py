@@ -122,6 +122,12 @@ def test_document_compiles_and_fits_the_page(tmp_path, engine):
         assert [part for part in expected if part not in text.decode()] == []
 
 
+def test_a_paragraph_of_long_names_stays_within_the_margin(tmp_path):
+    paragraphs = [Paragraph("On " * n + ", ".join(["3sources_bbc1000_by_topic"] * 12)) for n in range(12)]
+    write_document(Document("T", paragraphs), tmp_path)
+    assert "Overfull" not in compiled("report.tex", tmp_path)
+
+
 def test_table_needs_only_booktabs_and_graphicx(tmp_path):
     table = Table("t", "χ² ↑", '"α" `', AWKWARD[:3], [AWKWARD[:3]] * 2, [AWKWARD[:3]], ["Note ●"])
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"

@@ -41,7 +41,7 @@ _PREAMBLE = r"""\documentclass{article}
 \captionsetup{font=small,skip=6pt}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
-\setlength{\emergencystretch}{3em}
+\sloppy
 \raggedbottom
 """
 _SECTION_HEAD = r"""% An experiments section. Put \input{FOLDER/experiments} below your \section line,
