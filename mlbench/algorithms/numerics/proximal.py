@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
-from scipy.sparse.linalg import svds
+from scipy.sparse.linalg import ArpackNoConvergence, svds
 
 from mlbench.arrays import Array
 
@@ -41,8 +42,9 @@ def spectral_norm(A: Array) -> float:
     """
     if not A.any():
         return 0.0
-    if min(A.shape) <= _FULL_SVD_UP_TO:
-        return float(np.linalg.norm(A, 2))
-    # A fixed start makes the result repeatable; a random one is not orthogonal to the vector sought.
-    start = np.random.default_rng(0).standard_normal(min(A.shape)).astype(A.dtype)
-    return float(svds(A, k=1, ncv=10, v0=start, return_singular_vectors=False)[0])
+    if min(A.shape) > _FULL_SVD_UP_TO:
+        # A fixed start makes the result repeatable; a random one is not orthogonal to the vector sought.
+        start = np.random.default_rng(0).standard_normal(min(A.shape)).astype(A.dtype)
+        with suppress(ArpackNoConvergence):  # the iteration stalls where the largest values crowd together
+            return float(svds(A, k=1, ncv=10, v0=start, return_singular_vectors=False)[0])
+    return float(np.linalg.norm(A, 2))

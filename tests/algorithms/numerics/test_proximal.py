@@ -18,6 +18,10 @@ def test_spectral_norm_of_a_laplacian_and_of_the_identity():
     assert spectral_norm(np.eye(200)) == pytest.approx(1)
 
 
+def test_spectral_norm_where_the_largest_values_crowd_together():
+    assert spectral_norm(np.diag(1 - np.linspace(0, 1, 120) ** 4)) == pytest.approx(1, rel=1e-12)
+
+
 def test_soft_threshold_keeps_the_precision_and_the_input():
     A = np.array([-3, -0.5, 0, 1, 2], dtype=np.float32)
     shrunk = soft_threshold(A, np.float64(1))
