@@ -83,7 +83,8 @@ def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monk
     assert board["average_ranks"]["ranking_loss"]["ML-kNN"] == pytest.approx(np.mean(ranks))
     text = cli("benchmark").stdout
     assert all(word in text for word in ("BOOMER", "vote counts"))
-    assert ("PARTIAL" in text) == bool(board["not_run"])
+    assert "budget leaves out reuters-k500 and corel5k." in " ".join(text.split())
+    assert "budget" not in cli("benchmark", "--suite", "small").stdout
     assert not Path("results").exists()
     assert "only the 14 measures" in cli("benchmark", "--measure", "ndcg@3", status=2).stderr
 

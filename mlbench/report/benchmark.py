@@ -127,8 +127,8 @@ def _cautions(board: Leaderboard) -> Iterator[Block]:
     n_sets = len(board.results.datasets)
     if board.absent:
         yield Paragraph(
-            f"The benchmark is PARTIAL: it has rows for {n_sets} of this suite's "
-            f"{n_sets + len(board.absent)} data sets. Not yet run: {listed(board.absent)}."
+            f"The benchmark has rows for {n_sets} of this suite's {n_sets + len(board.absent)} data sets. "
+            f"Its computing budget leaves out {listed(board.absent)}."
         )
     left_out = {name: lacking for ranks in board.ranks.values() for name, lacking in ranks.left_out.items()}
     for name, lacking in left_out.items():
