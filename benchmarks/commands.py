@@ -19,15 +19,15 @@ from tabulate import tabulate
 import mlbench
 from mlbench.algorithms import MLkNN
 from mlbench.data import DataUnavailable
+from mlbench.data.splits import splits_of
 from mlbench.experiment.assembly import assemble
 from mlbench.experiment.experiment import Experiment, Sweep
 from mlbench.experiment.settings import Options
-from mlbench.experiment.splits import splits_of
 from mlbench.machine import machine, versions
-from mlbench.protocol import Protocol
 from mlbench.runner.execution import Resources, execute
 from mlbench.runner.plan import make_plan
 from mlbench.runner.worker import Worker
+from mlbench.spec.protocol import Protocol
 from mlbench.steps.mdfs import MDFS
 from mlbench.store.database import Store
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import study
-from mlbench.analysis.leaderboard import Leaderboard
-from mlbench.experiment.benchmark import Benchmark
 from mlbench.report import render
+from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.benchmark import leaderboard_document, leaderboard_table, rank_against_time_figure
 from mlbench.report.figures.pictures import pictures
 from mlbench.report.page import PAGES
+from mlbench.studies.benchmark import Benchmark
 
 ROOT = Path(__file__).parents[1]
 WRITTEN = re.compile(r"(?<=<!-- make reports -->\n).*?(?=<!-- end -->)", re.DOTALL)

@@ -14,9 +14,9 @@ from mlbench.algorithms.registry import index
 from mlbench.cli import options
 from mlbench.cli.running import run_missing
 from mlbench.errors import match_name
-from mlbench.experiment.benchmark import TIME_LIMIT, Benchmark
-from mlbench.experiment.reproduction import RowsFile
 from mlbench.store.shipped import read_shipped
+from mlbench.studies.benchmark import TIME_LIMIT, Benchmark
+from mlbench.studies.reproduction import RowsFile
 
 
 @click.command(cls=options.ListsCommand)

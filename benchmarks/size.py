@@ -12,8 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from mlbench.experiment.method import Method
-from mlbench.experiment.quick import generated
 from mlbench.machine import machine
+from mlbench.studies.quick import generated
 
 ROWS, FEATURES, LABELS = 43_907, 120, 101
 

@@ -27,14 +27,14 @@ from mlbench.algorithms import LIFT, LSFFSL, MLGAL, MLLOC, MLkNN
 from mlbench.algorithms.registry import find_algorithm
 from mlbench.arrays import Array
 from mlbench.data.folds import inner_folds
+from mlbench.data.splits import splits_of
 from mlbench.digests import shuffled
 from mlbench.experiment.method import Method
-from mlbench.experiment.splits import splits_of
 from mlbench.machine import machine, versions
 from mlbench.measures import COLUMNS, Evaluation
-from mlbench.protocol import Protocol
 from mlbench.runner.search import INNER_FOLDS
 from mlbench.runner.trials import Trials
+from mlbench.spec.protocol import Protocol
 from tests.algorithms.literal_omkmc import literal_scores
 from tests.algorithms.plain import plain_lift, plain_ml_loc
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from mlbench.experiment.benchmark import Benchmark
 from mlbench.measures import find_measure, in_words
+from mlbench.studies.benchmark import Benchmark
 
 
 def average_ranks(figures: pd.DataFrame, measure: str) -> pd.Series:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from mlbench.errors import InputError, match_name
-from mlbench.experiment.reports import requested_report
 from mlbench.experiment.settings import Options, given_settings
 from mlbench.measures import MEASURES, column_of
 from mlbench.report.render import standalone, write_document
+from mlbench.report.request import requested_report
 from mlbench.store.database import Store
 from mlbench.store.exchange import records
 from mlbench.store.predictions import NoPredictions, TaskPredictions
@@ -134,7 +134,7 @@ def load_predictions(
     An item has `repeat`, `fold`, `rows`, `truth`, `scores` and `predicted`. The keywords choose among
     several runs of that pair. Without `condition` it is the run on clean data, if there is one.
     """
-    from mlbench.analysis.stored import only_run
+    from mlbench.report.analysis.stored import only_run
 
     store, given = (
         Store(results),

@@ -4,7 +4,7 @@ from sklearn.linear_model import RidgeClassifier
 import mlbench
 from mlbench.algorithms import MLkNN
 from mlbench.algorithms.registry import algorithms
-from mlbench.experiment.quick import generated
+from mlbench.studies.quick import generated
 
 
 def test_objects_and_texts_run_alike_and_a_changed_object_runs_again(inline, tmp_path):

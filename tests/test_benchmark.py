@@ -14,9 +14,8 @@ from benchmarks import pages, study
 from mlbench.algorithms.entry import is_installed
 from mlbench.algorithms.registry import index
 from mlbench.data import catalogue
-from mlbench.experiment.benchmark import TIME_LIMIT, Benchmark
-from mlbench.experiment.results import results_of
 from mlbench.grouping import grouped
+from mlbench.report.analysis.asked import results_of
 from mlbench.report.benchmark import leaderboard_table
 from mlbench.report.figures.leaderboard import rank_against_time
 from mlbench.report.figures.style import style
@@ -24,6 +23,7 @@ from mlbench.report.page import PAGES
 from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
+from mlbench.studies.benchmark import TIME_LIMIT, Benchmark
 from tests.toys import RIDGE, fits, line
 
 BENCHMARK = Benchmark.of()

@@ -8,18 +8,21 @@ from pathlib import Path
 import mlbench
 
 PACKAGE = Path(mlbench.__file__).parent
-# Whatever is not listed, such as identity.py, lies below them all.
+# Whatever is not listed, such as errors.py, lies below them all.
 LAYERS = [
+    "spec",
+    "user_code",
     "data",
     "algorithms",
     "steps",
     "measures",
     "stats",
+    "model",
     "store",
-    "analysis",
-    "report",
     "experiment",
     "runner",
+    "report",
+    "studies",
     "api",
     "cli",
 ]
@@ -56,7 +59,9 @@ def test_no_module_imports_from_a_layer_above_it():
 
 
 def test_the_store_the_analysis_and_reports_load_neither_scikit_learn_nor_numba():
-    names = [name for name in modules() if name.split(".")[1] in ("store", "analysis", "report")]
+    names = [
+        name for name in modules() if name.split(".")[1] in ("store", "report") and not name.endswith("asked")
+    ]
     code = f"import sys, mlbench.api, {', '.join(names)}; print({{'sklearn', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

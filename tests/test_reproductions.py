@@ -7,11 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.published import Published, Standing
 from mlbench.experiment.assembly import Options, assemble
-from mlbench.experiment.reproduction import Reproduction
 from mlbench.report import render
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.published import Published, Standing
 from mlbench.report.document import stem
 from mlbench.report.page import PAGES
 from mlbench.report.render import to_markdown
@@ -20,6 +19,7 @@ from mlbench.resources import BUNDLED, PAPERS
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
 from mlbench.store.exchange import read_csv
+from mlbench.studies.reproduction import Reproduction
 from tests.toys import parsed
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mlbench.experiment.quick import generated
 from mlbench.measures import COLUMNS
 from mlbench.store.row import Row
+from mlbench.studies.quick import generated
 
 # Every fit leaves a line in fits.log beside the file, so that a test can count what ran.
 RIDGE = '''

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.errors import InputError
-from mlbench.notation import public_name
+from mlbench.spec.notation import public_name
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _hanging(start: str, text: str) -> str:
 def _details(algorithm: "Algorithm", module: str) -> str:
     from tabulate import tabulate
 
-    from mlbench.notation import format_value, public_name
+    from mlbench.spec.notation import format_value, public_name
 
     estimator = algorithm.create()
     extra = [f'Needs: pip install "mlbench[{algorithm.extra}]"'] if algorithm.extra else []

@@ -10,8 +10,8 @@ from mlbench.cli import options
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
-    from mlbench.experiment.benchmark import Benchmark
     from mlbench.store.row import Row
+    from mlbench.studies.benchmark import Benchmark
 
 
 @click.command("benchmark", cls=options.ListsCommand)
@@ -56,10 +56,10 @@ def command(
     mlbench benchmark
     mlbench benchmark --algo my_method.py:MyMethod --suite small
     """
-    from mlbench.experiment.benchmark import Benchmark
     from mlbench.report.benchmark import benchmark_report, leaderboard_document
     from mlbench.report.render import for_stdout, write_document
     from mlbench.report.render.folder import refuse_obstacles
+    from mlbench.studies.benchmark import Benchmark
 
     benchmark, measures = Benchmark.of(suite), options.measures_named(given["measure"])
     if splits:
@@ -95,9 +95,9 @@ def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
     if not given["algo"]:
         return []
     from mlbench.cli.running import run_missing
-    from mlbench.experiment.benchmark import TIME_LIMIT
-    from mlbench.notation import parse_axes
+    from mlbench.spec.notation import parse_axes
     from mlbench.store.database import Store
+    from mlbench.studies.benchmark import TIME_LIMIT
 
     stored = [row for row in Store(given["results"]).rows() if row.method.startswith("external:")]
     scored = {row.method.partition(":")[2].casefold() for row in stored}

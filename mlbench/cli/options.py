@@ -166,7 +166,7 @@ def experiment_options(given: dict[str, Any]) -> "Options":
     """Whichever of a command's options describe an experiment."""
     from mlbench.errors import InputError
     from mlbench.experiment.settings import EXPERIMENT_KEYS, Options
-    from mlbench.notation import outside_brackets, parse_axes
+    from mlbench.spec.notation import outside_brackets, parse_axes
 
     settings = {name: value for name, value in given.items() if name in EXPERIMENT_KEYS and value != ()}
     settings["measures"] = measures_named(given.get("measure", ()))

@@ -64,8 +64,8 @@ def command(
     With EXPERIMENT, the report follows that file; --algo and --dataset then pick from it, or add
     stored results that it does not name.
     """
-    from mlbench.experiment.reports import requested_report
     from mlbench.report.render import for_stdout, warn, write_document
+    from mlbench.report.request import requested_report
     from mlbench.store.database import Store
 
     document = requested_report(

@@ -10,8 +10,8 @@ from mlbench.cli import options
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
-    from mlbench.experiment.reproduction import Reproduction, RowsFile
     from mlbench.store.row import Row
+    from mlbench.studies.reproduction import Reproduction, RowsFile
 
 logger = logging.getLogger(__name__)
 
@@ -45,10 +45,10 @@ def command(
     mlbench reproduce lsffsl --reuse --algo my_method.py:MyMethod
     """
     from mlbench.cli.running import finish
-    from mlbench.experiment.reproduction import Reproduction, RowsFile
     from mlbench.report.render import write_document
     from mlbench.report.render.folder import refuse_obstacles
     from mlbench.report.reproduction import reproduction_report
+    from mlbench.studies.reproduction import Reproduction, RowsFile
 
     reproduction = Reproduction.of(
         paper, options.experiment_options(given), only=only, is_custom=given["reuse"]
@@ -95,9 +95,9 @@ def _run(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any])
 
 def _finished(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any]) -> list["Row"]:
     """The experiment's rows in the store, or among the shipped ones, that the folder's file lacks."""
-    from mlbench.experiment.reproduction import merged
     from mlbench.store.database import Store
     from mlbench.store.shipped import shipped_rows
+    from mlbench.studies.reproduction import merged
 
     stored = [row for row in Store(given["results"]).rows() if given["reuse"] or not row.reused]
     found = reproduction.own_rows(merged(shipped_rows() if given["reuse"] else (), stored))

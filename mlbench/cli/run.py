@@ -37,8 +37,8 @@ def command(experiment: str | None, **given: Any) -> None:
     assembled = assemble(experiment, options.experiment_options(given))
     rows = run_missing(assembled, given)
 
-    from mlbench.analysis.stored import measured
-    from mlbench.experiment.results import results_of
+    from mlbench.report.analysis.asked import results_of
+    from mlbench.report.analysis.stored import measured
     from mlbench.report.tables.summary import split_text, summary_text
     from mlbench.store.database import Store
     from mlbench.store.selection import Selector

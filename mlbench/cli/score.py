@@ -20,11 +20,11 @@ def command(folder: Path, name: str, condition: tuple[str, ...], predictions: bo
 
     Scoring again under the same name replaces the earlier rows.
     """
-    from mlbench.analysis.stored import stored_results
-    from mlbench.analysis.style import Style
     from mlbench.experiment.settings import given_settings
+    from mlbench.report.analysis.stored import stored_results
     from mlbench.report.tables.summary import summary_text
     from mlbench.runner.external import score_folder
+    from mlbench.spec.style import Style
     from mlbench.store.database import Store
     from mlbench.store.selection import Selector
 

@@ -20,8 +20,8 @@ def command(dataset: tuple[str, ...], form: str, out: Path, **given: Any) -> Non
     """
     from mlbench.experiment.settings import COLUMN_KEYS, given_settings
     from mlbench.experiment.source import DataSource
-    from mlbench.protocol import Protocol
     from mlbench.runner.external import write_splits
+    from mlbench.spec.protocol import Protocol
 
     if not dataset:
         raise click.UsageError("Name at least one data set (--dataset).")

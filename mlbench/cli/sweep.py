@@ -30,12 +30,12 @@ def command(
     from mlbench.cli.running import finish, run_missing
     from mlbench.experiment.assembly import assemble
     from mlbench.experiment.experiment import Experiment, Sweep
-    from mlbench.experiment.results import sweep_results
-    from mlbench.notation import parse_axes
+    from mlbench.report.analysis.asked import sweep_results
     from mlbench.report.composition import result_blocks
     from mlbench.report.document import Document
     from mlbench.report.render import for_stdout, write_document
     from mlbench.report.render.folder import RELEASED_FILES, refuse_obstacles
+    from mlbench.spec.notation import parse_axes
 
     levels = assemble(None, options.experiment_options(given)).comparisons
     sweeps = tuple(Sweep(**vars(level), axes=parse_axes(vary)) for level in levels)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError, match_name
-from mlbench.protocol import SCALINGS
+from mlbench.spec.protocol import SCALINGS
 
 if TYPE_CHECKING:
     from mlbench.data.coding import Coding

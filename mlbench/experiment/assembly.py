@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mlbench.analysis.paper import Claim, Paper
 from mlbench.data import Dataset, catalogue
 from mlbench.data.loading import label_paths
 from mlbench.errors import InputError, fold_name, match_name
@@ -24,8 +23,9 @@ from mlbench.experiment.settings import (
     with_own_measures,
 )
 from mlbench.experiment.source import DataSource
-from mlbench.protocol import Condition, Protocol
 from mlbench.resources import BUNDLED, PAPERS
+from mlbench.spec.paper import Claim, Paper
+from mlbench.spec.protocol import Condition, Protocol
 from mlbench.store.names import title_of
 
 logger = logging.getLogger(__name__)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from mlbench.algorithms.entry import Grid
-from mlbench.analysis.paper import Paper
-from mlbench.analysis.style import Style
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.experiment.parameters import SPELLINGS
 from mlbench.experiment.source import DataSource
 from mlbench.measures import MEASURES
-from mlbench.notation import format_parameters, plain
-from mlbench.protocol import Protocol
 from mlbench.resources import relative_path
+from mlbench.spec.notation import format_parameters, plain
+from mlbench.spec.paper import Paper
+from mlbench.spec.protocol import Protocol
+from mlbench.spec.style import Style
 from mlbench.store.row import Row
 
 MAX_SWEEP_POINTS = 10_000

@@ -17,7 +17,7 @@ from mlbench.errors import InputError, fold_name
 from mlbench.experiment.own import Template, named_algorithm, object_algorithm
 from mlbench.experiment.parameters import Parameters
 from mlbench.measures import OwnMeasure
-from mlbench.notation import format_parameters, plain
+from mlbench.spec.notation import format_parameters, plain
 from mlbench.steps.chain import Chain
 from mlbench.steps.registry import Kind, Step, parse_chain
 from mlbench.user_code import Footprint, UserCode, own_traceback

@@ -13,7 +13,7 @@ from typing import Any
 from mlbench.algorithms.entry import Algorithm, Basis, Grid
 from mlbench.algorithms.parameters import Parameter
 from mlbench.errors import InputError, fold_name, match_name
-from mlbench.notation import public_name
+from mlbench.spec.notation import public_name
 from mlbench.steps.registry import Step
 from mlbench.user_code import UserCode
 

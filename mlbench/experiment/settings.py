@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mlbench.algorithms.entry import Grid
-from mlbench.analysis.style import Style
 from mlbench.errors import InputError, match_name
 from mlbench.measures import CONVENTIONS, column_of, file_name, measure_name
-from mlbench.notation import parse_value, parse_values
-from mlbench.protocol import SCALINGS, Condition
+from mlbench.spec.notation import parse_value, parse_values
+from mlbench.spec.protocol import SCALINGS, Condition
+from mlbench.spec.style import Style
 
 if TYPE_CHECKING:
     from mlbench.data import Dataset

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from mlbench.data import Dataset, catalogue, describe, is_named, load
+from mlbench.data.conditions import check_condition, kept_rows
 from mlbench.data.loading import paths_of
+from mlbench.data.splits import Split, splits_of
 from mlbench.digests import digest, rows_digest
 from mlbench.errors import InputError
-from mlbench.experiment.conditions import check_condition, kept_rows
-from mlbench.experiment.splits import Split, splits_of
-from mlbench.protocol import Condition, Protocol
 from mlbench.resources import relative_path
+from mlbench.spec.protocol import Condition, Protocol
 from mlbench.store.row import Row
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from mlbench.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard, place
 from mlbench.measures import find_measure, in_words
+from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard, place
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
 from mlbench.report.figures.leaderboard import rank_against_time, win_rates

@@ -5,14 +5,12 @@ import string
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.levels import series_of
-from mlbench.analysis.results import Results
-from mlbench.analysis.style import Style
-from mlbench.analysis.sweeps import SweepResults
 from mlbench.measures import file_name, find_measure
-from mlbench.protocol import Condition
 from mlbench.report import findings
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.levels import series_of
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.convergence import convergence_blocks
 from mlbench.report.document import Block, Bullets, Figure, Findings, Heading, Notice, Prose, lowered, slug
 from mlbench.report.figures.ranks import diagram_figure
@@ -32,6 +30,8 @@ from mlbench.report.tables.measures import (
 from mlbench.report.tables.parameters import parameters_table
 from mlbench.report.tables.ranks import control_table, friedman_table, overview_table
 from mlbench.report.tables.table import Table
+from mlbench.spec.protocol import Condition
+from mlbench.spec.style import Style
 from mlbench.stats.comparison import RankTests
 from mlbench.store.predictions import Predictions
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mlbench.analysis.results import Results
 from mlbench.arrays import Array
+from mlbench.report.analysis.results import Results
 from mlbench.report.document import Block, Figure, Notice, lowered
 from mlbench.report.figures.curves import panels
 from mlbench.report.per_label import no_predictions

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
-from mlbench.analysis.sweeps import SweepResults
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
-from mlbench.notation import public_name
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.document import Block, Figure, Findings, Prose, See
 from mlbench.report.rank_wording import leaders
 from mlbench.report.tables.table import Table
+from mlbench.spec.notation import public_name
 from mlbench.stats.comparison import RankTests
 from mlbench.words import listed
 

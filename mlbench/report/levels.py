@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
 from mlbench.measures import file_name, find_measure
 from mlbench.report import findings
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
 from mlbench.report.document import Figure, Findings, Prose, See
 from mlbench.report.figures.curves import panels, place_values
 from mlbench.report.figures.style import legend, series

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from mlbench.analysis.labels import label_figures
-from mlbench.analysis.results import Results
+from mlbench.report.analysis.labels import label_figures
+from mlbench.report.analysis.results import Results
 from mlbench.report.document import Block, Notice, lowered
 from mlbench.report.tables.measures import DASH
 from mlbench.report.tables.table import Table

@@ -6,20 +6,20 @@ Does the method reach its published figures? Do its baselines? Do the conclusion
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.claims import FAILS, HOLDS, IN_PART, NOT_TESTED, Verdict
-from mlbench.analysis.paper import Paper
-from mlbench.analysis.published import NEAR, Published
-from mlbench.analysis.results import Results
-from mlbench.analysis.sweeps import SweepResults
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.claims import FAILS, HOLDS, IN_PART, NOT_TESTED, Verdict
+from mlbench.report.analysis.published import NEAR, Published
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Heading, Paragraph
 from mlbench.report.figures.agreement import published_figure, records_figure
 from mlbench.report.tables.context import cpu_table
 from mlbench.report.tables.published import agreement_table, side_by_side_table, standings_table
 from mlbench.report.tables.table import Cell, Table
+from mlbench.spec.paper import Paper
 from mlbench.store.row import Row
 from mlbench.words import listed
 

@@ -5,17 +5,17 @@ from itertools import groupby
 
 from mlbench.algorithms.entry import Basis, Family
 from mlbench.algorithms.registry import index
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.levels import series_of
-from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
-from mlbench.protocol import Condition, described
 from mlbench.report import references
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.levels import series_of
+from mlbench.report.analysis.results import Results
 from mlbench.report.document import Cite, Prose, See, Setup, plain_text
 from mlbench.report.references import Reference
 from mlbench.report.tables.captions import scaling, searches
 from mlbench.report.tables.table import Table
+from mlbench.spec.protocol import Condition, described
 from mlbench.store.row import Row
 from mlbench.words import listed
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlbench.analysis.sweeps import Surface, SweepResults
 from mlbench.grouping import grouped
 from mlbench.measures import file_name, find_measure, in_words
-from mlbench.notation import format_parameters, format_value, public_name
+from mlbench.report.analysis.sweeps import Surface, SweepResults
 from mlbench.report.document import Block, Figure, Notice
 from mlbench.report.figures.curves import panels, place_values
 from mlbench.report.figures.style import legend, series, small_size
 from mlbench.report.tables.captions import with_arrow
 from mlbench.report.tables.measures import cells, gap_notes, gaps
 from mlbench.report.tables.table import Table
+from mlbench.spec.notation import format_parameters, format_value, public_name
 from mlbench.words import listed
 
 if TYPE_CHECKING:

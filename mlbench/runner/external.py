@@ -15,13 +15,13 @@ from scipy.io import savemat
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import read_matrix
+from mlbench.data.conditions import training_part
 from mlbench.errors import InputError
-from mlbench.experiment.conditions import training_part
 from mlbench.experiment.source import DataSource, on_split
 from mlbench.measures import evaluate_all
-from mlbench.protocol import Condition, Protocol
 from mlbench.resources import relative_path, replacing, write_text
 from mlbench.runner.features import prepared_features
+from mlbench.spec.protocol import Condition, Protocol
 from mlbench.store.predictions import MAX_SCORES, Predictions, packed_predictions
 from mlbench.store.row import FORMAT_VERSION, Row, RowReader
 from mlbench.words import listed

@@ -11,17 +11,17 @@ import numpy as np
 
 from mlbench.algorithms.entry import Basis
 from mlbench.arrays import Array
+from mlbench.data.conditions import training_part
 from mlbench.data.dataset import Dataset
 from mlbench.errors import InputError
-from mlbench.experiment.conditions import training_part
 from mlbench.experiment.method import Method, step_parameters
 from mlbench.machine import machine, versions
 from mlbench.measures import COLUMNS, Evaluation, column_of
-from mlbench.notation import plain
-from mlbench.protocol import Protocol
 from mlbench.runner.features import prepared_features
 from mlbench.runner.outcome import Outcome
 from mlbench.runner.search import search
+from mlbench.spec.notation import plain
+from mlbench.spec.protocol import Protocol
 from mlbench.store import predictions
 from mlbench.user_code import own_traceback
 

@@ -14,9 +14,9 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.new_rows import NewRows
 from mlbench.digests import seed_from
 from mlbench.experiment.experiment import Cell
-from mlbench.notation import format_parameters
 from mlbench.runner.features import prepared_features
 from mlbench.runner.jobs import Job, Outcome, SearchJob
+from mlbench.spec.notation import format_parameters
 
 logger = logging.getLogger(__name__)
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from mlbench.data.conditions import kept_rows
 from mlbench.data.folds import n_units
+from mlbench.data.splits import Split
 from mlbench.digests import rows_digest, seed_from
 from mlbench.errors import InputError
-from mlbench.experiment.conditions import kept_rows
 from mlbench.experiment.experiment import Cell
 from mlbench.experiment.source import on_split
-from mlbench.experiment.splits import Split
 from mlbench.runner.jobs import FitJob, SearchJob
 from mlbench.store.row import Row
 

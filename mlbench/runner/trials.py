@@ -15,9 +15,9 @@ from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.grouping import grouped
 from mlbench.measures import Evaluation, find_measure
-from mlbench.notation import format_parameters
 from mlbench.runner.features import prepared_features
 from mlbench.runner.strategies import Point
+from mlbench.spec.notation import format_parameters
 from mlbench.steps.chain import Fold
 
 

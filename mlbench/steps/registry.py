@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mlbench.algorithms.entry import Basis, Grid
 from mlbench.errors import InputError, fold_name
-from mlbench.notation import Spec, outside_brackets, parse_spec
+from mlbench.spec.notation import Spec, outside_brackets, parse_spec
 
 
 class Kind(StrEnum):

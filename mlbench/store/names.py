@@ -9,8 +9,8 @@ from pathlib import Path
 from mlbench.algorithms.registry import index
 from mlbench.errors import InputError, fold_name
 from mlbench.grouping import grouped
-from mlbench.notation import format_parameters, outside_brackets, parse_spec
 from mlbench.resources import relative_path
+from mlbench.spec.notation import format_parameters, outside_brackets, parse_spec
 from mlbench.steps.registry import STEPS
 from mlbench.store.row import Row
 

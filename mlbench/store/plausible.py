@@ -5,7 +5,7 @@ from functools import cache
 
 from mlbench.errors import InputError
 from mlbench.measures import COLUMNS
-from mlbench.protocol import SCALINGS, Condition, Protocol
+from mlbench.spec.protocol import SCALINGS, Condition, Protocol
 from mlbench.store.row import Row
 
 # The true labels leave the measures of a line undefined together, and only if those of the next are too.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from mlbench.identity import Identity
+from mlbench.spec.identity import Identity
 
 FORMAT_VERSION = 2
 NAME_FIELDS = (

@@ -23,7 +23,7 @@ from mlbench.arrays import Array
 from mlbench.errors import match_name
 from mlbench.grouping import grouped
 from mlbench.measures import column_of
-from mlbench.protocol import Protocol
+from mlbench.spec.protocol import Protocol
 from mlbench.store.names import by_title, named_algorithm, named_dataset, titled
 from mlbench.store.row import Row, imports_differ, recency
 from mlbench.store.staleness import outdated, why_stale

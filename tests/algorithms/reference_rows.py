@@ -8,7 +8,7 @@ import numpy as np
 
 from mlbench.algorithms.registry import find_algorithm
 from mlbench.experiment.method import Method
-from mlbench.notation import parse_value
+from mlbench.spec.notation import parse_value
 from tests.algorithms.splits import FIVE_MEASURES, Split, authors_scores, given_split
 
 _STEPS = {

@@ -13,8 +13,8 @@ from sklearn.neural_network import MLPClassifier
 from mlbench.algorithms import LSFFSL, MLkNN
 from mlbench.algorithms.adapter import fit, predict
 from mlbench.algorithms.base import Holdout, Prediction
-from mlbench.experiment.quick import generated
 from mlbench.measures import evaluate
+from mlbench.studies.quick import generated
 
 DATA = generated("d", 200, 4, 3)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

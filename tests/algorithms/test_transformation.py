@@ -13,7 +13,7 @@ from mlbench.algorithms.base import Holdout
 from mlbench.algorithms.powerset import covering_subsets
 from mlbench.algorithms.registry import algorithms, index
 from mlbench.algorithms.transformation import BASES, Transformation
-from mlbench.experiment.quick import generated
+from mlbench.studies.quick import generated
 
 DATA = generated("d", 120, 5, 4)
 X, Y, X_TEST = DATA.X[:90], DATA.Y[:90], DATA.X[90:]

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from mlbench.analysis.checks import CHECKS
-from mlbench.analysis.claims import FAILS, HOLDS, IN_PART, NOT_TESTED, decide, verdicts
-from mlbench.analysis.paper import Claim, Paper
-from mlbench.analysis.results import Results
-from mlbench.analysis.style import Style
 from mlbench.errors import InputError
-from mlbench.protocol import Protocol
+from mlbench.report.analysis.checks import CHECKS
+from mlbench.report.analysis.claims import FAILS, HOLDS, IN_PART, NOT_TESTED, decide, verdicts
+from mlbench.report.analysis.results import Results
+from mlbench.spec.paper import Claim, Paper
+from mlbench.spec.protocol import Protocol
+from mlbench.spec.style import Style
 from mlbench.store.selection import Entry
 from tests.toys import made_up
 

@@ -6,9 +6,9 @@ import pytest
 from scipy.io import savemat
 
 import mlbench
-from mlbench.experiment.conditions import training_part
-from mlbench.experiment.quick import generated
-from mlbench.protocol import Condition, Protocol
+from mlbench.data.conditions import training_part
+from mlbench.spec.protocol import Condition, Protocol
+from mlbench.studies.quick import generated
 from tests.toys import fits, line, parsed, write_table
 
 DATA = generated("d", 2000, 2, 6)

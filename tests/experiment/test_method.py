@@ -3,7 +3,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
-from mlbench.notation import format_value, parse_value
+from mlbench.spec.notation import format_value, parse_value
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import pytest
 
-from mlbench.experiment.reproduction import merged
+from mlbench.studies.reproduction import merged
 from tests.toys import fits, made_up, parsed, write_data
 
 # In the words of mlbench 0.1.
@@ -111,7 +111,7 @@ def test_what_is_finished_can_be_reported_without_training(reproduce, monkeypatc
 def test_an_interrupted_run_loses_no_row_and_a_report_is_rebuilt_from_the_file_alone(reproduce, monkeypatch):
     reproduce()
     forget_the_store()
-    monkeypatch.setattr("mlbench.experiment.reproduction._SECONDS_BETWEEN_WRITES", -1)
+    monkeypatch.setattr("mlbench.studies.reproduction._SECONDS_BETWEEN_WRITES", -1)
     interrupt_after(3, monkeypatch)
     reproduce(status=130)
     assert len(rows_of()) == 12

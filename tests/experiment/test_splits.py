@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlbench.data import Dataset
+from mlbench.data.splits import splits_of
 from mlbench.errors import InputError
-from mlbench.experiment.quick import generated
-from mlbench.experiment.splits import splits_of
-from mlbench.protocol import Protocol
+from mlbench.spec.protocol import Protocol
+from mlbench.studies.quick import generated
 
 
 def labelled(Y):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mlbench.analysis.results import Results
-from mlbench.analysis.style import Style
-from mlbench.protocol import Protocol
+from mlbench.report.analysis.results import Results
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Document
+from mlbench.spec.protocol import Protocol
+from mlbench.spec.style import Style
 from mlbench.store.selection import Entry
 from tests.toys import made_up
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import mlbench
-from mlbench.experiment.conditions import training_part
-from mlbench.experiment.quick import generated
-from mlbench.experiment.splits import splits_of
-from mlbench.protocol import Condition, Protocol
+from mlbench.data.conditions import training_part
+from mlbench.data.splits import splits_of
 from mlbench.runner.jobs import Job
+from mlbench.spec.protocol import Condition, Protocol
 from mlbench.steps.base import BaseStep
 from mlbench.steps.pcut import PCut
 from mlbench.steps.scut import SCut
+from mlbench.studies.quick import generated
 
 SEEN = []
 N_ROWS = 72

@@ -13,9 +13,9 @@ import mlbench
 from mlbench.algorithms import MLGAL, MLkNN
 from mlbench.digests import shuffled
 from mlbench.experiment.method import Method
-from mlbench.experiment.quick import generated
 from mlbench.runner.search import search
 from mlbench.runner.strategies import FAST_POINTS, LIGHT_POINTS, LightSearch, best_by_descent
+from mlbench.studies.quick import generated
 from tests.toys import fits, parsed
 
 AXES = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]

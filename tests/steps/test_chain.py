@@ -11,7 +11,6 @@ from scipy import sparse
 from mlbench.algorithms import MLkNN
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
-from mlbench.experiment.quick import generated
 from mlbench.measures import evaluate
 from mlbench.runner.search import search
 from mlbench.steps.chain import Fold
@@ -20,6 +19,7 @@ from mlbench.steps.mlsmote import MLSMOTE
 from mlbench.steps.pcut import PCut
 from mlbench.steps.registry import STEPS
 from mlbench.steps.scut import SCut
+from mlbench.studies.quick import generated
 from tests.algorithms.splits import FIVE_MEASURES, given_split
 from tests.toys import RIDGE
 

@@ -9,14 +9,14 @@ from sklearn.pipeline import make_pipeline
 
 from mlbench.algorithms import MLkNN
 from mlbench.experiment.method import Method
-from mlbench.experiment.quick import generated
 from mlbench.measures import evaluate
-from mlbench.notation import parse_value
+from mlbench.spec.notation import parse_value
 from mlbench.steps.chi2 import Chi2
 from mlbench.steps.grro import GRRO
 from mlbench.steps.mdfs import MDFS, _laplacian, _Sylvester
 from mlbench.steps.mutual_info import MutualInfo
 from mlbench.steps.registry import STEPS, Kind
+from mlbench.studies.quick import generated
 from tests.algorithms.splits import FIVE_MEASURES, given_split
 
 SELECTIONS = [step.estimator for step in STEPS.values() if step.kind == Kind.SELECTION]

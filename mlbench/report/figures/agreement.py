@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.published import NEAR, Published
-from mlbench.analysis.results import Results
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.published import NEAR, Published
+from mlbench.report.analysis.results import Results
 from mlbench.report.document import Figure
 from mlbench.report.figures.style import legend, new_figure, series, small_size
 from mlbench.report.tables.captions import with_arrow

@@ -6,8 +6,8 @@ from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from mlbench.notation import format_value
 from mlbench.report.figures.style import current_page, inches, new_figure
+from mlbench.spec.notation import format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

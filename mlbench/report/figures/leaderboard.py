@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mlbench.analysis.leaderboard import Leaderboard
 from mlbench.measures import in_words
+from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.figures.point_names import name_points
 from mlbench.report.figures.style import COLOURS, new_figure, small_size
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
 from mlbench.store.row import Row
 from mlbench.words import listed
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
-from mlbench.notation import format_value, public_name
+from mlbench.report.analysis.results import Results
 from mlbench.report.tables.measures import DASH
 from mlbench.report.tables.table import Table
+from mlbench.spec.notation import format_value, public_name
 from mlbench.store.row import Row
 from mlbench.words import listed
 

@@ -4,10 +4,10 @@ import math
 import shlex
 from collections.abc import Sequence
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
 from mlbench.report.tables.captions import caption, named_test, with_arrow
 from mlbench.report.tables.table import Cell, Row, Section, Table
 from mlbench.words import listed

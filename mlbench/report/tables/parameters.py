@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
-from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
-from mlbench.notation import format_value, public_name
+from mlbench.report.analysis.results import Results
 from mlbench.report.tables.measures import DASH
 from mlbench.report.tables.table import Table, raised
+from mlbench.spec.notation import format_value, public_name
 from mlbench.store.row import Row
 from mlbench.words import listed
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mlbench.analysis.published import DIGITS, NEAR, Published
+from mlbench.report.analysis.published import DIGITS, NEAR, Published
 from mlbench.report.tables.captions import with_arrow
 from mlbench.report.tables.measures import DASH
 from mlbench.report.tables.table import Row, Table

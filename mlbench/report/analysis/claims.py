@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from mlbench.analysis.checks import CHECKS, Finding, NotTested
-from mlbench.analysis.paper import Claim, Paper
-from mlbench.analysis.results import Results
 from mlbench.errors import InputError, match_name
+from mlbench.report.analysis.checks import CHECKS, Finding, NotTested
+from mlbench.report.analysis.results import Results
+from mlbench.spec.paper import Claim, Paper
 from mlbench.words import listed
 
 HOLDS, IN_PART, FAILS, NOT_TESTED = "holds", "holds in part", "does not hold", "not tested"

@@ -11,7 +11,7 @@ from mlbench.digests import seed_from
 from mlbench.experiment.experiment import Comparison, Experiment
 from mlbench.experiment.method import Method
 from mlbench.experiment.source import DataSource
-from mlbench.protocol import Protocol
+from mlbench.spec.protocol import Protocol
 
 WARNING = (
     "This is a quick trial of the machinery, NOT a reproduction: a sample of yeast and generated data "

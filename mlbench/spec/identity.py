@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mlbench.digests import digest
-from mlbench.protocol import Condition, Protocol
+from mlbench.spec.protocol import Condition, Protocol
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mlbench.analysis.results import Results
+from mlbench.report.analysis.results import Results
 
 
 def series_of(parts: Sequence[Results]) -> list[list[Results]]:

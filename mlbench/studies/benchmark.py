@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from mlbench.analysis.leaderboard import Leaderboard
-from mlbench.analysis.results import Results
-from mlbench.analysis.stored import paired
 from mlbench.data import catalogue
 from mlbench.errors import InputError
 from mlbench.experiment.settings import Options, given_settings, style_of
 from mlbench.grouping import grouped
 from mlbench.measures import MEASURES
-from mlbench.protocol import Protocol
+from mlbench.report.analysis.leaderboard import Leaderboard
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.stored import paired
 from mlbench.resources import BUNDLED
+from mlbench.spec.protocol import Protocol
 from mlbench.store.names import titled
 from mlbench.store.row import Row
 from mlbench.store.selection import Entry, Selector

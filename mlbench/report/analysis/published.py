@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from mlbench import stats
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.paper import Paper
-from mlbench.analysis.results import Results
 from mlbench.errors import InputError
 from mlbench.measures import find_measure
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
+from mlbench.spec.paper import Paper
 
 NEAR = 0.02
 DIGITS = 3

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from mlbench.analysis.claims import Verdict, excused, verdicts
-from mlbench.analysis.paper import Paper
-from mlbench.analysis.published import Published
-from mlbench.analysis.results import Results
-from mlbench.analysis.sweeps import SweepResults
 from mlbench.errors import match_name
 from mlbench.experiment.assembly import Options, assemble, experiment_path
 from mlbench.experiment.experiment import Comparison, Experiment
-from mlbench.experiment.results import results_of, sweep_results
+from mlbench.report.analysis.asked import results_of, sweep_results
+from mlbench.report.analysis.claims import Verdict, excused, verdicts
+from mlbench.report.analysis.published import Published
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.reproduction import Outcome
 from mlbench.resources import write_text
+from mlbench.spec.paper import Paper
 from mlbench.store.exchange import read_csv, to_csv
 from mlbench.store.row import Row
 from mlbench.store.selection import Selector
@@ -133,7 +133,7 @@ class Reproduction:
         return cls(experiment_path(file).stem + "-custom" * is_custom, experiment, claimed, warning)
 
     def quick(self) -> Self:
-        from mlbench.experiment.quick import WARNING, cut_down, stand_ins
+        from mlbench.studies.quick import WARNING, cut_down, stand_ins
 
         data = stand_ins(_names(self.claimed) | _names(self.experiment))
         name = f"{self.name.removesuffix('-custom')}-quick"

@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mlbench.analysis.results import Results
-from mlbench.analysis.stored import paired
-from mlbench.analysis.sweeps import Surface, SweepResults
 from mlbench.experiment.experiment import Cell, Comparison, Sweep
 from mlbench.experiment.method import Method
 from mlbench.experiment.source import DataSource
-from mlbench.notation import format_parameters
-from mlbench.protocol import Protocol
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.stored import paired
+from mlbench.report.analysis.sweeps import Surface, SweepResults
+from mlbench.spec.notation import format_parameters
+from mlbench.spec.protocol import Protocol
 from mlbench.store.names import title_of
 from mlbench.store.row import Row
 from mlbench.store.selection import Entry, Selector, is_of_data

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from mlbench.analysis.style import Style
 from mlbench.arrays import Array
-from mlbench.protocol import Protocol
+from mlbench.spec.protocol import Protocol
+from mlbench.spec.style import Style
 from mlbench.store.row import Row
 from mlbench.store.selection import Entry
 

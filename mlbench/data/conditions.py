@@ -12,7 +12,7 @@ from mlbench.arrays import Array
 from mlbench.data.dataset import Dataset
 from mlbench.digests import draws
 from mlbench.errors import InputError
-from mlbench.protocol import Protocol
+from mlbench.spec.protocol import Protocol
 
 
 def check_condition(dataset: Dataset, protocol: Protocol) -> None:

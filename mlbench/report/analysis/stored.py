@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mlbench.analysis.results import Results
-from mlbench.analysis.style import Style
 from mlbench.errors import InputError
 from mlbench.grouping import grouped
-from mlbench.protocol import Condition, Protocol
+from mlbench.report.analysis.results import Results
+from mlbench.spec.protocol import Condition, Protocol
+from mlbench.spec.style import Style
 from mlbench.store.predictions import Predictions
 from mlbench.store.row import Row, recency
 from mlbench.store.selection import Entry, Selector

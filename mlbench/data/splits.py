@@ -11,7 +11,7 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.folds import dealt, equal_sizes, n_units, stratified_folds
 from mlbench.digests import rows_digest, shuffled
 from mlbench.errors import InputError
-from mlbench.protocol import Protocol
+from mlbench.spec.protocol import Protocol
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Literal
 import pandas as pd
 
 from mlbench import stats
-from mlbench.analysis.results import Results
 from mlbench.measures import find_measure
+from mlbench.report.analysis.results import Results
 
 _SAME = 1e-12  # means closer than this differ only by rounding
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
 from mlbench.errors import InputError
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
 from mlbench.words import listed
 
 

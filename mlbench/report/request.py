@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mlbench.analysis.results import Results
-from mlbench.analysis.stored import copies, measured, stored_results
-from mlbench.analysis.sweeps import SweepResults
 from mlbench.errors import InputError, fold_name, match_name
 from mlbench.experiment.settings import Options, given_settings, style_of
+from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.stored import copies, measured, stored_results
+from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.composition import Extras, result_blocks
 from mlbench.report.document import Block, Document, Notice, Paragraph
 from mlbench.store.database import Store
@@ -108,7 +108,7 @@ def _of_experiment(
 ) -> _Found:
     # These load the algorithms, which a report of the store alone has no need of.
     from mlbench.experiment.assembly import assemble
-    from mlbench.experiment.results import results_of, sweep_results, title
+    from mlbench.report.analysis.asked import results_of, sweep_results, title
 
     experiment = assemble(file, options)
     own_data = {fold_name(data.name) for part in experiment.comparisons for data in part.datasets}

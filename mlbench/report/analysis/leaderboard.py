@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from mlbench import stats
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
 from mlbench.store.row import Row
 
 # Trials on these chose the recipe of `auto`, so only the others test it fairly.

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mlbench.analysis import comparison as analysis
-from mlbench.analysis.results import Results
-from mlbench.analysis.style import Style
 from mlbench.arrays import Array
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.results import Results
+from mlbench.spec.style import Style
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What is asked, as frozen types: the notation of algorithms, protocols, styles and keys."""

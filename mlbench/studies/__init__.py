@@ -1,0 +1,1 @@
+"""The reproductions and the benchmark: experiment files with shipped rows."""
