@@ -28,9 +28,9 @@ from threadpoolctl import threadpool_limits
 
 import mlbench
 from benchmarks.speed import SPLITS, YEAST, Race, agreement, same_precision, timed
+from mlbench.algorithms.auto import ridges
+from mlbench.algorithms.auto.sample import Sample
 from mlbench.algorithms.base import Prediction
-from mlbench.algorithms.stacking import ridges
-from mlbench.algorithms.stacking.sample import Sample
 from mlbench.arrays import Array, Matrix
 from mlbench.experiment.method import Method
 from mlbench.machine import machine, versions

@@ -35,7 +35,7 @@ from mlbench.measures import COLUMNS, Evaluation
 from mlbench.runner.search import INNER_FOLDS
 from mlbench.runner.trials import Trials
 from mlbench.spec.protocol import Protocol
-from tests.algorithms.literal_omkmc import literal_scores
+from tests.algorithms.online.literal_omkmc import literal_scores
 from tests.algorithms.plain import plain_lift, plain_ml_loc
 
 YEAST = mlbench.load("yeast")

@@ -72,4 +72,4 @@ def test_an_algorithm_is_imported_when_it_is_used():
         "modules = {each.module for each in index().values()};"
         "print({name for name in modules if f'mlbench.algorithms.{name}' in sys.modules})"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'ml_knn'}\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'neighbours.ml_knn'}\n"

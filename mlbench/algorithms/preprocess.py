@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from mlbench.algorithms.numerics.fitted_steps import Whitener, symmetric_scaler
+from mlbench.algorithms._numerics.fitted_steps import Whitener, symmetric_scaler
 from mlbench.algorithms.parameters import Parameter
 from mlbench.arrays import Matrix
 from mlbench.scaling import ColumnScaler

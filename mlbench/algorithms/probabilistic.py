@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.numerics.products import by_density
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError
 

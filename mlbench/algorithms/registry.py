@@ -17,7 +17,7 @@ from mlbench.algorithms.entry import Algorithm
 from mlbench.errors import fold_name, match_name
 
 _FOLDER = Path(__file__).parent
-_OTHER_EXPORTS = {"IsolationKernel": "isolation_kernel", "MultiLabelClassifier": "base"}
+_OTHER_EXPORTS = {"IsolationKernel": "kernel.isolation_kernel", "MultiLabelClassifier": "base"}
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,8 @@ def listings_of(entries: Iterable[tuple[str, Algorithm]]) -> dict[str, Listing]:
 
 def generated_files() -> dict[Path, str]:
     """The index, and the stub that shows the package's lazy exports to editors and type checkers."""
-    modules = [module.name for module in pkgutil.iter_modules([str(_FOLDER)]) if module.name != "registry"]
+    found = pkgutil.walk_packages([str(_FOLDER)], f"{__package__}.")
+    modules = [module.name.removeprefix(f"{__package__}.") for module in found]
     listings = listings_of((module, entry) for module in modules for entry in _entries_of(module))
     listed = {name: vars(listing) for name, listing in listings.items()}
     imports = (

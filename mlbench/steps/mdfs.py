@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
-from mlbench.algorithms.numerics.neighbours import nearest_neighbours
+from mlbench.algorithms._numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.parameters import non_negative, positive
 from mlbench.arrays import Array, Matrix, dense, require_memory
 from mlbench.steps.base import KEEP, Selection, Shared

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from mlbench.algorithms.numerics.neighbours import nearest_neighbours
+from mlbench.algorithms._numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.parameters import RANDOM_STATE, count
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.scaling import ColumnScaler

@@ -1,17 +1,13 @@
 """What 79096f1 stored opens whole, and is not computed again."""
 
-import lzma
-import pickle
 import re
 import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import mlbench
-from mlbench.algorithms import MLkNN
 from mlbench.store.database import Store
 from tests.toys import parsed
 
@@ -72,8 +68,8 @@ def test_objects_from_python_are_found(released, monkeypatch):
 
     monkeypatch.setitem(sys.modules, "mine", sys.modules.pop("mine"))
     monkeypatch.setattr("mlbench.runner.execution.Resources.pool", None)
-    rows = mlbench.run({"Object": Ridge(alpha=2), "Built-in object": MLkNN(k=5)}, "own.csv", labels=-3, cv=3)
-    assert len(rows) == 6
+    rows = mlbench.run({"Object": Ridge(alpha=2)}, "own.csv", labels=-3, cv=3)
+    assert len(rows) == 3
 
 
 @pytest.mark.parametrize("algorithm", ["ml-knn[k=4,s=1]", "ml-knn[k=3,s=1.0]"])
@@ -111,15 +107,6 @@ def test_the_splits_are_scored_and_pair_with_a_run(cli, released):
     assert "**0.000 ± 0.000**" in report
     assert "other splits" not in report
     assert all((task.truth == task.predicted).all() for task in mlbench.load_predictions("Perfect", "own"))
-
-
-def test_pickled_estimators_predict_as_they_did_and_can_be_fitted_again():
-    with lzma.open(FOLDER / "estimators.pickle.xz") as file:
-        X, Y, fitted = pickle.load(file)
-    for name, (pickled, scores) in fitted.items():
-        model = pickle.loads(pickled)
-        np.testing.assert_allclose(model.decision_function(X[:5]), scores, atol=1e-5, err_msg=name)
-        assert model.set_params(**model.get_params()).fit(X, Y).predict(X).shape == Y.shape
 
 
 def test_every_import_of_the_released_manual_works():

@@ -1,1 +1,1 @@
-"""What FALT and OMKMC share: the update of one row, and three ways to store the functions that it learns."""
+"""Online learning: FALT and OMKMC, their update of one row, and three ways to store what it learns."""

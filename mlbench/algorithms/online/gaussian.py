@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from mlbench.algorithms._numerics import lanes
+from mlbench.algorithms._numerics.compiled import compiled
+from mlbench.algorithms._numerics.distances import DistancesFrom
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.numerics import lanes
-from mlbench.algorithms.numerics.compiled import compiled
-from mlbench.algorithms.numerics.distances import DistancesFrom
 from mlbench.algorithms.online.update import Pass, Rule, learn_row
 from mlbench.arrays import Array, Matrix, dense
 

@@ -5,10 +5,10 @@ from itertools import groupby
 
 import numpy as np
 
-from mlbench.algorithms.isolation_kernel import IsolationKernel
+from mlbench.algorithms._numerics import lanes
+from mlbench.algorithms._numerics.compiled import compiled
+from mlbench.algorithms.kernel.isolation_kernel import IsolationKernel
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.numerics import lanes
-from mlbench.algorithms.numerics.compiled import compiled
 from mlbench.algorithms.online.update import Pass, Rule, learn_row
 from mlbench.arrays import Array, Matrix, require_memory
 

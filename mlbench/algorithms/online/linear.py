@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.numerics.compiled import compiled
 from mlbench.algorithms.online.update import Pass, Rule, learn_row
 from mlbench.arrays import Array, Matrix
 

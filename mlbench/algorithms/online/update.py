@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.numerics.compiled import compiled
+from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.arrays import Array
 
 # A kernel with less weight takes no step: it would be lost in rounding, and subnormal numbers are slow.

@@ -1,7 +1,5 @@
 """What made this folder, with mlbench at 79096f1. Its files must never be made again with a later one."""
 
-import lzma
-import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +9,6 @@ from mine import Ridge
 
 import mlbench
 from mlbench.algorithms import MLkNN
-from mlbench.algorithms.registry import algorithms
 
 
 def command(line):
@@ -34,8 +31,3 @@ if __name__ == "__main__":
     for split in Path("splits").glob("*/*"):
         for answer in ("scores.csv", "predictions.csv"):
             (split / answer).write_bytes((split / "Y_test.csv").read_bytes())
-
-    models = {name: each.create(**each.test_settings).fit(X, Y) for name, each in algorithms().items()}
-    fitted = {name: (pickle.dumps(model), model.decision_function(X[:5])) for name, model in models.items()}
-    with lzma.open("estimators.pickle.xz", "wb") as file:
-        pickle.dump((X, Y, fitted), file)

@@ -1,0 +1,26 @@
+"""Models that are a weighted sum of Gaussian kernels."""
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from mlbench.algorithms._numerics.kernels import gaussian_kernel
+from mlbench.algorithms.parameters import Parameter, positive
+from mlbench.arrays import Array, Matrix
+
+_BLOCK_ROWS = 2000
+
+SIGMA = Parameter(
+    "factor on the squared distance in the Gaussian kernel",
+    "a number above 0, or 1/d for one over the number of features",
+    lambda value: value == "1/d" or positive("").accepts(value),
+)
+
+
+def sigma_for(sigma: float | str, n_features: int) -> float:
+    return 1 / n_features if sigma == "1/d" else float(sigma)
+
+
+def kernel_outputs(X: Matrix, centres: Matrix, sigma: float, weights: Array) -> Array:
+    """Return K weights, where K holds exp(-sigma |x - c|²). K is made in blocks, and never held whole."""
+    blocks = gen_batches(X.shape[0], _BLOCK_ROWS)
+    return np.vstack([gaussian_kernel(X[rows], centres, sigma) @ weights for rows in blocks])

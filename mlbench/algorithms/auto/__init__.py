@@ -1,0 +1,1 @@
+"""The methods that tune themselves: `ridge`, `kernel-ridge` and `auto`."""

@@ -1,0 +1,117 @@
+"""The training rows as the members see them: in three views, and with the copies of each row known."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from mlbench.algorithms._numerics.products import by_density
+from mlbench.algorithms.preprocess import unit_rows
+from mlbench.arrays import Array, Matrix, dense
+from mlbench.scaling import ColumnScaler
+
+_FOLDS = 5
+# Rows that repeat this often on average are categories, not copies: leaving one out would hide all it says.
+_REPEATS_OF_A_CATEGORY = 10
+
+
+class Member(Protocol):
+    def scores(self, X: Matrix) -> Array:
+        """Estimates of the labels, which may lie outside 0..1."""
+
+
+class Fitted(NamedTuple):
+    """A member, and for each training row its scores when fitted without that row and its copies."""
+
+    member: Member
+    out_of_fold: Array
+
+
+class Views:
+    """Three scalings of the features, fitted on the training rows. Text-like features stay sparse."""
+
+    def __init__(self, X: Matrix) -> None:
+        X = by_density(X, np.float64)
+        self.text_like = not isinstance(X, np.ndarray) and not (X.data < 0).any()
+        if self.text_like:
+            highest = dense(X.max(axis=0)).ravel()
+            self._inverse_maximum = np.divide(1, highest, out=np.zeros_like(highest), where=highest > 0)
+            self._idf = 1 + np.log((1 + X.shape[0]) / (1 + (X != 0).sum(axis=0)))
+        else:
+            X = dense(X)
+            self._sorted = np.sort(X.T)
+            self._varies = self._sorted[:, 0] < self._sorted[:, -1]
+            self._minmax, self._standard = ColumnScaler.fit(X, "minmax"), ColumnScaler.fit(X, "standard")
+
+    def bounded(self, X: Matrix) -> Matrix:
+        """Each column within 0..1 on the training rows."""
+        if self.text_like:
+            return _times_columns(_counts(X), self._inverse_maximum)
+        return self._minmax(dense(X)) * self._varies
+
+    def ranked(self, X: Matrix) -> Matrix:
+        """Each value's rank among the training rows' values; for text, square roots in rows of length 1."""
+        if self.text_like:
+            return unit_rows(_counts(X).sqrt())
+        ranks = [
+            known.searchsorted(column, "left") + known.searchsorted(column, "right")
+            for known, column in zip(self._sorted, dense(X).T, strict=True)
+        ]
+        return np.column_stack(ranks) * (self._varies / (2 * self._sorted.shape[1]))
+
+    def standard(self, X: Matrix) -> Matrix:
+        """Standard scores clipped to ±5; for text, square roots times idf in rows of length 1."""
+        if self.text_like:
+            return unit_rows(_times_columns(_counts(X).sqrt(), self._idf))
+        return np.clip(self._standard(dense(X)), -5, 5) * self._varies
+
+
+View = Callable[[Matrix], Matrix]
+
+
+def _counts(X: Matrix) -> sparse.csr_array:
+    return sparse.csr_array(X).maximum(0)
+
+
+def _times_columns(X: sparse.csr_array, factors: Array) -> sparse.csr_array:
+    return sparse.csr_array((X.data * factors[X.indices], X.indices, X.indptr), shape=X.shape)
+
+
+class Sample:
+    """Training rows. Those with equal features form a group, which is only ever left out whole.
+
+    Attributes
+    ----------
+    group : each row's group, numbered in order of appearance.
+    sizes, distinct, mean_labels : each group's number of rows, features and mean labels.
+    """
+
+    def __init__(self, X: Matrix, Y: Array) -> None:
+        self.X, self.Y, self.views = by_density(X, np.float64), Y, Views(X)
+        self.group = _groups(self.X)
+        _, first, self.sizes = np.unique(self.group, return_index=True, return_counts=True)
+        self.distinct = self.X[first]
+
+    @cached_property
+    def mean_labels(self) -> Array:
+        shares = sparse.csr_array((1 / self.sizes[self.group], (self.group, np.arange(len(self.Y)))))
+        return shares @ self.Y
+
+    def folds(self, random: np.random.RandomState) -> Iterator[Array]:
+        """Masks of the held-out rows of five random folds, or of one a group if there are fewer groups."""
+        fold_of = random.permutation(len(self.sizes))[self.group] % _FOLDS
+        return (fold_of == fold for fold in range(min(_FOLDS, len(self.sizes))))
+
+
+def _groups(X: Matrix) -> Array:
+    if isinstance(X, np.ndarray):
+        keys = [row.tobytes() for row in X + 0.0]  # adding 0 turns -0 into 0
+    else:
+        parts = (np.split(part, X.indptr[1:-1]) for part in (X.indices, X.data))
+        keys = [columns.tobytes() + values.tobytes() for columns, values in zip(*parts, strict=True)]
+    numbers: dict[bytes, int] = {}
+    group = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    are_categories = len(numbers) == 1 or len(keys) >= _REPEATS_OF_A_CATEGORY * len(numbers)
+    return np.arange(len(keys)) if are_categories else group

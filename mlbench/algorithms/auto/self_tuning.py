@@ -1,0 +1,153 @@
+"""Self-tuning models: members that score each training row without it, joined by a logistic stack."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_random_state
+
+from mlbench.algorithms.auto import members, ridges
+from mlbench.algorithms.auto.sample import Fitted, Member, Sample
+from mlbench.algorithms.auto.stack import Stack, fit_stack, soft_logit, thresholds
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import choice, count
+from mlbench.arrays import Array, Matrix, require_memory
+
+# The stack's working arrays, each of the labels' shape, beside one for each member.
+_WORKING_ARRAYS = 8
+
+
+class SelfTuning(MultiLabelClassifier):
+    """Stacks the members that `_members` yields. Scores are probabilities; a constant label has 0 or 1.
+
+    Attributes
+    ----------
+    members_ : the fitted members, in the order of `stack_.weights`.
+    threshold_ : a label is predicted above this probability.
+    """
+
+    _parameters: ClassVar = {
+        "decide": choice(
+            "the threshold: as low as costs 1% more errors, the best for micro F1, or 0.5",
+            "balanced",
+            "f1",
+            "half",
+        )
+    }
+    _most_members: ClassVar = 1
+
+    def __init__(
+        self, *, decide: str = "balanced", preprocess: str | None = "none", random_state: int | None = None
+    ) -> None:
+        self.decide = decide
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+        raise NotImplementedError
+
+    def predict_proba(self, X: ArrayLike | Matrix) -> Array:
+        """Return each label's probability, of shape (rows, labels)."""
+        return self.decision_function(X)
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        self.varying_, self.first_row_ = Y.min(axis=0) != Y.max(axis=0), Y[0].copy()
+        self.threshold_ = 0.5
+        if self.varying_.any():
+            key = tuple(item for item in self.get_params().items() if item[0] != "decide")
+            self.members_, self.stack_, by_rule = memo.get(key, lambda: self._stacked(X, Y[:, self.varying_]))
+            self.threshold_ = by_rule[self.decide]
+
+    def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, float]]:
+        require_memory(8 * Y.size * (self._most_members + _WORKING_ARRAYS), f"Stacking {Y.size:,} scores")
+        fitted: list[Member] = []
+        inputs = np.empty((self._most_members, *Y.shape))
+        for member, out_of_fold in self._members(Sample(X, Y), check_random_state(self.random_state)):
+            inputs[len(fitted)] = soft_logit(out_of_fold)
+            fitted.append(member)
+        inputs = inputs[: len(fitted)]
+        stack = fit_stack(inputs, Y)
+        return fitted, stack, thresholds(stack.probabilities(inputs), Y)
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        P = np.tile(self.first_row_.astype(np.float64), (X.shape[0], 1))
+        if self.varying_.any():
+            P[:, self.varying_] = self.stack_.probabilities([soft_logit(m.scores(X)) for m in self.members_])
+        return Prediction(P, self.threshold_ < P)
+
+
+class AutoRidge(SelfTuning):
+    """Ridge regression on ranked features, with the penalty of least leave-one-out error.
+
+    >>> X = np.arange(40.0)[:, None]
+    >>> AutoRidge().fit(X, np.c_[X < 20, X >= 20]).predict([[35]])
+    array([[0, 1]])
+    """
+
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+        yield ridges.linear_ridge(sample, random)
+
+
+class AutoKernelRidge(SelfTuning):
+    """Kernel ridge regression with the kernel, width and penalty of least leave-one-out error."""
+
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+        best = min(ridges.tuned_kernels(sample, random), key=lambda tuned: tuned.error)
+        yield ridges.kernel_ridge(sample, best, random)
+
+
+class Auto(SelfTuning):
+    """A stack of a ridge, three kernel ridges, extra trees, neighbours and sparse logistic regressions."""
+
+    _parameters: ClassVar = {
+        **SelfTuning._parameters,
+        "partitions": count("random partitions into five folds, with one tree a fold"),
+    }
+    _most_members: ClassVar = 7
+
+    def __init__(
+        self,
+        *,
+        decide: str = "balanced",
+        partitions: int = 30,
+        preprocess: str | None = "none",
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(decide=decide, preprocess=preprocess, random_state=random_state)
+        self.partitions = partitions
+
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+        yield ridges.linear_ridge(sample, random)
+        for tuned in ridges.tuned_kernels(sample, random):
+            yield ridges.kernel_ridge(sample, tuned, random)
+        yield members.extra_trees(sample, self.partitions, random)
+        yield members.neighbours(sample)
+        if members.logistic_is_affordable(sample):
+            yield members.sparse_logistic(sample, random)
+
+
+ALGORITHMS = [
+    Algorithm(
+        name,
+        title,
+        summary,
+        estimator,
+        "none; it is mlbench's own",
+        Basis.OWN,
+        family=Family.SELF_TUNING,
+        test_settings={"partitions": 1} if estimator is Auto else {},
+    )
+    for name, title, summary, estimator in (
+        ("auto", "Auto", "a stack of seven models; the one to try first", Auto),
+        ("ridge", "Ridge", "ridge regression that picks its own penalty", AutoRidge),
+        (
+            "kernel-ridge",
+            "Kernel ridge",
+            "kernel ridge that picks its own kernel and penalty",
+            AutoKernelRidge,
+        ),
+    )
+]

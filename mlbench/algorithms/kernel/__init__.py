@@ -1,0 +1,1 @@
+"""Kernel methods, and methods built on support vector machines."""

@@ -1,0 +1,1 @@
+"""Methods that learn matrices of weights, by least squares or proximal descent."""

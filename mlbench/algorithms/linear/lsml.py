@@ -1,0 +1,167 @@
+"""LSML: label-specific features, learned together with a map that fills in missing labels."""
+
+import math
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.utils.extmath import safe_sparse_dot
+
+from mlbench.algorithms._numerics.products import by_density
+from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
+from mlbench.algorithms._numerics.ridge import ridge_solution
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.linear.clml import _best_threshold
+from mlbench.algorithms.linear.llsf import _unit_rows_without_zeros
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import Parameter, count, non_negative, positive
+from mlbench.algorithms.preprocess import Preprocessor
+from mlbench.arrays import Array, Matrix, require_memory
+
+
+class _Moments(NamedTuple):
+    G: Array  # X'X
+    B: Array  # X'Y
+    H: Array  # Y'Y
+    norms: tuple[float, ...]  # their spectral norms
+
+
+class LSML(MultiLabelClassifier):
+    """Learning with missing labels (Huang et al., Information Sciences 492, 2019).
+
+    Takes a few accelerated proximal steps, from the ridge solution W and from C = 0, on
+
+        |XW - YC|²/2 + lambda1/2 |YC - Y|² + lambda2 |W|_1 + lambda3 |C|_1 + lambda4 tr(W Lap(C) W'),
+
+    where C >= 0 fills in the labels and Lap(C) is its Laplacian. The early stop is part of the method.
+    Scores are XW, and a label is predicted from the threshold upwards.
+
+    Attributes
+    ----------
+    coef_ : W, of shape (features, labels).
+    correlations_ : C, of shape (labels, labels).
+    threshold_ : `threshold`, or else the cut with the best example-based accuracy on the labels given.
+    objective_ : after each step, the loss of the authors' stopping rule. It has no halves, and counts the
+        non-zero entries in place of the l1 norms.
+
+    >>> LSML().fit([[1, 0], [0, 1]], [[1, 0], [0, 1]]).predict([[1, 0]]).tolist()
+    [[1, 0]]
+    """
+
+    _parameters: ClassVar = {
+        "lambda1": non_negative("weight that keeps the filled-in labels near the given ones"),
+        "lambda2": non_negative("weight of the l1 norm that selects label-specific features"),
+        "lambda3": non_negative("weight of the l1 norm of the label correlations"),
+        "lambda4": non_negative("weight of the agreement between correlated labels"),
+        "rho": positive("ridge penalty of the starting point"),
+        "backtracking": Parameter(
+            "shorten the steps only when they prove too long", "true or false", lambda value: value in (0, 1)
+        ),
+        "threshold": non_negative("least score of a predicted label; none tunes it").or_none(),
+        "max_iter": count("most steps"),
+        "tol": non_negative("relative change of the loss at which the steps end"),
+    }
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = 100.0,
+        lambda2: float = 1e-5,
+        lambda3: float = 1e-3,
+        lambda4: float = 1e-5,
+        rho: float = 1.0,
+        backtracking: bool = True,
+        threshold: float | None = None,
+        max_iter: int = 30,
+        tol: float = 0.01,
+        preprocess: str | None = "unit+bias",
+    ) -> None:
+        self.lambda1 = lambda1
+        self.lambda2 = lambda2
+        self.lambda3 = lambda3
+        self.lambda4 = lambda4
+        self.rho = rho
+        self.backtracking = backtracking
+        self.threshold = threshold
+        self.max_iter = max_iter
+        self.tol = tol
+        self.preprocess = preprocess
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        d, q = X.shape[1], Y.shape[1]
+        require_memory(8 * (3 * d**2 + 10 * q * (d + q)), f"LSML on {d:,} features and {q:,} labels")
+        moments = memo.get("moments", lambda: _moments(by_density(X, np.float64), Y.astype(np.float64)))
+        start = memo.get(("start", self.rho), lambda: ridge_solution(moments.G, moments.B, self.rho))
+        self.coef_, self.correlations_, self.objective_ = self._descend(moments, start)
+        self.threshold_ = _best_threshold(X @ self.coef_, Y) if self.threshold is None else self.threshold
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        scores = X @ self.coef_
+        return Prediction(scores, scores >= self.threshold_)
+
+    def _preprocessor(self) -> Preprocessor:
+        return Preprocessor(self.preprocess, unit=_unit_rows_without_zeros)
+
+    def _descend(self, moments: _Moments, W: Array) -> tuple[Array, Array, Array]:
+        G, B, H, (norm_G, norm_B, norm_H) = moments
+        L = L0 = math.sqrt(2) * math.hypot(norm_G, norm_B, (1 + self.lambda1) * norm_H) or 1.0
+        V = W_before = W
+        GV = GW = GW_before = G @ W
+        C = C_before = np.zeros_like(H)
+        losses: list[float] = []
+        for momentum in momentum_weights(self.max_iter):
+            coupling = self.lambda4 * _symmetric_laplacian(C)
+            if self.backtracking:
+                D = W - V
+                curvature, length = np.vdot(D, GW - GV + D @ coupling), np.vdot(D, D)
+                while length and curvature > L * length:
+                    L *= 10
+            else:
+                L = math.hypot(L0, math.sqrt(2) * spectral_norm(coupling))
+
+            T = C + momentum * (C - C_before)
+            gradient = (1 + self.lambda1) * H @ T - B.T @ W - self.lambda1 * H
+            C_before, C = C, np.maximum(T - (gradient + self.lambda3) / L, 0)
+
+            V, GV, BC = W + momentum * (W - W_before), GW + momentum * (GW - GW_before), B @ C
+            gradient = GV - BC + self.lambda4 * V @ _symmetric_laplacian(C)
+            W_before, W = W, soft_threshold(V - gradient / L, self.lambda2 / L)
+            GW_before, GW = GW, G @ W
+
+            HC = H @ C
+            losses.append(
+                np.vdot(W, GW - 2 * BC + W @ coupling / 2)
+                + np.vdot(C, HC)
+                + self.lambda1 * (np.vdot(C, HC - 2 * H) + H.trace())
+                + self.lambda2 * np.count_nonzero(W)
+                + self.lambda3 * np.count_nonzero(C)
+            )
+            if losses[-1] <= 0 or (len(losses) > 1 and abs(losses[-1] - losses[-2]) <= self.tol * losses[-2]):
+                break
+        return W, C, np.array(losses)
+
+
+def _moments(X: Matrix, Y: Array) -> _Moments:
+    G, B, H = safe_sparse_dot(X.T, X, dense_output=True), X.T @ Y, Y.T @ Y
+    return _Moments(G, B, H, tuple(map(spectral_norm, (G, B, H))))
+
+
+def _symmetric_laplacian(C: Array) -> Array:
+    laplacian = np.diag(C.sum(axis=1)) - C
+    return laplacian + laplacian.T
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="lsml",
+        title="LSML",
+        summary="linear, with label-specific features and a learned map that fills in missing labels",
+        estimator=LSML,
+        citation="J. Huang, F. Qin, X. Zheng, Z. Cheng, Z. Yuan, W. Zhang, Q. Huang. Improving multi-label "
+        "classification with missing labels by learning label-specific features. "
+        "Information Sciences 492:124-146, 2019.",
+        basis=Basis.CHECKED,
+        family=Family.WEAK_LABELS,
+        grid={"rho": (1.0, 2.0, 4.0, 8.0)},
+    )
+]

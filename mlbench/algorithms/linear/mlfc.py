@@ -1,0 +1,154 @@
+"""MLFC: a sparse linear model on the features and on learned stand-ins for the labels."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms._numerics.products import by_density, multiply, transposed
+from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
+from mlbench.algorithms._numerics.ridge import ridge_solution
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.preprocess import unit_rows
+from mlbench.arrays import Array, Matrix, require_memory
+
+
+class MLFC(MultiLabelClassifier):
+    """Label-specific features with label-correlation features (Zhang et al., Knowledge-Based Systems, 2018).
+
+    Each training row gets one extra feature a label; together they form C. W and C take turns on
+
+        1/2 |[X, C] W - Y|² + alpha/2 |C - Y|² + beta |W|_1
+
+    A new row borrows the mean extra features of its k nearest rows by cosine. A label is predicted from a
+    score of 0.5. The method is random only for m above 1.
+
+    Attributes
+    ----------
+    W_ : array of shape (features + labels, labels).
+    C_ : array of shape (training rows, labels).
+    objective_ : the value after each round.
+
+    >>> X, Y = [[1, 0], [0, 1], [1, 1]] * 10, [[1, 0], [0, 1], [1, 1]] * 10
+    >>> MLFC().fit(X, Y).predict([[1, 0], [0, 1]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    _parameters: ClassVar = {
+        "alpha": positive("how closely the extra features follow the labels"),
+        "beta": non_negative("weight of the L1 penalty"),
+        "gamma": positive("ridge penalty of the start"),
+        "m": count("clusters of label sets from which the extra features start"),
+        "k": count("number of neighbours that lend a new row its extra features"),
+        "outer": count("number of rounds"),
+        "inner": count("proximal steps in each round"),
+    }
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        beta: float = 0.1,
+        gamma: float = 0.1,
+        m: int = 1,
+        k: int = 10,
+        outer: int = 20,
+        inner: int = 10,
+        preprocess: str | None = "minmax+unit",
+        random_state: Any = None,
+    ) -> None:
+        self.alpha = alpha
+        self.beta = beta
+        self.gamma = gamma
+        self.m = m
+        self.k = k
+        self.outer = outer
+        self.inner = inner
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        d = X.shape[1]
+        require_memory(32 * (d + self.n_labels_) ** 2, f"MLFC on {d:,} features")
+        self.directions_ = _directions(X, spare_axis=0)
+        X, Y = by_density(X, np.float64), Y.astype(np.float64)
+        X_t = transposed(X)
+        XX, XY = memo.get("moments", lambda: (safe_sparse_dot(X_t, X, dense_output=True), multiply(X_t, Y)))
+
+        def moments(C: Array) -> tuple[Array, Array]:
+            XC = multiply(X_t, C)
+            return np.block([[XX, XC], [XC.T, C.T @ C]]), np.vstack([XY, C.T @ Y])
+
+        C = self._cluster_centres(Y)
+        W = ridge_solution(*moments(C), self.gamma)
+        self.objective_ = np.empty(self.outer)
+        for round_ in range(self.outer):
+            W = self._descend(*moments(C), W)
+            # The exact minimiser over C, written as a correction to Y.
+            residual = Y - Y @ W[d:] - multiply(X, W[:d])
+            C = Y + residual @ ridge_solution(W[d:] @ W[d:].T, W[d:], self.alpha).T
+            squares = np.sum(((C - Y) @ W[d:] - residual) ** 2) + self.alpha * np.sum((C - Y) ** 2)
+            self.objective_[round_] = squares / 2 + self.beta * np.abs(W).sum()
+        self.W_, self.C_ = W, C
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        d, k = X.shape[1], min(self.k, len(self.C_))
+        neighbours = memo.get(
+            ("neighbours", k), lambda: nearest_neighbours(self.directions_, k, _directions(X, 1))
+        )
+        extra = sum(self.C_[column] for column in neighbours.T) / k
+        scores = X @ self.W_[:d] + extra @ self.W_[d:]
+        return Prediction(scores, scores >= 0.5)
+
+    def _cluster_centres(self, Y: Array) -> Array:
+        """For each row, the centre of its cluster of label sets."""
+        if self.m == 1:
+            return np.tile(Y.mean(axis=0), (len(Y), 1))
+        from sklearn.cluster import KMeans
+
+        clusters = KMeans(
+            min(self.m, len(np.unique(Y, axis=0))), n_init=1, random_state=self.random_state
+        ).fit(Y)
+        return clusters.cluster_centers_[clusters.labels_]
+
+    def _descend(self, G: Array, B: Array, W: Array) -> Array:
+        lipschitz, before = math.sqrt(2) * spectral_norm(G) or 1.0, W
+        stored = by_density(G, G.dtype)
+        for momentum in momentum_weights(self.inner):
+            ahead = W + momentum * (W - before)
+            gradient = multiply(stored, ahead) - B
+            W, before = soft_threshold(ahead - gradient / lipschitz, self.beta / lipschitz), W
+        return W
+
+
+def _directions(X: Matrix, spare_axis: int) -> Matrix:
+    """Unit rows, among which Euclidean distance orders as the cosine does.
+
+    A zero row points along one of two added axes. Training rows and queries use different ones, so that its
+    cosine with every row is 0.
+    """
+    spare = np.zeros((X.shape[0], 2))
+    spare[:, spare_axis] = row_norms(X) == 0
+    return sparse.hstack([unit_rows(sparse.csr_array(X)), sparse.csr_array(spare)], format="csr")
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="mlfc",
+        title="MLFC",
+        summary="sparse linear model on the features and on learned stand-ins for the labels",
+        estimator=MLFC,
+        citation="J. Zhang, C. Li, D. Cao, Y. Lin, S. Su, L. Dai, S. Li. Multi-label learning with "
+        "label-specific features by resolving label correlations. "
+        "Knowledge-Based Systems 159:148-157, 2018.",
+        basis=Basis.RECONSTRUCTED,
+        family=Family.SPECIFIC_FEATURES,
+        light_grid={"beta": (0.01, 0.03, 0.1, 0.3, 1.0), "alpha": (0.1, 1.0, 10.0), "k": (5, 10, 20)},
+    )
+]

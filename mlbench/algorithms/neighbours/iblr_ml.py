@@ -1,0 +1,89 @@
+"""IBLR-ML: logistic regressions on the shares of all labels among a row's nearest neighbours."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from mlbench.algorithms._numerics.logistic import Solver
+from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import count, positive
+from mlbench.algorithms.wrappers.single_label import answers, each_label, fit_together
+from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.scaling import ColumnScaler
+
+_SIZES = (5, 10, 15, 20, 25, 30)
+
+
+class IBLRML(MultiLabelClassifier):
+    """Instance-based learning by logistic regression (Cheng and Hüllermeier, Machine Learning 76, 2009).
+
+    A row is described by the share of its k nearest training rows that carry each label. A training row is
+    not its own neighbour, and the earlier of two equally distant rows is the nearer. Each label has a
+    logistic regression on all these shares; its probability is the score, and it is predicted from 0.5.
+
+    Mulan's all but unpenalised model is `ridge=1e-8`. There, a rare label's result depends on the solver.
+
+    >>> X, Y = [[0], [1], [5], [6]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> IBLRML(k=3).fit(X, Y).predict([[0.5], [7]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    _parameters: ClassVar = {
+        "k": count("number of neighbours"),
+        "C": positive("inverse of the logistic regressions' penalty"),
+        "ridge": positive("Weka's penalty, on standardised shares; it takes the place of C").or_none(),
+    }
+
+    def __init__(
+        self, *, k: int = 10, C: float = 1.0, ridge: float | None = None, preprocess: str | None = "minmax"
+    ) -> None:
+        self.k = k
+        self.C = C
+        self.ridge = ridge
+        self.preprocess = preprocess
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        n, q = Y.shape
+        require_memory(8 * q * (4 * n + 3 * q), f"IBLR-ML on {n:,} rows and {q:,} labels")
+        self.X_, self.Y_ = X.copy(), sparse.csr_array(Y)
+        shares = self._shares(None, memo)
+        self.scaler_ = ColumnScaler.fit(shares, "none" if self.ridge is None else "standard")
+        # Weka's deviations have the divisor n - 1, and ours n.
+        C = self.C if self.ridge is None else max(n - 1, 1) / n / (2 * self.ridge)
+        self.models_ = list(fit_together(Solver(self.scaler_(shares), Memo(budget=0)), C, each_label(Y)))
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        shares = self.scaler_(self._shares(X, memo))
+        scores = np.column_stack([answer.probability() for answer in answers(self.models_, shares)])
+        return Prediction(scores, scores >= 0.5)
+
+    def _shares(self, X: Matrix | None, memo: Memo) -> Array:
+        """The labels' shares among the neighbours of each row of X, or of each training row."""
+        n = self.Y_.shape[0]
+        # One search serves the whole grid.
+        k, reach = min(self.k, n - 1), min(max(self.k, *_SIZES) if memo.is_shared else self.k, n - 1)
+        nearest = memo.get(("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X))[
+            :, :k
+        ]
+        starts = k * np.arange(len(nearest) + 1)
+        marks = sparse.csr_array((np.ones(nearest.size), nearest.flatten(), starts), shape=(len(nearest), n))
+        return (marks @ self.Y_).toarray() / max(k, 1)
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="iblr-ml",
+        title="IBLR-ML",
+        summary="logistic regressions on the shares of all labels among the k nearest rows",
+        estimator=IBLRML,
+        citation="W. Cheng, E. Hüllermeier. Combining instance-based learning and logistic regression for "
+        "multilabel classification. Machine Learning 76(2-3):211-225, 2009.",
+        basis=Basis.MULAN,
+        family=Family.NEIGHBOURS,
+        grid={"k": _SIZES, "C": (0.1, 1.0, 10.0)},
+    )
+]

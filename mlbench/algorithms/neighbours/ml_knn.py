@@ -1,0 +1,96 @@
+"""ML-kNN: Bayes' rule on how many of a row's neighbours carry each label."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import count, non_negative
+from mlbench.arrays import Array, Matrix
+
+_GRID = {"k": (8, 9, 10, 11, 12)}
+
+
+class MLkNN(MultiLabelClassifier):
+    """Multi-label k-nearest neighbours (Zhang and Zhou, Pattern Recognition 40(7), 2007).
+
+    The score is the posterior probability of the label, which is predicted from 0.5. A training row is not
+    its own neighbour, and the earlier of two equally distant rows is the nearer. With k rows or fewer, k is
+    one less than their number.
+
+    Attributes
+    ----------
+    posterior_ : array of shape (k + 1, labels), the score for each number of neighbours with the label.
+
+    >>> MLkNN(k=1).fit([[0], [1], [10], [11]], [[1], [0], [1], [0]]).decision_function([[0.1]]).tolist()
+    [[0.25]]
+    """
+
+    _parameters: ClassVar = {
+        "k": count("number of neighbours"),
+        "s": non_negative("smoothing added to every count"),
+    }
+
+    def __init__(self, *, k: int = 10, s: float = 1.0, preprocess: str | None = "none") -> None:
+        self.k = k
+        self.s = s
+        self.preprocess = preprocess
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        n, q = Y.shape
+        self.X_, self.Y_ = X.copy(), Y.copy()
+        cells = self._votes(None, memo) * q + np.arange(q)
+        n_cells = min(self.k + 1, n) * q
+        without, with_label = np.bincount(
+            (cells + n_cells * (Y == 1)).ravel(), minlength=2 * n_cells
+        ).reshape(2, -1, q)
+        prior = (self.s + with_label.sum(axis=0)) / (2 * self.s + n)
+        present, absent = prior * self._likelihood(with_label), (1 - prior) * self._likelihood(without)
+        evidence = present + absent
+        self.posterior_ = np.divide(
+            present, evidence, out=np.tile(prior, (len(present), 1)), where=evidence > 0
+        )
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        scores = np.take_along_axis(self.posterior_, self._votes(X, memo), axis=0)
+        return Prediction(scores, scores >= 0.5)
+
+    def _likelihood(self, counts: Array) -> Array:
+        total = self.s * len(counts) + counts.sum(axis=0)
+        return (self.s + counts) / np.where(total > 0, total, 1)
+
+    def _votes(self, X: Matrix | None, memo: Memo) -> Array:
+        """How many neighbours of each row of X, or of each training row, carry each label."""
+        # A few neighbours more cost next to nothing, and let one search serve the whole grid.
+        reach = min(max(self.k, *_GRID["k"]), len(self.Y_) - 1)
+        if reach == 0:
+            return np.zeros((1 if X is None else X.shape[0], self.n_labels_), dtype=np.intp)
+        neighbours = memo.get(("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X))
+        votes = np.zeros((len(neighbours), self.n_labels_), dtype=np.intp)
+        for column in neighbours.T[: self.k]:
+            votes += self.Y_[column]
+        return votes
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="ml-knn",
+        title="ML-kNN",
+        summary="Bayes' rule on the label counts among the k nearest rows",
+        estimator=MLkNN,
+        citation="M.-L. Zhang, Z.-H. Zhou. ML-KNN: a lazy learning approach to multi-label learning. "
+        "Pattern Recognition 40(7):2038-2048, 2007.",
+        basis=Basis.CHECKED,
+        family=Family.NEIGHBOURS,
+        grid=_GRID,
+        whole_grid_is_cheap=True,
+        usable_grid=lambda grid, _, n_rows: {
+            name: [k for k in values if k < n_rows] or values[:1] if name == "k" else values
+            for name, values in grid.items()
+        },
+        test_settings={"k": 3},
+    )
+]

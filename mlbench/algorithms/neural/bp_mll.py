@@ -1,0 +1,138 @@
+"""BP-MLL: a neural network that is trained, row by row, to rank true labels above false ones."""
+
+import math
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from mlbench.algorithms._numerics.ranking_network import Network, train_epoch
+from mlbench.algorithms._numerics.row_thresholds import CLEARANCE, RowThreshold
+from mlbench.algorithms._numerics.shares import share_of
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.parameters import Parameter, count, non_negative, positive
+from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.scaling import ColumnScaler
+
+_INPUT_LIMIT = 0.8
+_EPOCHS = (25, 50, 100)
+
+
+class _Run(NamedTuple):
+    network: Network
+    losses: tuple[float, ...]
+
+
+class BPMLL(MultiLabelClassifier):
+    """Back-propagation for multi-label learning (Zhang and Zhou, IEEE TKDE 18(10), 2006), as Mulan has it.
+
+    The features are scaled to [-0.8, 0.8]. There is one hidden layer, and tanh in both layers. A row with
+    outputs o loses E, the mean of exp(o[b] - o[a]) over its true labels a and false labels b. The weights
+    start uniform in [-0.5, 0.5], and after each row become w - rate dE/dw - decay w.
+
+    The score is (o + 1) / 2. A label is predicted above the row's threshold, a linear function of o that is
+    fitted to the midpoints between each training row's lowest true and highest false output.
+
+    Attributes
+    ----------
+    scaler_, network_ : a scaling of the features to [0, 1], and the `Network` that takes its output.
+    threshold_ : a `RowThreshold`.
+    objective_ : for each epoch, the sum of the losses that the rows had when their turn came.
+
+    >>> X, Y = [[0], [1], [5], [6]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> BPMLL(random_state=0).fit(X, Y).predict([[0.5], [7]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    _parameters: ClassVar = {
+        "hidden": positive("hidden units for each feature"),
+        "max_hidden": count("most hidden units").or_none(),
+        "epochs": count("passes over the rows"),
+        "rate": positive("learning rate"),
+        "decay": Parameter(
+            "share of each weight that is lost with every row",
+            "a number from 0, below 1",
+            lambda value: non_negative("").accepts(value) and value < 1,
+        ),
+    }
+
+    def __init__(
+        self,
+        *,
+        hidden: float = 0.2,
+        max_hidden: int | None = 200,
+        epochs: int = 100,
+        rate: float = 0.05,
+        decay: float = 1e-5,
+        preprocess: str | None = "none",
+        random_state: Any = None,
+    ) -> None:
+        self.hidden = hidden
+        self.max_hidden = max_hidden
+        self.epochs = epochs
+        self.rate = rate
+        self.decay = decay
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        (n, d), q = X.shape, Y.shape[1]
+        h = max(1, math.floor(min(share_of(d, self.hidden), self.max_hidden or math.inf) + 0.5))
+        require_memory(8 * (4 * h * (d + q) + n * (2 * h + 4 * q)), f"BP-MLL with {h:,} hidden units")
+        self.scaler_ = ColumnScaler.fit(X, "minmax")
+        scaled = memo.get("scaled", lambda: sparse.csr_array(self.scaler_(X)))
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        run = _Run(Network.drawn(d, h, q, np.random.default_rng(seed)), ())
+        # Pausing at the grid's values lets one run serve them all.
+        for end in (*(stop for stop in _EPOCHS if stop < self.epochs), self.epochs):
+            key = ("run", h, self.rate, self.decay, seed, end)
+            run = memo.get(key, partial(self._continued, run, scaled, Y, seed, end))
+        W, biases, *output_layer = run.network
+        self.network_ = Network(2 * _INPUT_LIMIT * W, biases - _INPUT_LIMIT * W.sum(axis=0), *output_layer)
+        self.objective_ = np.array(run.losses)
+        outputs = self.network_.outputs(scaled)
+        self.threshold_ = RowThreshold.fit(outputs, _midpoints(outputs, Y))
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        outputs = self.network_.outputs(self.scaler_(X))
+        return Prediction((outputs + 1) / 2, outputs > self.threshold_.of(outputs))
+
+    def _continued(self, run: _Run, scaled: sparse.csr_array, Y: Array, seed: int, end: int) -> _Run:
+        rows, shift = 2 * _INPUT_LIMIT * scaled, np.full(scaled.shape[1], -_INPUT_LIMIT)
+        network, losses = Network(*(part.copy() for part in run.network)), list(run.losses)
+        ranked = np.flatnonzero(Y.any(axis=1) & ~Y.all(axis=1))
+        for epoch in range(len(losses), end):
+            order = np.random.default_rng([seed, epoch + 1]).permutation(ranked)
+            losses.append(train_epoch(network, rows, shift, Y, order, self.rate, self.decay))
+        return _Run(network, tuple(losses))
+
+
+def _midpoints(outputs: Array, Y: Array) -> Array:
+    lowest_true = outputs.min(axis=1, where=Y == 1, initial=1)
+    highest_false = outputs.max(axis=1, where=Y == 0, initial=-1)
+    return np.select(
+        [~Y.any(axis=1), Y.all(axis=1)],
+        [highest_false + CLEARANCE, lowest_true - CLEARANCE],
+        (lowest_true + highest_false) / 2,
+    )
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="bp-mll",
+        title="BP-MLL",
+        summary="a neural network that learns to rank true labels above false ones",
+        estimator=BPMLL,
+        citation="M.-L. Zhang, Z.-H. Zhou. Multilabel neural networks with applications to functional "
+        "genomics and text categorization. IEEE TKDE 18(10):1338-1351, 2006.",
+        basis=Basis.MULAN,
+        family=Family.NEURAL,
+        # With hundreds of features, the default rate drives the hidden units into saturation.
+        grid={"rate": (0.0005, 0.005, 0.05), "hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},
+        test_settings={"epochs": 10},
+    )
+]

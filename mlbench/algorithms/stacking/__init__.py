@@ -1,1 +1,0 @@
-"""The parts of `ridge`, `kernel-ridge` and `auto`."""

@@ -1,0 +1,1 @@
+"""Trees, rules and boosting."""

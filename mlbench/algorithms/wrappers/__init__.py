@@ -1,0 +1,1 @@
+"""Methods that turn the labels into tasks for a single-label classifier."""

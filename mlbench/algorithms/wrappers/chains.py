@@ -1,0 +1,109 @@
+"""Classifier chains, alone and as an ensemble."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.multioutput import ClassifierChain
+
+from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.parameters import Parameter, choice, count, flag
+from mlbench.algorithms.wrappers.transformation import (
+    GRID,
+    Training,
+    Transformation,
+    grid_if_base_has_c,
+    varying_labels,
+    with_constant_labels,
+)
+from mlbench.arrays import Array, Matrix
+
+
+class ClassifierChains(Transformation):
+    """Chains of classifiers, each seeing the labels before its own (Read, Pfahringer, Holmes, Frank 2011).
+
+    Every chain has a random label order, or that of the file. Scores are the chains' mean, and a label is
+    predicted when more than half of the chains say so.
+
+    >>> X, Y = [[-2], [-1], [1], [2]], [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> ClassifierChains(random_state=0).fit(X, Y).predict([[3]])
+    array([[0, 1]])
+    """
+
+    _parameters: ClassVar[Mapping[str, Parameter]] = {
+        **Transformation._parameters,
+        "chains": count("number of chains"),
+        "bootstrap": flag("each chain learns from its own bootstrap sample"),
+        "order": choice("the order of the labels in a chain", "random", "file"),
+    }
+
+    def __init__(
+        self,
+        *,
+        base: str | BaseEstimator = "svm",
+        C: float | None = None,
+        chains: int = 1,
+        bootstrap: bool = False,
+        order: str = "random",
+        preprocess: str | None = "none",
+        random_state: int | None = None,
+    ) -> None:
+        self.base = base
+        self.C = C
+        self.chains = chains
+        self.bootstrap = bootstrap
+        self.order = order
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _fit_varying(self, training: Training) -> None:
+        X, Y, random = training.X, training.Y, training.random
+        self.chains_ = []
+        for _ in range(self.chains):
+            rows = random.randint(len(Y), size=len(Y)) if self.bootstrap else np.arange(len(Y))
+            varying = varying_labels(Y[rows])  # a sample can lose a rare label
+            base, n_links = self._new_base(random), varying.sum()
+            order = random.permutation(n_links) if self.order == "random" else np.arange(n_links)
+            chain = ClassifierChain(base, order=order.tolist())
+            fitted = chain.fit(X[rows], Y[rows][:, varying]) if varying.any() else None
+            self.chains_.append((fitted, varying, Y[rows[0]]))
+
+    def _predict_varying(self, X: Matrix) -> Prediction:
+        predictions = [_chain_prediction(X, *chain) for chain in self.chains_]
+        scores, votes = np.mean(predictions, axis=0)
+        return Prediction(scores, votes > 0.5)
+
+
+def _chain_prediction(
+    X: Matrix, chain: ClassifierChain | None, varying: Array, constants: Array
+) -> Prediction:
+    if chain is None:
+        scores = labels = np.empty((X.shape[0], 0))
+    else:
+        scores = chain.predict_proba(X) if hasattr(chain, "predict_proba") else chain.decision_function(X)
+        labels = chain.predict(X)
+    # No margin: these scores are averaged with the other chains', so they must stay on the same scale.
+    return with_constant_labels(Prediction(scores, labels), varying, constants, margin=0)
+
+
+_CITATION = "Read, Pfahringer, Holmes, Frank, Machine Learning 85(3), 2011"
+ALGORITHMS = [
+    Algorithm(
+        name,
+        name.upper(),
+        summary,
+        ClassifierChains,
+        _CITATION,
+        Basis.MULAN,
+        family=Family.TRANSFORMATION,
+        settings=settings,
+        grid=GRID,
+        usable_grid=grid_if_base_has_c,
+    )
+    for name, summary, settings in (
+        ("cc", "classifier chain: each label also sees the earlier ones", {}),
+        ("ecc", "ensemble of classifier chains", {"chains": 10, "bootstrap": True}),
+    )
+]

@@ -1,0 +1,107 @@
+"""Stacked binary relevance: a second level that sees the first level's probabilities of all labels."""
+
+from dataclasses import replace
+from itertools import product
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from mlbench.algorithms._numerics.log_loss import Problem
+from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.parameters import choice, count
+from mlbench.algorithms.wrappers.single_label import answers, each_label
+from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.arrays import Array, Matrix, require_memory
+
+
+class StackedBinaryRelevance(Transformation):
+    """Stacking, also called MBR or 2BR (Godbole and Sarawagi 2004; Tsoumakas et al. 2009).
+
+    The second level learns from out-of-fold probabilities, with the folds stratified on each label in turn.
+    New rows pass through a first level that was fitted on all rows.
+
+    >>> X, Y = [[-2], [-1], [1], [2]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> StackedBinaryRelevance(random_state=0).fit(X, Y).predict([[3]])
+    array([[0, 1]])
+    """
+
+    _parameters: ClassVar = {
+        **Transformation._parameters,
+        "folds": count("folds that give the second level its inputs", least=2),
+        "features": choice("whether the second level sees the features too", "yes", "no"),
+    }
+
+    def __init__(
+        self,
+        *,
+        base: str | BaseEstimator = "logistic",
+        C: float | None = None,
+        folds: int = 10,
+        features: str = "yes",
+        preprocess: str | None = "none",
+        random_state: int | None = None,
+    ) -> None:
+        self.base = base
+        self.C = C
+        self.folds = folds
+        self.features = features
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _fit_varying(self, training: Training) -> None:
+        Y = training.Y
+        require_memory(64 * Y.size, f"Stacking {Y.size:,} scores")
+        self.first_ = self._fit_problems(training, each_label(Y))
+        stacked = replace(training, X=self._second_input(training.X, self._out_of_fold(training)))
+        self.second_ = self._fit_problems(stacked, each_label(Y))
+
+    def _out_of_fold(self, training: Training) -> Array:
+        Y, folds = training.Y, min(self.folds, len(training.Y))
+        fold_of = stratified_folds(Y, folds, training.random)
+        cases = list(product(range(Y.shape[1]), range(folds)))
+
+        def problem(label: int, fold: int) -> Problem:
+            rows = np.flatnonzero(fold_of[label] != fold)
+            return Problem(rows, Y[rows, label])
+
+        models, P = self._fit_problems(training, (problem(*case) for case in cases)), np.empty(Y.shape)
+        for (label, fold), answer in zip(cases, answers(models, training.X), strict=True):
+            held_out = fold_of[label] == fold
+            P[held_out, label] = answer.probability()[held_out]
+        return P
+
+    def _second_input(self, X: Matrix, P: Array) -> Matrix:
+        if self.features == "no":
+            return P
+        return np.hstack([X, P]) if isinstance(X, np.ndarray) else sparse.hstack([X, P], format="csr")
+
+    def _predict_varying(self, X: Matrix) -> Prediction:
+        P = np.column_stack([answer.probability() for answer in answers(self.first_, X)])
+        second = list(answers(self.second_, self._second_input(X, P)))
+        scores = np.column_stack([answer.probability() for answer in second])
+        return Prediction(scores, np.column_stack([answer.says_yes() for answer in second]))
+
+
+def stratified_folds(Y: Array, folds: int, random: np.random.RandomState) -> Array:
+    """For each label, each row's fold: its negative rows and then its positive ones are dealt out in turn."""
+    return (Y.T + random.random_sample(Y.T.shape)).argsort(axis=1).argsort(axis=1) % folds
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="mbr",
+        title="MBR",
+        summary="stacking: a second br on the first one's probabilities",
+        estimator=StackedBinaryRelevance,
+        citation="S. Godbole, S. Sarawagi. Discriminative methods for multi-labeled classification. "
+        "PAKDD 2004, 22-30.",
+        basis=Basis.MULAN,
+        family=Family.TRANSFORMATION,
+        grid=GRID,
+        usable_grid=grid_if_base_has_c,
+        test_settings={"folds": 3},
+    ),
+]

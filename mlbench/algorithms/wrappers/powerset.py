@@ -1,0 +1,101 @@
+"""Label powerset, on all labels or on random subsets of them (RAkEL)."""
+
+import math
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.parameters import Parameter, count
+from mlbench.algorithms.wrappers.single_label import fit_classifier, probabilities
+from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.arrays import Matrix, require_memory
+
+
+class LabelPowerset(Transformation):
+    """Each distinct label set is one class of a multi-class problem.
+
+    A label's score is the summed probability of the classes that hold it; a base without probabilities gives
+    the softmax of its decision values. With `k`, this is RAkEL (Tsoumakas, Katakis, Vlahavas 2011): one such
+    model for each of several random subsets of k labels, with scores averaged and a majority vote.
+
+    >>> LabelPowerset().fit([[-2], [-1], [1], [2]], [[1, 0], [1, 0], [0, 1], [0, 1]]).predict([[3]])
+    array([[0, 1]])
+    """
+
+    _parameters: ClassVar[Mapping[str, Parameter]] = {
+        **Transformation._parameters,
+        "k": count("labels in a subset; none for all").or_none(),
+        "subsets": count(
+            "number of subsets; none for twice the labels, and never too few to cover them"
+        ).or_none(),
+    }
+
+    def __init__(
+        self,
+        *,
+        base: str | BaseEstimator = "logistic",
+        C: float | None = None,
+        k: int | None = None,
+        subsets: int | None = None,
+        preprocess: str | None = "none",
+        random_state: int | None = None,
+    ) -> None:
+        self.base = base
+        self.C = C
+        self.k = k
+        self.subsets = subsets
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _fit_varying(self, training: Training) -> None:
+        X, Y, random = training.X, training.Y, training.random
+        n_labels = Y.shape[1]
+        self.subsets_ = covering_subsets(n_labels, self.k or n_labels, self.subsets or 2 * n_labels, random)
+        self.models_ = []
+        for subset in self.subsets_:
+            label_sets, classes = np.unique(Y[:, subset], axis=0, return_inverse=True)
+            require_memory(24 * len(Y) * len(label_sets), f"A powerset of {len(label_sets):,} label sets")
+            self.models_.append((fit_classifier(self._new_base(random), X, classes.ravel()), label_sets))
+
+    def _predict_varying(self, X: Matrix) -> Prediction:
+        holders = np.bincount(np.concatenate(self.subsets_))
+        scores, votes = np.zeros((2, X.shape[0], len(holders)))
+        for subset, (classifier, label_sets) in zip(self.subsets_, self.models_, strict=True):
+            scores[:, subset] += probabilities(classifier, X) @ label_sets
+            votes[:, subset] += label_sets[classifier.predict(X)]
+        return Prediction(scores / holders, votes > holders / 2)
+
+
+def covering_subsets(n_labels: int, size: int, wanted: int, random: np.random.RandomState) -> list[list[int]]:
+    """Distinct random subsets, the first of which cover every label between them."""
+    size = min(size, n_labels)
+    order = np.tile(random.permutation(n_labels), 2)
+    subsets = {frozenset(order[start : start + size].tolist()): None for start in range(0, n_labels, size)}
+    while len(subsets) < min(wanted, math.comb(n_labels, size)):
+        subsets[frozenset(random.choice(n_labels, size, replace=False).tolist())] = None
+    return [sorted(subset) for subset in subsets]
+
+
+_CITATION = "Tsoumakas, Katakis, Vlahavas, IEEE TKDE 23(7), 2011"
+ALGORITHMS = [
+    Algorithm(
+        name,
+        title,
+        summary,
+        LabelPowerset,
+        _CITATION,
+        Basis.MULAN,
+        family=Family.TRANSFORMATION,
+        settings=settings,
+        grid=GRID,
+        usable_grid=grid_if_base_has_c,
+    )
+    for name, title, summary, settings in (
+        ("lp", "LP", "label powerset: one class a label set", {}),
+        ("rakel", "RAkEL", "label powerset on random subsets of labels", {"k": 3}),
+    )
+]

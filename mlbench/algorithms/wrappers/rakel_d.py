@@ -1,0 +1,108 @@
+"""Disjoint RAkEL: label powerset on each part of a random partition of the labels."""
+
+from collections.abc import Sequence
+from itertools import chain
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from mlbench.algorithms._numerics.log_loss import Problem
+from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.parameters import Parameter, count
+from mlbench.algorithms.wrappers.single_label import answers
+from mlbench.algorithms.wrappers.transformation import (
+    GRID,
+    Training,
+    Transformation,
+    grid_if_base_has_c,
+    renumbered,
+    require_each_label_once,
+)
+from mlbench.arrays import Matrix
+
+
+def _are_groups(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(
+        isinstance(group, list | tuple) and all(isinstance(label, Integral) for label in group)
+        for group in value
+    )
+
+
+class DisjointRAkEL(Transformation):
+    """RAkELd (Tsoumakas, Katakis, Vlahavas 2011): a label takes its group's score and decision.
+
+    Attributes
+    ----------
+    groups_ : lists of the varying labels' numbers.
+
+    >>> X, Y = [[-2], [-1], [1], [2]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> DisjointRAkEL(random_state=0).fit(X, Y).predict([[3]])
+    array([[0, 1]])
+    """
+
+    _parameters: ClassVar = {
+        **Transformation._parameters,
+        "k": count("labels in a group"),
+        "groups": Parameter(
+            "groups to use as they are", "lists of label numbers from 0", _are_groups
+        ).or_none(),
+    }
+
+    def __init__(
+        self,
+        *,
+        base: str | BaseEstimator = "logistic",
+        C: float | None = None,
+        k: int = 3,
+        groups: Sequence[Sequence[int]] | None = None,
+        preprocess: str | None = "none",
+        random_state: int | None = None,
+    ) -> None:
+        self.base = base
+        self.C = C
+        self.k = k
+        self.groups = groups
+        self.preprocess = preprocess
+        self.random_state = random_state
+
+    def _fit_varying(self, training: Training) -> None:
+        Y = training.Y
+        if self.groups is None:
+            self.groups_ = random_groups(Y.shape[1], self.k, training.random)
+        else:
+            require_each_label_once(chain(*self.groups), self.n_labels_, "RAkELd: groups")
+            self.groups_ = [kept for group in self.groups if (kept := renumbered(group, self.varying_))]
+        found = [np.unique(Y[:, group], axis=0, return_inverse=True) for group in self.groups_]
+        self.label_sets_, rows = [label_sets for label_sets, _ in found], np.arange(len(Y))
+        self.models_ = self._fit_problems(training, (Problem(rows, classes.ravel()) for _, classes in found))
+
+    def _predict_varying(self, X: Matrix) -> Prediction:
+        scores, labels = np.empty((2, X.shape[0], self.varying_.sum()))
+        for group, sets, answer in zip(self.groups_, self.label_sets_, answers(self.models_, X), strict=True):
+            scores[:, group], labels[:, group] = answer.probabilities @ sets, sets[answer.chosen]
+        return Prediction(scores, labels)
+
+
+def random_groups(n_labels: int, k: int, random: np.random.RandomState) -> list[list[int]]:
+    """Groups of k labels. A single label that is left over joins the last."""
+    end = n_labels - 1 if k > 1 else n_labels
+    return [sorted(group.tolist()) for group in np.split(random.permutation(n_labels), range(k, end, k))]
+
+
+ALGORITHMS = [
+    Algorithm(
+        name="rakel-d",
+        title="RAkELd",
+        summary="label powerset on disjoint groups of labels",
+        estimator=DisjointRAkEL,
+        citation="G. Tsoumakas, I. Katakis, I. Vlahavas. Random k-labelsets for multilabel classification. "
+        "IEEE TKDE 23(7):1079-1089, 2011.",
+        basis=Basis.MULAN,
+        family=Family.TRANSFORMATION,
+        grid={**GRID, "k": (2, 3, 4, 5)},
+        usable_grid=grid_if_base_has_c,
+    ),
+]
