@@ -38,6 +38,7 @@ class Entry:
     train_from: int | None = None
     label_columns: str | None = None
     scaling: str = "none"
+    copies: str = "apart"
     note: str = ""
     kind: str = "other"
     fingerprint: str = ""

@@ -3,12 +3,14 @@
 import hashlib
 import warnings
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.data.copies import CHOICES, units
 from mlbench.errors import InputError, match_name
 from mlbench.spec.protocol import SCALINGS
 
@@ -38,6 +40,8 @@ class Dataset:
     words : for each column of text, how many words it has. Their counts are the last columns of X, and a
         run weighs them by tf-idf.
     coding : how the file's columns became X, so that new rows can be coded alike.
+    copies : "together" keeps rows with equal features on one side of every split; "apart" does not.
+    group_column : the column that gave `groups`, if one did.
     """
 
     name: str
@@ -53,6 +57,10 @@ class Dataset:
     candidates: Array | None = None
     words: tuple[int, ...] = ()
     coding: "Coding | None" = field(default=None, repr=False)
+    copies: str = "together"
+    group_column: str = ""
+    # Set by `take`. A field, so that it outlives `replace`; in a tuple, as the units may be None.
+    _taken_units: tuple[Array | None] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         try:
@@ -60,6 +68,7 @@ class Dataset:
             n_rows = X.shape[0]
             Y = _labels(self.Y, "Y", n_rows)
             checked = {"X": X, "Y": Y, "scaling": match_name(self.scaling, SCALINGS, "scaling")}
+            checked["copies"] = match_name(self.copies, CHOICES, "choice for copies")
             if self.given_split is not None:
                 checked["given_split"] = _split(self.given_split, n_rows, self.name)
             if self.groups is not None:
@@ -98,11 +107,22 @@ class Dataset:
         """The shape of X as far as no word of a test row can change it."""
         return self.X.shape[0], self.X.shape[1] - sum(self.words) + len(self.words)
 
+    @cached_property
+    def units(self) -> Array | None:
+        """For each row, the number of the set of rows that no split may part: its group and its copies.
+
+        It is None where no rows are tied, and `groups` where copies add nothing.
+        """
+        if self._taken_units:
+            return self._taken_units[0]
+        return units(self.X, self.groups) if self.copies == "together" else self.groups
+
     def take(self, rows: Array) -> Self:
-        """A data set of these rows alone."""
+        """A data set of these rows alone, tied as they are in the whole."""
         parts = {name: getattr(self, name) for name in ("X", "Y", "groups", "candidates")}
         taken = {name: part[rows] for name, part in parts.items() if part is not None}
-        return replace(self, given_split=None, **taken)
+        tied = None if self.units is None else _numbered(self.units[rows], len(taken["Y"]))
+        return replace(self, given_split=None, _taken_units=(tied,), **taken)
 
 
 def _features(X: Any) -> Matrix:

@@ -4,15 +4,18 @@ import logging
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from mlbench.data import catalogue
+from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset
 from mlbench.data.files import File, plain_name
 from mlbench.data.named import load_named
 from mlbench.data.reading import SUFFIXES, format_of, read_apart, read_dataset
 from mlbench.data.roles import Roles
-from mlbench.data.sheet import row_keys
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -26,6 +29,7 @@ def load(
     groups: str | None = None,
     features: str | Sequence[str] | None = None,
     text: str | Sequence[str] | None = None,
+    copies: str | None = None,
 ) -> Dataset:
     """Load a named data set, or one from files.
 
@@ -37,8 +41,11 @@ def load(
         ("TRAIN,TEST" for two). Named sets, and formats that keep their labels apart, need none.
     test : the test file of a given split, whose training file is `source`.
     groups : the column or variable that says which rows belong together. It is no feature.
+        By default it is a column that names subjects, such as `patient_id`; "none" turns that off.
     features : the names or patterns of the columns or variables to learn from, in place of all.
     text : columns of text. X gets their word counts, which a run weighs by tf-idf.
+    copies : "together" or "apart": whether rows with equal features stay on one side of every split.
+        The default is "together" for files, and the catalogue's choice for a named set.
 
     Raises
     ------
@@ -54,7 +61,9 @@ def load(
     if test is None and is_named(source):
         if features or text:
             logger.info("%s is a named set, to which --features and --text do not apply.", source)
-        return load_named(catalogue.find(os.fspath(source)), groups)
+        dataset = load_named(catalogue.find(os.fspath(source)), groups, copies)
+        _say_if_tied(dataset)
+        return dataset
     paths = paths_of(os.fspath(source)) if test is None else [_path(source), _path(test)]
     roles, name = Roles(labels, features, text, groups), name_of(paths)
     parts = ["full"] if len(paths) == 1 else ["train", "test"]
@@ -65,6 +74,9 @@ def load(
         if labels is None and format_of(files[parts[0]]) == "arff" and (xml := _xml_beside(paths[0])):
             files["labels"] = File.read(xml)
         dataset = read_dataset(name, files, roles)
+    if copies:
+        dataset = replace(dataset, copies=copies)
+    _say_if_tied(dataset)
     _say_if_leaking(dataset)
     return dataset
 
@@ -80,13 +92,24 @@ def label_paths(labels: object) -> list[Path]:
     return paths_of(text) if is_plainly_file or (suffix and suffix in SUFFIXES and exists) else []
 
 
+def _say_if_tied(dataset: Dataset) -> None:
+    if dataset.units is not None and dataset.units is not dataset.groups:
+        logger.info(
+            "%s: some rows have equal features. They stay on one side of every split that mlbench cuts, "
+            "which leaves %d sets of rows; --copies apart undoes this.",
+            dataset.name,
+            dataset.units.max() + 1,
+        )
+
+
 def _say_if_leaking(dataset: Dataset) -> None:
     if dataset.given_split is None:
         return
     train, test = dataset.given_split
-    keys = list(zip(row_keys(dataset.X), row_keys(dataset.Y), strict=True))
-    trained = {keys[row] for row in train}
-    if n_shared := sum(keys[row] in trained for row in test):
+    first, Y = first_equal(dataset.X), dataset.Y
+    repeats = test[np.isin(first[test], first[train])]
+    trained = {(first[row], Y[row].tobytes()) for row in train[np.isin(first[train], first[repeats])]}
+    if n_shared := sum((first[row], Y[row].tobytes()) in trained for row in repeats):
         logger.warning(
             "%s: %d of the %d test rows are copies of training rows.", dataset.name, n_shared, len(test)
         )

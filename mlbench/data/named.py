@@ -12,11 +12,11 @@ from mlbench.data.reading import read_dataset
 from mlbench.data.roles import Roles
 
 
-def load_named(entry: Entry, groups: str | None = None) -> Dataset:
+def load_named(entry: Entry, groups: str | None = None, copies: str | None = None) -> Dataset:
     files = {role: obtain(entry, remote) for role, remote in entry.files.items()}
     dataset = read_dataset(entry.name, files, Roles(entry.label_columns, groups=groups))
     rows, labels = dataset.Y.shape
-    features = (dataset.declared_features or 0) + bool(groups)
+    features = (dataset.declared_features or 0) + bool(dataset.group_column)
     found, expected = (rows, features, labels), (entry.rows, entry.features, entry.labels)
     if entry.rows and found != expected:
         raise DataUnavailable(
@@ -27,4 +27,4 @@ def load_named(entry: Entry, groups: str | None = None) -> Dataset:
         train = entry.train_from + np.arange(entry.split[0])
         dataset = replace(dataset, given_split=(train, np.setdiff1d(np.arange(rows), train)))
     with warnings.catch_warnings(action="ignore", category=OverlapWarning):  # a run on the split warns
-        return replace(dataset, scaling=entry.scaling)
+        return replace(dataset, scaling=entry.scaling, copies=copies or entry.copies)

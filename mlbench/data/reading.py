@@ -12,12 +12,13 @@ import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data import label_file
+from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.files import File, plain_name
 from mlbench.data.formats import arff, delimited, libsvm, matlab, npz, variables, workbook
 from mlbench.data.labels import choose
-from mlbench.data.roles import Roles, to_dataset
-from mlbench.data.sheet import Sheet, row_keys, stack
+from mlbench.data.roles import NO_GROUPS, Roles, to_dataset
+from mlbench.data.sheet import Sheet, stack
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -138,7 +139,8 @@ def _read(file: File, roles: Roles) -> Sheet:
         found = VARIABLE_READERS[kind](file)
         label_variable = roles.labels if isinstance(roles.labels, str) and roles.labels in found else None
         features = variables.chosen(file.name, found, roles.features)
-        return variables.to_sheet(file.name, found, label_variable, roles.groups, features)
+        groups = None if roles.groups == NO_GROUPS and NO_GROUPS not in found else roles.groups
+        return variables.to_sheet(file.name, found, label_variable, groups, features)
     if kind == "zip":
         raise InputError(f"{file.name}: an archive must hold a whole data set. Give it alone, or unpack it.")
     if kind == "libsvm":
@@ -187,7 +189,7 @@ def _find_rows(parts: Sheet, full: Sheet) -> Array:
     Equal rows are handed out in turn. Only if the parts repeat a row more often than the full file does, as
     genbase's do once, is a number used twice.
     """
-    keys = row_keys(stack(full, parts).values)
+    keys = first_equal(stack(full, parts).values).tolist()
     unused = defaultdict(list)
     for row in reversed(range(full.rows)):
         unused[keys[row]].append(row)

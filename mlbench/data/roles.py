@@ -1,5 +1,6 @@
 """What each column of a sheet is for, and the data set that follows."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,10 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.labels import LabelSpec, code_labels
 from mlbench.data.sheet import Sheet, find_columns, listed_names, select
 from mlbench.errors import InputError, fold_name
+
+logger = logging.getLogger(__name__)
+
+NO_GROUPS = "none"
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Roles:
 def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset:
     """`targets` has the columns at `sheet.labels`. A column without a role is a feature by default."""
     labels = set(sheet.labels or ())
-    grouping = find_columns(sheet, [roles.groups], "which --groups names") if roles.groups else []
+    grouping = _named_groups(sheet, roles.groups)
     texts = select(sheet, roles.text, "--text") if roles.text else []
     insisted = _named_outright(sheet, roles.features) if roles.features else set()
     for positions, role in ((grouping, "the groups"), (texts, "text"), (insisted, "a feature")):
@@ -55,7 +60,16 @@ def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset
         candidates=sheet.candidates,
         words=tuple(map(len, coding.vocabularies.values())),
         coding=coding,
+        group_column=sheet.names[grouping[0]] if grouping else "",
     )
+
+
+def _named_groups(sheet: Sheet, name: str | None) -> list[int]:
+    if name == NO_GROUPS and name in sheet.names:
+        logger.info("%s: a column is named 'none', so --groups none groups the rows by it.", sheet.source)
+    elif not name or name == NO_GROUPS:
+        return []
+    return find_columns(sheet, [name], "which --groups names")
 
 
 def _named_outright(sheet: Sheet, spec: str | Sequence[str]) -> set[int]:

@@ -2,13 +2,11 @@
 
 import difflib
 import fnmatch
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -284,21 +282,6 @@ def select(sheet: Sheet, spec: str | Sequence[str], option: str) -> list[int]:
             raise InputError(f"{sheet.source}: no column's name matches the {option} pattern {pattern!r}.")
         positions += found
     return sorted(set(positions))
-
-
-def row_keys(values: Matrix) -> list[bytes]:
-    """For each row, a hash that is the same just for rows with the same cells."""
-    if isinstance(values, np.ndarray):
-        return [hashlib.sha256((row + 0.0).tobytes()).digest() for row in values]
-    values = sparse.csr_array(values, copy=True)
-    values.eliminate_zeros()
-    values.sort_indices()
-    return [
-        hashlib.sha256(
-            values.indices[start:stop].astype(np.int64).tobytes() + values.data[start:stop].tobytes()
-        ).digest()
-        for start, stop in pairwise(values.indptr)
-    ]
 
 
 def column_reader(values: Matrix) -> Callable[[int], Array]:

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
+from mlbench.data.copies import first_equal
 from mlbench.data.sheet import (
     Column,
     Sheet,
@@ -19,7 +20,6 @@ from mlbench.data.sheet import (
     from_matrices,
     listed_names,
     matching,
-    row_keys,
     side_by_side,
     stack,
 )
@@ -236,7 +236,7 @@ def _unnamed_training_part(
     if len(others) != 1:
         return None
     both = stack(*_sheets(source, variables, [others[0], test]))
-    keys = row_keys(both.values)
+    keys = first_equal(both.values).tolist()
     if set(keys[both.train_rows :]) <= set(keys[: both.train_rows]):
         pairs["full"] = others[0]
         return None
