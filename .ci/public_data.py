@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from mlbench.data import catalogue, download
+from mlbench.writing import Writer
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -13,5 +14,5 @@ if not (SHARED / "reference").exists():
 for name, entry in catalogue.entries().items():
     # yeast ships with the package, and no test reads the very large mediamill.
     if name not in ("yeast", "mediamill") and not (SHARED / "datasets" / name).exists():
-        download.copy_to(SHARED / "datasets", entry)
+        download.copy_to(SHARED / "datasets", entry, Writer())
         print(f"{name}: ready")

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
@@ -20,6 +21,7 @@ from mlbench.store.predictions import NoPredictions, TaskPredictions
 from mlbench.store.row import Row
 from mlbench.store.selection import Selector
 from mlbench.store.staleness import warn_if_stale
+from mlbench.writing import Writer
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -169,9 +171,13 @@ def make_report(
     paper: str | None = None,
     figures: str | Sequence[str] = (),
     out: PathLike | None = None,
+    force: bool = False,
     results: PathLike = "results",
 ) -> str:
-    """Return the report as Markdown, LaTeX or HTML. With `out`, also write every table and figure there."""
+    """Return the report as Markdown, LaTeX or HTML. With `out`, also write every table and figure there.
+
+    A file of yours in the way is refused. With `force` it is kept under another name instead.
+    """
     settings = {
         "measures": measures,
         "control": control,
@@ -195,7 +201,8 @@ def make_report(
         convergence=convergence,
     )
     if out is not None:
-        write_document(document, out, paper, _listed(figures))
+        writer = Writer(force, [Path(experiment)] if experiment else [])
+        write_document(document, out, paper, _listed(figures), writer)
     return standalone(document, format, paper)
 
 

@@ -177,7 +177,7 @@ def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
 
 
 def test_scores_from_another_language_join(cli, two_sets):
-    cli("benchmark", "--splits", "s")
+    cli("benchmark", "--splits", "s", "--with-test-labels")
     for folder in Path("s").glob("*/*"):
         truth = loadmat(folder / "data.mat")["Y_test"]
         savemat(folder / "result.mat", {"scores": truth, "predictions": truth})

@@ -12,6 +12,7 @@ from mlbench.errors import InputError
 if TYPE_CHECKING:
     from mlbench.store.row import Row
     from mlbench.studies.benchmark import Benchmark
+    from mlbench.writing import Writer
 
 
 @click.command("benchmark", cls=options.ListsCommand)
@@ -35,17 +36,21 @@ if TYPE_CHECKING:
 @click.option(
     "--splits", type=options.FOLDER, help="Only write the splits here, for a program in another language."
 )
+@options.test_labels
 @options.computing
 @options.typesetting
 @click.option("--out", type=options.FOLDER, help="Write the report, with its tables and figures, here.")
+@options.force
 def command(
     suite: str,
     top: int,
     as_json: bool,
     splits: Path | None,
+    with_test_labels: bool,
     page: str | None,
     figures: tuple[str, ...],
     out: Path | None,
+    force: bool,
     **given: Any,
 ) -> None:
     """Show how the built-in methods rank on the standard data sets, and where yours does.
@@ -57,21 +62,21 @@ def command(
     mlbench benchmark --algo my_method.py:MyMethod --suite small
     """
     from mlbench.report.benchmark import benchmark_report, leaderboard_document
-    from mlbench.report.render import for_stdout, write_document
-    from mlbench.report.render.folder import refuse_obstacles
+    from mlbench.report.render import PAPER_FILES, REPORT_FILES, for_stdout, write_document
     from mlbench.studies.benchmark import Benchmark
 
     benchmark, measures = Benchmark.of(suite), options.measures_named(given["measure"])
+    writer = options.writer(force)
     if splits:
-        _write_splits(benchmark, splits)
+        _write_splits(benchmark, splits, with_test_labels, writer)
         return
     board = benchmark.leaderboard(measures=measures)
     if out:
-        refuse_obstacles(out)
+        writer.check_folder(out, REPORT_FILES + PAPER_FILES)
     if own := _own_rows(benchmark, given):
         board = benchmark.leaderboard(own, measures)
     if out:
-        write_document(benchmark_report(board, top), out, page, figures)
+        write_document(benchmark_report(board, top), out, page, figures, writer)
         click.echo(f"Wrote the report to {out}: open report.html.", err=True)
     if as_json:
         ranks = {
@@ -116,13 +121,12 @@ def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
     return rows
 
 
-def _write_splits(benchmark: "Benchmark", folder: Path) -> None:
+def _write_splits(benchmark: "Benchmark", folder: Path, with_test_labels: bool, writer: "Writer") -> None:
     from mlbench.experiment.source import DataSource
-    from mlbench.runner.external import write_splits
+    from mlbench.runner.external import SplitFiles, write_splits
 
-    n_splits = write_splits(
-        list(map(DataSource, benchmark.with_rows())), [benchmark.protocol], None, folder, "mat"
-    )
+    sources, files = list(map(DataSource, benchmark.with_rows())), SplitFiles("mat", with_test_labels)
+    n_splits = write_splits(sources, [benchmark.protocol], None, folder, files, writer)
     click.echo(
         f"Wrote {n_splits} splits to {folder}. Once each has its answers: "
         f"mlbench score {folder} --name NAME, then mlbench benchmark --algo NAME"

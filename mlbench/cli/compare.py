@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
     type=click.Path(file_okay=False, path_type=Path),
     help="Also write the diagrams, the tables and a report in every format to this folder.",
 )
+@options.force
 def command(
     table: Path,
     higher_is_better: bool,
@@ -45,6 +46,7 @@ def command(
     figures: tuple[str, ...],
     as_json: bool,
     out: Path | None,
+    force: bool,
 ) -> None:
     """Run the rank tests on a table of your own.
 
@@ -65,7 +67,7 @@ def command(
     title = f"Rank tests of {table.name} ({'higher' if higher_is_better else 'lower'} is better)"
     document = Document(title, comparison.blocks())
     if out:
-        write_document(document, out, page, figures)
+        write_document(document, out, page, figures, options.writer(force))
     if as_json:
         click.echo(json.dumps(comparison.as_dict(), indent=2, ensure_ascii=False, allow_nan=False))
         for warning in comparison.warnings:

@@ -87,7 +87,8 @@ def info(source: str, labels: str | None, features: str | None, text: str | None
     type=click.Path(file_okay=False, path_type=Path),
     help="Also copy the files to this folder, for use as MLBENCH_DATA on a machine without a network.",
 )
-def fetch(names: tuple[str, ...], everything: bool, folder: Path | None) -> None:
+@options.force
+def fetch(names: tuple[str, ...], everything: bool, folder: Path | None, force: bool) -> None:
     """Download named sets (or kdis:NAME) and check them."""
     from mlbench.data import catalogue, download, load
 
@@ -102,7 +103,7 @@ def fetch(names: tuple[str, ...], everything: bool, folder: Path | None) -> None
             failures.append(error)
             continue
         if folder:
-            download.copy_to(folder, entry)
+            download.copy_to(folder, entry, options.writer(force))
         click.echo(f"{entry.name}: ready" + (f" in {folder / entry.folder}" if folder else ""))
     if failures:
         raise InputError("\n".join(map(str, failures)))

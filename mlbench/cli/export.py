@@ -16,20 +16,19 @@ from mlbench.cli import options
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write this file in place of printing."
 )
+@options.force
 @options.results
-def command(convention: str | None, everything: bool, out: Path | None, results: Path) -> None:
+def command(convention: str | None, everything: bool, out: Path | None, force: bool, results: Path) -> None:
     """Print the store as CSV, one row a task."""
     from mlbench.errors import InputError
-    from mlbench.resources import replacing
-    from mlbench.store.database import Store, is_database
-    from mlbench.store.exchange import csv_lines
+    from mlbench.store.database import Store
+    from mlbench.store.exchange import csv_lines, is_export
     from mlbench.store.selection import Selector
     from mlbench.store.staleness import warn_if_stale
 
-    if out and (is_database(out) or out.name.lower().startswith(Store().path.name)):
-        raise InputError(
-            f"{out} is a result store, or is named like one. Export to another file, such as rows.csv."
-        )
+    writer = options.writer(force)
+    if out:
+        writer.check(out, is_export)
     rows = Store(results).rows()
     if not rows:
         raise InputError(
@@ -40,7 +39,6 @@ def command(convention: str | None, everything: bool, out: Path | None, results:
         warn_if_stale(rows)
     lines = csv_lines(rows, convention or "strict")
     if out:
-        with replacing(out) as path, path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(lines)
+        writer.text(out, lines, is_export)
     else:
         sys.stdout.writelines(lines)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from mlbench.errors import InputError, match_name
-from mlbench.resources import BUNDLED, PAPERS, write_text
+from mlbench.cli import options
+from mlbench.errors import match_name
+from mlbench.resources import BUNDLED, PAPERS
 
 TEMPLATES = ("partial-labels", "missing-labels", "selection")
 
@@ -15,7 +16,8 @@ TEMPLATES = ("partial-labels", "missing-labels", "selection")
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: experiment.toml or NAME.toml]"
 )
-def command(paper: str | None, out: Path | None) -> None:
+@options.force
+def command(paper: str | None, out: Path | None, force: bool) -> None:
     """Write an experiment file to edit.
 
     Without NAME it is a small one. NAME is a kind of study (partial-labels, missing-labels, selection) or a
@@ -23,10 +25,8 @@ def command(paper: str | None, out: Path | None) -> None:
     """
     name = match_name(paper, (*TEMPLATES, *PAPERS), "experiment") if paper else "experiment"
     out = out or Path(f"{name}.toml")
-    if out.exists():
-        raise InputError(f"{out} exists already. Name another file with --out.")
     text = (BUNDLED / "experiments" / f"{name}.toml").read_text(encoding="utf-8")
     # The paper's claims are about its own experiment, not about whatever the copy becomes.
-    write_text(out, text.partition("\n[paper]")[0])
-    reuse = " --reuse" * (name in PAPERS)
+    options.writer(force).text(out, [text.partition("\n[paper]")[0]], is_own=lambda _: False)
+    reuse = " --reuse" if name in PAPERS else ""
     click.echo(f"Wrote {out}. Edit it, then: mlbench run {out}{reuse} && mlbench report {out}")

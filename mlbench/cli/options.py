@@ -1,5 +1,6 @@
 """Options that several commands share, and their way into an experiment."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -8,6 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from mlbench.experiment.settings import Options
+    from mlbench.writing import Writer
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -74,6 +76,14 @@ typesetting = _all_of(
         multiple=True,
         help="Write figures in this format; repeat for more.  [default: all three]",
     ),
+)
+force = click.option(
+    "--force",
+    is_flag=True,
+    help="Write even where a file of yours is in the way; it is kept as NAME.replaced.",
+)
+test_labels = click.option(
+    "--with-test-labels", is_flag=True, help="Also write Y_test, for a program that cannot run without it."
 )
 condition = click.option(
     "--condition",
@@ -153,6 +163,17 @@ running = _all_of(
     computing,
     click.option("--reuse", is_flag=True, help="Take matching rows from the results that ship with mlbench."),
 )
+
+
+def writer(force: bool) -> "Writer":
+    """The running command's writer. Any file that another of its options names is an input."""
+    from mlbench.writing import Writer
+
+    given = [value for name, value in click.get_current_context().params.items() if name != "out"]
+    values = [each for value in given for each in (value if isinstance(value, tuple) else [value])]
+    texts = [str(value) for value in values if isinstance(value, str | Path)]
+    names = [name.strip() for text in texts for name in (text, *text.split(","))]  # as in TRAIN,TEST
+    return Writer(force, list(map(Path, map(os.path.expanduser, names))))
 
 
 def measures_named(names: tuple[str, ...]) -> list[str] | None:

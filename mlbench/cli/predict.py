@@ -9,6 +9,7 @@ import click
 
 from mlbench.cli import options
 from mlbench.errors import InputError
+from mlbench.writing import header_of
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
     "--id", "identifier", metavar="COLUMN", help="The column that names them.  [default: an identifier]"
 )
 @click.option("--out", type=_FILE, help="The .csv or .tsv file to write.  [default: standard output]")
+@options.force
 @click.option(
     "--search", type=options.one_of("none", "light", "fast", "grid"), help="Tuning.  [default: fast]"
 )
@@ -39,7 +41,7 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
     "--scale", type=options.one_of("none", "minmax", "standard"), help="[default: the data set's own]"
 )
 def command(
-    algo: str, dataset: str, new: Path, identifier: str | None, out: Path | None, **given: Any
+    algo: str, dataset: str, new: Path, identifier: str | None, out: Path | None, force: bool, **given: Any
 ) -> None:
     """Tune and train on all rows of a data set, and label new rows.
 
@@ -50,37 +52,41 @@ def command(
     """
     from dataclasses import replace
 
-    from mlbench.data.loading import label_paths, paths_of
     from mlbench.experiment.assembly import assemble
-    from mlbench.resources import write_text
     from mlbench.runner.labelling import Failure, labelled
 
     asked = options.experiment_options({**given, "algo": [algo], "dataset": [dataset]})
     [cell] = assemble(None, asked).comparisons[0].cells()
     if given["search"] is None and not given["grid"]:
         cell = replace(cell, method=replace(cell.method, search="fast"))
+    writer = options.writer(force)
     if out:
-        _check_target(out, [new, *paths_of(dataset), *label_paths(given["labels"])])
+        if out.suffix.lower() not in ("", ".csv", ".tsv", ".txt"):
+            raise InputError(f"{out}: --out must be a .csv or .tsv file.")
+        writer.check(out, _is_our_table)
     try:
         frame = labelled(cell, new, identifier)
     except Failure as error:
         raise click.ClickException(str(error)) from error
     for position in (0, 1):
         frame.isetitem(position, frame.iloc[:, position].map(_as_text))
-    separator = "\t" if out and out.suffix.lower() == ".tsv" else ","
-    text = frame.rename(columns=_as_text).to_csv(index=False, sep=separator, lineterminator="\n")
+    text = frame.rename(columns=_as_text).to_csv(index=False, sep=_separator(out), lineterminator="\n")
     if out:
-        write_text(out, text)
+        writer.text(out, [text], _is_our_table)
         logger.info("Wrote the labels of %s rows to %s.", f"{len(frame):,}", out)
     else:
         click.echo(text, nl=False)
 
 
-def _check_target(out: Path, inputs: list[Path]) -> None:
-    if out.suffix.lower() not in ("", ".csv", ".tsv", ".txt"):
-        raise InputError(f"{out}: --out must be a .csv or .tsv file.")
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is one of the inputs. Give --out another file.")
+def _separator(out: Path | None) -> str:
+    return "\t" if out and out.suffix.lower() == ".tsv" else ","
+
+
+def _is_our_table(path: Path) -> bool:
+    """Whether its header is like `id,labels,a,b,score_a,score_b`."""
+    columns = header_of(path, _separator(path))[1:]
+    names = [column.removeprefix("score_") for column in columns[len(columns) // 2 + 1 :]]
+    return bool(names) and columns == ["labels", *map(_as_text, names), *(f"score_{name}" for name in names)]
 
 
 def _as_text(cell: str) -> str:

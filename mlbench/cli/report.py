@@ -46,6 +46,7 @@ from mlbench.cli import options
 @click.option(
     "--out", type=options.FOLDER, help="Write the tables, figures and a paper's experiments section here."
 )
+@options.force
 @options.results
 def command(
     experiment: str | None,
@@ -53,6 +54,7 @@ def command(
     page: str | None,
     figures: tuple[str, ...],
     out: Path | None,
+    force: bool,
     times: bool,
     per_label: bool,
     convergence: bool,
@@ -77,7 +79,7 @@ def command(
         convergence=convergence,
     )
     if out:
-        write_document(document, out, page, figures)
+        write_document(document, out, page, figures, options.writer(force))
         warn(document)
         click.echo(f"Wrote the report to {out}: open report.html, or input experiments.tex in your paper.")
     else:

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 @options.control
 @options.typesetting
 @click.option("--out", type=options.FOLDER, help="The report's folder.  [default: RESULTS/PAPER]")
+@options.force
 def command(
     paper: str,
     only: tuple[str, ...],
@@ -33,6 +34,7 @@ def command(
     page: str | None,
     figures: tuple[str, ...],
     out: Path | None,
+    force: bool,
     **given: Any,
 ) -> None:
     """Rerun a paper's experiment, and say how far its figures and claims are met.
@@ -45,8 +47,7 @@ def command(
     mlbench reproduce lsffsl --reuse --algo my_method.py:MyMethod
     """
     from mlbench.cli.running import finish
-    from mlbench.report.render import write_document
-    from mlbench.report.render.folder import refuse_obstacles
+    from mlbench.report.render import PAPER_FILES, REPORT_FILES, write_document
     from mlbench.report.reproduction import reproduction_report
     from mlbench.studies.reproduction import Reproduction, RowsFile
 
@@ -58,12 +59,13 @@ def command(
     if quick:
         given["results"] = folder  # a store of its own keeps the trial's rows out of the user's reports
     reproduction.check()
-    refuse_obstacles(folder)
-    folds = RowsFile(folder / "folds.csv", reproduction.experiment.convention)
+    writer = options.writer(force)
+    writer.check_folder(folder, REPORT_FILES + PAPER_FILES)
+    folds = RowsFile(folder / "folds.csv", reproduction.experiment.convention, writer)
     rows = _finished(reproduction, folds, given) if report_only else _run(reproduction, folds, given)
 
     outcome = reproduction.outcome(folds.write(rows))
-    write_document(reproduction_report(outcome), folder, page or "a4", figures)
+    write_document(reproduction_report(outcome), folder, page or "a4", figures, writer)
     click.echo("\n".join([outcome.title, *outcome.cautions]))
     numbers = [each.number for each in outcome.verdicts]
     for each in outcome.verdicts:

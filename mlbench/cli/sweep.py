@@ -17,8 +17,14 @@ from mlbench.cli import options
 @options.convention
 @options.typesetting
 @click.option("--out", type=options.FOLDER, help="The folder for the figures.  [default: RESULTS/sweep]")
+@options.force
 def command(
-    vary: tuple[str, ...], out: Path | None, page: str | None, figures: tuple[str, ...], **given: Any
+    vary: tuple[str, ...],
+    out: Path | None,
+    force: bool,
+    page: str | None,
+    figures: tuple[str, ...],
+    **given: Any,
 ) -> None:
     """Vary one or two parameters, and draw a curve or heat map for each measure and data set.
 
@@ -33,19 +39,19 @@ def command(
     from mlbench.report.analysis.asked import sweep_results
     from mlbench.report.composition import result_blocks
     from mlbench.report.document import Document
-    from mlbench.report.render import for_stdout, write_document
-    from mlbench.report.render.folder import RELEASED_FILES, refuse_obstacles
+    from mlbench.report.render import REPORT_FILES, for_stdout, write_document
     from mlbench.spec.notation import parse_axes
 
     levels = assemble(None, options.experiment_options(given)).comparisons
     sweeps = tuple(Sweep(**vars(level), axes=parse_axes(vary)) for level in levels)
     out = out or given["results"] / "sweep"
-    refuse_obstacles(out, RELEASED_FILES)
+    writer = options.writer(force)
+    writer.check_folder(out, REPORT_FILES)
     rows = run_missing(Experiment("Sweep", sweeps=sweeps).check(), given)
     document = Document(
         "Sweep", result_blocks([], [sweep_results(sweep, rows) for sweep in sweeps], times=False)
     )
-    write_document(document, out, page, figures)
+    write_document(document, out, page, figures, writer)
     click.echo(for_stdout(document), nl=False)
     click.echo(f"The figures are in {out / 'figures'}.", err=True)
     finish(rows)

@@ -11,7 +11,8 @@ from platformdirs import user_cache_path
 from mlbench.data.catalogue import Entry, Remote
 from mlbench.data.files import File, plain_name
 from mlbench.errors import InputError
-from mlbench.resources import BUNDLED, replacing
+from mlbench.resources import BUNDLED
+from mlbench.writing import Writer
 
 logger = logging.getLogger(__name__)
 
@@ -56,12 +57,14 @@ def obtain(entry: Entry, remote: Remote) -> File:
     return file
 
 
-def copy_to(folder: Path, entry: Entry) -> None:
+def copy_to(folder: Path, entry: Entry, writer: Writer) -> None:
     """Lay out a set's files under `folder`, as MLBENCH_DATA expects them."""
     for remote in entry.files.values():
         file = obtain(entry, remote)
-        with replacing(folder / entry.folder / plain_name(file.name).name) as temporary:
-            temporary.write_bytes(file.content)
+        path = folder / entry.folder / plain_name(file.name).name
+        if not path.is_file() or path.read_bytes() != file.content:
+            with writer.file(path, is_own=lambda _: False) as temporary:
+                temporary.write_bytes(file.content)
 
 
 def _download(entry: Entry, remote: Remote) -> Path:

@@ -19,12 +19,13 @@ from mlbench.data.conditions import training_part
 from mlbench.errors import InputError
 from mlbench.experiment.source import DataSource, on_split
 from mlbench.measures import evaluate_all
-from mlbench.resources import relative_path, replacing, write_text
+from mlbench.resources import relative_path
 from mlbench.runner.features import prepared_features
 from mlbench.spec.protocol import Condition, Protocol
 from mlbench.store.predictions import MAX_SCORES, Predictions, packed_predictions
 from mlbench.store.row import FORMAT_VERSION, Row, RowReader
 from mlbench.words import listed
+from mlbench.writing import Writer, adopt
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +35,14 @@ _WRITTEN = (
     "data.mat",
     *(f"{name}.csv" for name in ("X_train", "Y_train", "X_test", "Y_test", "groups_train")),
 )
+
+
+@dataclass(frozen=True)
+class SplitFiles:
+    """What a split's folder gets. Test labels come only on request, so that nothing tunes on them."""
+
+    form: str
+    with_test_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,12 @@ class _Written:
 
 
 def write_splits(
-    sources: Sequence[DataSource], protocols: Sequence[Protocol], scaling: str | None, folder: Path, form: str
+    sources: Sequence[DataSource],
+    protocols: Sequence[Protocol],
+    scaling: str | None,
+    folder: Path,
+    files: SplitFiles,
+    writer: Writer,
 ) -> int:
     """Write a folder for each split, and the manifest that `score` reads. Return how many there are.
 
@@ -64,43 +78,44 @@ def write_splits(
             f"{old} holds answers to earlier splits. Choose another --out folder, or empty this one."
         )
     planned = {name: source.splits(protocol) for name, (source, protocol) in parts.items()}
-    earlier = _entries(folder) if (folder / MANIFEST).exists() else []
-    manifest = [
-        entry
-        for entry in earlier
-        if entry["folder"].partition("/")[0].casefold() not in map(str.casefold, parts)
-    ]
-    # Should this be cut short, no old truth must be left to judge new splits by.
-    _write_manifest(folder, manifest)
-    for name, (source, protocol) in parts.items():
-        _remove_splits(folder / name)
-        dataset, its_scaling = source.dataset, scaling or source.scaling
-        common = source.row(protocol, its_scaling)
-        common = replace(common, data_files=[relative_path(path, folder) for path in common.data_files])
-        for split in planned[name]:
-            place, training = (
-                f"{name}/repeat{split.repeat:02}-fold{split.fold:02}",
-                training_part(dataset, split.train, protocol),
-            )
-            X_train, X_test = prepared_features(training.X, dataset.X[split.test], its_scaling, dataset.words)
-            matrices = {
-                "X_train": X_train,
-                "Y_train": training.Y,
-                "X_test": X_test,
-                "Y_test": dataset.Y[split.test],
-            }
-            groups = {} if training.groups is None else {"groups_train": training.groups[:, np.newaxis] + 1}
-            _write(matrices | groups, folder / place, form)
-            manifest.append(
-                {
-                    "folder": place,
-                    "truth": base64.b64encode(np.packbits(dataset.Y[split.test]).tobytes()).decode(),
-                    "row": on_split(common, split).as_dict(),
-                    "test_rows": split.test.tolist(),
-                    "label_names": list(dataset.label_names),
-                }
-            )
-    _write_manifest(folder, manifest)
+    writer.check(folder / MANIFEST, _is_manifest)
+    earlier = _entries(folder) if _is_manifest(folder / MANIFEST) else []
+    if earlier:
+        adopt(folder, (f"{entry['folder']}/{name}" for entry in earlier for name in _WRITTEN))
+    replaced = f"(?i)({'|'.join(map(re.escape, parts))})/repeat[0-9]+-fold[0-9]+"
+    kept, new = [entry for entry in earlier if not re.fullmatch(replaced, entry["folder"])], []
+    with writer.folder(folder, replaces=rf"{replaced}/[\w.]+") as staging:
+        for name, (source, protocol) in parts.items():
+            dataset, its_scaling = source.dataset, scaling or source.scaling
+            common = source.row(protocol, its_scaling)
+            common = replace(common, data_files=[relative_path(path, folder) for path in common.data_files])
+            for split in planned[name]:
+                place = f"{name}/repeat{split.repeat:02}-fold{split.fold:02}"
+                training = training_part(dataset, split.train, protocol)
+                X_train, X_test = prepared_features(
+                    training.X, dataset.X[split.test], its_scaling, dataset.words
+                )
+                matrices = {"X_train": X_train, "Y_train": training.Y, "X_test": X_test}
+                if files.with_test_labels:
+                    matrices["Y_test"] = dataset.Y[split.test]
+                if training.groups is not None:
+                    matrices["groups_train"] = training.groups[:, np.newaxis] + 1
+                writer.check_folder(folder, _write(matrices, staging, place, files.form))
+                new.append(
+                    {
+                        "folder": place,
+                        "truth": base64.b64encode(np.packbits(dataset.Y[split.test]).tobytes()).decode(),
+                        "row": on_split(common, split).as_dict(),
+                        "test_rows": split.test.tolist(),
+                        "label_names": list(dataset.label_names),
+                    }
+                )
+        if earlier:  # should the move be cut short, no old truth must be left to judge new splits by
+            _write_manifest(folder, kept, writer)
+    _write_manifest(folder, kept + new, writer)
+    for split_folder in (path for name in parts for path in (folder / name).glob("repeat*-fold*/")):
+        if not any(split_folder.iterdir()):
+            split_folder.rmdir()
     return sum(map(len, planned.values()))
 
 
@@ -156,28 +171,26 @@ def _answers_in(folder: Path, pattern: str = "*") -> Iterator[Path]:
     return (path for name in _ANSWERS for path in folder.glob(f"{pattern}/{name}"))
 
 
-def _remove_splits(folder: Path) -> None:
-    for split in folder.glob("repeat*-fold*/"):
-        for name in _WRITTEN:
-            (split / name).unlink(missing_ok=True)
-        if not any(split.iterdir()):
-            split.rmdir()
-
-
-def _write(matrices: dict[str, Matrix], folder: Path, form: str) -> None:
+def _write(matrices: dict[str, Matrix], staging: Path, place: str, form: str) -> list[str]:
+    """Write one split's files, and return their names."""
+    folder = staging / place
+    folder.mkdir(parents=True)
     if form == "mat":
-        with replacing(folder / "data.mat") as path:
-            savemat(
-                path, {name: matrix.astype(float) for name, matrix in matrices.items()}, do_compression=True
-            )
-        return
-    for name, matrix in matrices.items():
-        lines = (",".join(map(repr, row.tolist())) + "\n" for row in dense(matrix))
-        write_text(folder / f"{name}.csv", "".join(lines))
+        doubles = {name: matrix.astype(float) for name, matrix in matrices.items()}
+        savemat(folder / "data.mat", doubles, do_compression=True)
+    else:
+        for name, matrix in matrices.items():
+            lines = (",".join(map(repr, row.tolist())) + "\n" for row in dense(matrix))
+            (folder / f"{name}.csv").write_text("".join(lines), encoding="utf-8", newline="\n")
+    return [f"{place}/{path.name}" for path in folder.iterdir()]
 
 
-def _write_manifest(folder: Path, entries: list[dict[str, Any]]) -> None:
-    write_text(folder / MANIFEST, json.dumps({"format": FORMAT_VERSION, "splits": entries}))
+def _write_manifest(folder: Path, entries: list[dict[str, Any]], writer: Writer) -> None:
+    writer.text(folder / MANIFEST, [json.dumps({"format": FORMAT_VERSION, "splits": entries})], _is_manifest)
+
+
+def _is_manifest(path: Path) -> bool:
+    return path.is_file() and bool(re.match(rb'{\s*"format": \d+,\s*"splits": ', path.read_bytes()))
 
 
 def _entries(folder: Path) -> list[dict[str, Any]]:

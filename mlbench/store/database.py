@@ -218,13 +218,6 @@ class Store:
         return version if n_tables else 0
 
 
-def is_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
-
-
 def _selected(connection: sqlite3.Connection, query: str, keys: Iterable[str] | None) -> Iterator[Any]:
     if keys is None:
         yield from connection.execute(query)

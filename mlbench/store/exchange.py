@@ -12,6 +12,7 @@ from mlbench.errors import InputError, match_name
 from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, column_of
 from mlbench.store.plausible import check_row
 from mlbench.store.row import FIELDS, FORMAT_VERSION, Row, RowReader
+from mlbench.writing import header_of
 
 # Programs may count columns, so these keep their places and any new one comes after "format".
 _FIRST = ["dataset", "algorithm", "repeat", "fold"]
@@ -72,6 +73,13 @@ def csv_lines(rows: Iterable[Row], convention: str = "strict") -> Iterator[str]:
 
 def to_csv(rows: Iterable[Row], convention: str = "strict") -> str:
     return "".join(csv_lines(rows, convention))
+
+
+def is_export(path: Path) -> bool:
+    """Whether the file has the header of an export. With a column of the user's notes, it is theirs."""
+    needed = {*_FIRST, *_OF_FORMAT_1, *MEASURES, "convention", "format"}
+    known = {name for convention in CONVENTIONS for name in records([], convention)[0]}
+    return needed <= set(header_of(path)) <= known
 
 
 def read_csv(path: Path) -> list[Row]:

@@ -20,8 +20,8 @@ from mlbench.arrays import Array
 from mlbench.digests import digest
 from mlbench.errors import InputError
 from mlbench.measures import Evaluation, column_of
-from mlbench.resources import replacing
 from mlbench.store.row import Row
+from mlbench.writing import replacing
 
 logger = logging.getLogger(__name__)
 

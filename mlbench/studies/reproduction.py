@@ -16,12 +16,12 @@ from mlbench.report.analysis.published import Published
 from mlbench.report.analysis.results import Results
 from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.reproduction import Outcome
-from mlbench.resources import write_text
 from mlbench.spec.paper import Paper
-from mlbench.store.exchange import read_csv, to_csv
+from mlbench.store.exchange import csv_lines, is_export, read_csv
 from mlbench.store.row import Row
 from mlbench.store.selection import Selector
 from mlbench.words import listed
+from mlbench.writing import Writer
 
 _SECONDS_BETWEEN_WRITES = 60
 _CHANGED = (
@@ -52,9 +52,10 @@ def on_datasets(experiment: Experiment, names: Sequence[str]) -> Experiment:
 class RowsFile:
     """An export that a run keeps up to date. It loses a row only to a newer result of the same task."""
 
-    def __init__(self, path: Path, convention: str) -> None:
-        self.path, self._convention = path, convention
-        self.earlier = read_csv(path) if path.exists() else []
+    def __init__(self, path: Path, convention: str, writer: Writer = Writer()) -> None:
+        writer.check(path, is_export)
+        self.path, self._convention, self._writer = path, convention, writer
+        self.earlier = read_csv(path) if path.is_file() and is_export(path) else []
         self._latest: Sequence[Row] = ()
         self._written = time.monotonic()
 
@@ -69,10 +70,8 @@ class RowsFile:
         every = merged(self.earlier, self._latest if rows is None else rows)
         if every:
             # Without the time of last use, the same results give the same file.
-            write_text(
-                self.path,
-                to_csv((replace(row, updated="") for row in every), self._convention),
-            )
+            lines = csv_lines((replace(row, updated="") for row in every), self._convention)
+            self._writer.text(self.path, lines, is_export)
         self._written = time.monotonic()
         return every
 

@@ -9,9 +9,9 @@ from mlbench.errors import InputError
 from mlbench.report.document import Document, Figure
 from mlbench.report.figures.style import new_figure
 from mlbench.report.render import write_document
-from mlbench.report.render.folder import MANIFEST
 from mlbench.report.tables.table import Table
 from mlbench.store.database import Store
+from mlbench.writing import MANIFEST
 from tests.toys import made_up
 
 
@@ -68,12 +68,13 @@ def test_an_edited_file_is_kept_under_another_name(tmp_path):
     assert "tabular" in (tmp_path / "tables/a.tex").read_text()
 
 
-def test_a_folder_from_a_release_is_overwritten_and_loses_its_old_tables(tmp_path):
-    write_document(document("a", "b"), tmp_path)
-    (tmp_path / MANIFEST).unlink()
-    put(tmp_path / "tables/mine.tex")
-    write_document(document("a", "c"), tmp_path)
-    assert {path.name for path in tmp_path.glob("tables/*.tex*")} == {"a.tex", "c.tex", "mine.tex"}
+def test_a_thesis_that_looks_like_a_report_is_refused(tmp_path):
+    for name in ("report.tex", "report.html", "tables/a.tex"):
+        put(tmp_path / name, r"\input{tables/a.tex}")
+    before = files(tmp_path)
+    with pytest.raises(InputError, match="is in the way"):
+        write_document(document("a"), tmp_path)
+    assert files(tmp_path) == before
 
 
 def test_a_manifest_can_name_only_a_reports_files(tmp_path):
@@ -89,15 +90,15 @@ def test_a_manifest_can_name_only_a_reports_files(tmp_path):
 
 
 def test_an_interrupted_report_can_be_written_again(tmp_path, monkeypatch):
-    write_bytes = Path.write_bytes
+    replace = Path.replace
 
-    def fail_at_b(path, content):
-        if path.name.endswith("b.tex"):
+    def fail_at_b(path, target):
+        if target.name == "b.tex":
             raise OSError("The disk is full.")
-        return write_bytes(path, content)
+        return replace(path, target)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
-        patch.setattr(Path, "write_bytes", fail_at_b)
+        patch.setattr(Path, "replace", fail_at_b)
         write_document(document("a", "b"), tmp_path / "again")
     for folder in ("again", "once"):
         write_document(document("b"), tmp_path / folder)

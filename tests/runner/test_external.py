@@ -46,7 +46,7 @@ def test_round_trip_through_csv_with_labels_as_rows_and_signs_as_predictions(cli
         )
         np.savetxt(folder / "scores.csv", scores.T, delimiter=";")
         np.savetxt(folder / "predictions.csv", np.sign(scores), delimiter=",", header="a,b,c", comments="")
-        (folder / "Y_test.csv").write_text("saved over")
+        assert not (folder / "Y_test.csv").exists()
     assert_pairs_with_our_run(cli)
     assert "holds answers" in cli(*SPLITS, status=2).stderr
 
@@ -62,7 +62,7 @@ def test_round_trip_through_csv_with_labels_as_rows_and_signs_as_predictions(cli
     ],
 )
 def test_a_wrong_answer_is_named_and_nothing_is_stored(cli, project, spoil, message):
-    cli(*SPLITS)
+    cli(*SPLITS, "--with-test-labels")
     for folder in folders():
         truth = loadmat(folder / "data.mat")["Y_test"]
         if folder.name != "repeat01-fold03":
@@ -91,13 +91,31 @@ def test_new_splits_leave_no_old_file_and_spare_other_data_sets(cli, project):
         "notes.txt",
     ]
     for name in ("a.npz", "b.npz"):
-        cli("splits", "--dataset", name, "--cv", 2, "--format", "csv", "--out", "splits")
+        cli(
+            "splits", "--dataset", name, "--cv", 2, "--format", "csv", "--with-test-labels", "--out", "splits"
+        )
         answer_perfectly(f"{name[0]}/r*")
     cli("score", "splits", "--name", "P")
     assert {(dataset, values[0]) for (dataset, *_), values in figures(cli).items()} == {
         ("a", "0.0"),
         ("b", "0.0"),
     }
+
+
+def test_test_labels_are_written_only_when_asked_for(cli, project):
+    for more, expected in ((["--with-test-labels"], {"Y_test"}), ([], set())):
+        cli(*SPLITS, *more)
+        names = {name for name in loadmat(folders()[0] / "data.mat") if not name.startswith("_")}
+        assert names == {"X_train", "Y_train", "X_test"} | expected
+
+
+def test_splits_of_an_earlier_release_are_replaced_and_edited_ones_are_kept(cli, project):
+    cli(*SPLITS, "--format", "csv", "--with-test-labels")
+    Path("splits/.mlbench-manifest.json").unlink()
+    cli(*SPLITS)
+    (folders()[0] / "data.mat").write_text("saved over")
+    cli(*SPLITS)
+    assert sorted(path.name for path in folders()[0].iterdir()) == ["data.mat", "data.mat.edited"]
 
 
 def test_splits_stay_inside_their_folder(cli, project):

@@ -107,7 +107,7 @@ def test_a_damaged_row_is_named_and_can_be_removed(cli):
 
 
 def test_export_never_replaces_a_store_and_writes_through_a_link(cli):
-    Path("target.csv").write_text("old")
+    Path("target.csv").touch()
     try:
         Path("link.csv").symlink_to("target.csv")
         Path("trap.csv").symlink_to(Store().path)

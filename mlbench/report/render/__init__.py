@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,11 +14,15 @@ from mlbench.report.figures.pictures import FORMATS, Pictures, pictures
 from mlbench.report.page import Page, find_page
 from mlbench.report.references import bibliography
 from mlbench.report.render import to_html, to_latex, to_markdown
-from mlbench.report.render.folder import RELEASED_FILES, refuse_obstacles, replace_report
 from mlbench.report.render.latex_text import needs_xelatex
 from mlbench.report.tables.table import Table
+from mlbench.writing import Writer
 
 logger = logging.getLogger(__name__)
+
+REPORT_FILES = ("README.md", "report.tex", "report.html")
+PAPER_FILES = ("experiments.tex", "setup.tex", "references.bib")
+_ANY_REPORTS_FILE = "|".join([*map(re.escape, REPORT_FILES + PAPER_FILES), r"(tables|figures)/[\w.-]+"])
 
 markdown = to_markdown.table
 latex = to_latex.table
@@ -59,7 +64,11 @@ def warn(document: Document) -> None:
 
 
 def write_document(
-    document: Document, folder: str | os.PathLike, paper: str | None = None, figures: Sequence[str] = ()
+    document: Document,
+    folder: str | os.PathLike,
+    paper: str | None = None,
+    figures: Sequence[str] = (),
+    writer: Writer = Writer(),
 ) -> None:
     """Write the report, its tables and figures, and a paper's experiments section if it has a setup.
 
@@ -67,7 +76,7 @@ def write_document(
     """
     folder, page = Path(folder), find_page(paper)
     formats = [match_name(each, FORMATS, "format of figures") for each in figures] or list(FORMATS)
-    refuse_obstacles(folder, RELEASED_FILES)  # at once, since drawing takes a while
+    writer.check_folder(folder, REPORT_FILES)  # at once, since drawing takes a while
     drawn = {figure.name: pictures(figure, {"svg", *formats}, page) for figure in document.figures}
     texts = _pages(document, page, drawn, formats)
     for table in document.tables:
@@ -76,7 +85,10 @@ def write_document(
     files = {name: text.encode() for name, text in texts.items()}
     for name, each in drawn.items():
         files |= {f"figures/{stem(name)}.{suffix}": each.files[suffix] for suffix in formats}
-    replace_report(folder, files)
+    with writer.folder(folder, replaces=_ANY_REPORTS_FILE) as staging:
+        for name, content in files.items():
+            (staging / name).parent.mkdir(exist_ok=True)
+            (staging / name).write_bytes(content)
     if needs_xelatex(texts["report.tex"]):
         logger.info(
             "Compile %s with xelatex: pdflatex has no font for some of its names.", folder / "report.tex"
