@@ -51,8 +51,6 @@ class Algorithm:
     title : what tables print when the user gives no label.
     settings : constructor arguments that make this variant.
     grid : the values that a search tries, in rising order.
-    light_grid : for a method whose paper tunes nothing, the values that the light search alone tries. The
-        other searches leave such a method as its authors ran it.
     directions : the lines along which the fast search moves, in order; each gives the grid steps that its
         parameters take together. By default every parameter of the grid moves alone.
     whole_grid_is_cheap : the fast search tries every point, because they share nearly all their work.
@@ -81,11 +79,6 @@ class Algorithm:
     family: Family = Family.OTHER
     partial_revisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     extra: str = ""
-    light_grid: Grid = field(default_factory=dict)
-
-    def grid_for(self, search: str) -> Grid:
-        """The values that this kind of search tries."""
-        return self.grid or (self.light_grid if search == "light" else {})
 
     def create(self, **parameters: Any) -> Any:
         """Return an unfitted estimator of this variant."""

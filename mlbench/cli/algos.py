@@ -87,11 +87,8 @@ def _details(algorithm: "Algorithm", module: str) -> str:
         )
         for name, parameter in estimator.parameter_table().items()
     ]
-    axes = algorithm.grid_for("light")
-    n_points, scope = (
-        math.prod(map(len, axes.values())),
-        "" if algorithm.grid else ", for --search light alone",
-    )
+    axes = algorithm.grid
+    n_points = math.prod(map(len, axes.values()))
     grid = [f"  {public_name(name)}: {', '.join(map(format_value, axis))}" for name, axis in axes.items()]
     return "\n".join(
         [
@@ -108,7 +105,7 @@ def _details(algorithm: "Algorithm", module: str) -> str:
                 maxcolwidths=[None, None, 80],
             ),
             "",
-            f"Grid ({n_points:,} points{scope}):" if grid else "Grid: none; give your own with --grid.",
+            f"Grid ({n_points:,} points):" if grid else "Grid: none; give your own with --grid.",
             *grid,
         ]
     )

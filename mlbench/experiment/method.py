@@ -83,7 +83,7 @@ class Method:
 
     @property
     def usual_grid(self) -> Grid:
-        grid = self.algorithm.grid_for(self.search)
+        grid = self.algorithm.grid
         of_steps = {f"{step.name}.{name}": axis for step in self.steps for name, axis in step.grid.items()}
         return {**of_steps, **(self.names.axes(grid) if self.algorithm.basis == Basis.USER else grid)}
 

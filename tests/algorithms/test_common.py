@@ -172,7 +172,6 @@ def test_stays_within_memory_or_says_how_much_it_needs(estimator, data, monkeypa
 def test_shared_work_changes_no_prediction(algorithm, estimator, data):
     X, Y, X_test, _ = data
     grid = usable_grid(Method("", algorithm, algorithm.test_settings, search="grid"), len(X))
-    grid = grid or algorithm.light_grid
     candidates = [
         {},
         *({name: values[index]} for name, values in grid.items() for index in (0, len(values) // 2)),

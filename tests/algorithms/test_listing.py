@@ -16,7 +16,7 @@ def test_every_name_stands_once_under_its_family(cli, monkeypatch):
     assert "mlbench[xgboost]" in output
 
 
-def test_details_need_no_extra_and_show_a_light_grid(cli, monkeypatch):
+def test_details_need_no_extra_and_show_the_grid(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     assert 'pip install "mlbench[xgboost]"' in cli("algos", "xgboost").output
-    assert "for --search light alone" in cli("algos", "mlfc").output
+    assert "k: 5, 10, 20" in cli("algos", "mlfc").output

@@ -122,6 +122,6 @@ ALGORITHMS = [
         citation=CITATION,
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
-        light_grid={"gamma": powers(4, 0, 3), "C": powers(4, 0, 3)},
+        grid={"gamma": powers(4, 0, 3), "C": powers(4, 0, 3)},
     )
 ]

@@ -207,7 +207,7 @@ ALGORITHMS = [
         "AAAI 2012.",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
-        light_grid={"lambda1": powers(4, -2, 2)},
+        grid={"lambda1": powers(4, -2, 2)},
         revision="2",
         test_settings={"m": 3},
     )

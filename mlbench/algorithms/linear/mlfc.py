@@ -149,6 +149,6 @@ ALGORITHMS = [
         "Knowledge-Based Systems 159:148-157, 2018.",
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
-        light_grid={"beta": (0.01, 0.03, 0.1, 0.3, 1.0), "alpha": (0.1, 1.0, 10.0), "k": (5, 10, 20)},
+        grid={"beta": (0.01, 0.03, 0.1, 0.3, 1.0), "alpha": (0.1, 1.0, 10.0), "k": (5, 10, 20)},
     )
 ]

@@ -220,7 +220,7 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.NEIGHBOURS,
         settings=settings,
-        light_grid={"ratio": (0.05, 0.1, 0.2, 0.3, 0.5)} if settings.get("pca", True) else {},
+        grid={"ratio": (0.05, 0.1, 0.2, 0.3, 0.5)} if settings.get("pca", True) else {},
     )
     for name, title, summary, settings in (
         (
