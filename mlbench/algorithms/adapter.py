@@ -2,14 +2,13 @@
 
 import random
 import sys
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import get_tags
 
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, groups_for
 from mlbench.arrays import Array, Matrix, dense
 
 
@@ -21,47 +20,45 @@ def seed_generators(seed: int) -> None:
         sys.modules["torch"].manual_seed(seed)
 
 
-def fit(estimator: Any, X: Matrix, Y: Array, seed: int) -> None:
+def fit(estimator: Any, X: Matrix, Y: Array, seed: int, groups: Array | None = None) -> None:
     seed_generators(seed)
     if isinstance(estimator, MultiLabelClassifier) and not estimator.overrides("fit"):
-        estimator.fit(X, Y)
+        estimator.fit(X, Y, groups)
     else:
-        estimator.fit(_own_copy(estimator, X), Y.astype(np.int64))
+        estimator.fit(_own_copy(estimator, X), Y.astype(np.int64), **groups_for(estimator, groups))
 
 
-def predict(estimator: Any, X: Matrix, n_labels: int) -> Prediction:
+def predict(estimator: Any, X: Matrix, frequencies: Array) -> Prediction:
+    """`frequencies` are the labels' shares in training. Without a scoring method, scores are None."""
     if isinstance(estimator, MultiLabelClassifier):
         return estimator.public_prediction(X)
     labels = _as_matrix(estimator.predict(_own_copy(estimator, X)))
     for name in ("decision_function", "predict_proba"):
         if hasattr(estimator, name):
             output = getattr(estimator, name)(_own_copy(estimator, X))
-            scores = _scores(output, getattr(estimator, "classes_", None), n_labels)
-            return Prediction(_with_constant_labels_outermost(scores, estimator), labels)
-    warnings.warn(
-        "it has neither decision_function nor predict_proba, so its 0/1 predictions serve as scores",
-        stacklevel=1,
-    )
-    return Prediction(labels, labels)
+            scores = _scores(output, getattr(estimator, "classes_", None), len(frequencies))
+            return Prediction(with_constant_labels_outermost(scores, frequencies), labels)
+    return Prediction(None, labels)  # type: ignore[arg-type]
 
 
-def _with_constant_labels_outermost(scores: Array, estimator: Any) -> Array:
-    """OneVsRestClassifier gives a label that was constant in training the decision value 0 or 1.
+def with_constant_labels_outermost(scores: Array, frequencies: Array) -> Array:
+    """Rank a label that no training row had below all others, and one that every row had above them.
 
-    Most real decision values are negative, so an unseen label would rank above them.
+    OneVsRestClassifier gives an unseen label the decision value 0, while most real ones are negative.
+    Such a label gets one score for all rows, so that it says nothing about any of them.
+
+    >>> with_constant_labels_outermost(np.array([[0.0, -2.0, 3.0]]), np.array([0, 0.5, 0.25]))
+    array([[-3., -2.,  3.]])
     """
-    while hasattr(estimator, "best_estimator_") or hasattr(estimator, "_final_estimator"):
-        estimator = (
-            estimator.best_estimator_ if hasattr(estimator, "best_estimator_") else estimator._final_estimator
-        )
-    if not hasattr(estimator, "label_binarizer_") or not hasattr(estimator, "decision_function"):
+    never, always = frequencies == 0, frequencies == 1
+    # Scores of the wrong shape are left for the measures to refuse.
+    if scores.shape[1:] != frequencies.shape or not (never | always).any():
         return scores
-    constant = np.array(
-        [type(each).__name__ == "_ConstantPredictor" for each in getattr(estimator, "estimators_", ())]
-    )
-    if scores.shape[1:] != constant.shape:
-        return scores
-    return np.where(constant, np.where(scores > 0, scores.max() + 1, scores.min() - 1), scores)
+    others = scores[:, ~(never | always)].astype(np.float64)
+    least, most = others.min(initial=0.5), others.max(initial=0.5)
+    lowest = 0 if least > 0 else least - max(1, abs(least) / 1000)
+    highest = 1 if most < 1 else most + max(1, most / 1000)
+    return np.where(never, np.float64(lowest), np.where(always, np.float64(highest), scores))
 
 
 def _own_copy(estimator: Any, X: Matrix) -> Matrix:

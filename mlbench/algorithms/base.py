@@ -9,18 +9,22 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, check_values
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.data.folds import SYNTHETIC, n_units
 
 _PUBLIC_METHODS = ("fit", "predict", "decision_function", "predict_with_scores")
 
 
 class Prediction(NamedTuple):
-    """Scores and 0/1 decisions, both of shape (rows, labels)."""
+    """Scores and 0/1 decisions, both of shape (rows, labels).
+
+    The scores are None where a user's class has no scoring method.
+    """
 
     scores: Array
     labels: Array
@@ -33,6 +37,7 @@ class Holdout:
     X: Matrix
     Y: Array
     X_held_out: Matrix
+    groups: Array | None = None  # of the training rows
     memos: dict[str | None, Memo] = field(default_factory=dict)
 
     def memo(self, preprocess: str | None) -> Memo:
@@ -44,6 +49,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     Both hooks get preprocessed float64 features, dense or CSR, which they must not change, and a memo.
     In a search the memo lives as long as the inner fold, so whatever a hook gets through it is computed once.
+    A `_fit` that holds out rows gives `row_groups_` to `mlbench.data.folds.cut_folds`.
     """
 
     _parameters: ClassVar[Mapping[str, Parameter]] = {}
@@ -67,10 +73,14 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike | Matrix, Y: ArrayLike) -> Self:
-        """Learn from features of shape (rows, features) and 0/1 labels of shape (rows, labels)."""
+    def fit(self, X: ArrayLike | Matrix, Y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from features of shape (rows, features) and 0/1 labels of shape (rows, labels).
+
+        `groups` names each row's group, such as its patient. An algorithm that holds out rows of its own then
+        holds out whole groups. The group -1 is for synthetic rows, which take no part in such folds.
+        """
         memo = Memo(budget=0)
-        self._fit(*self._training_input(X, Y, memo), memo)
+        self._fit(*self._training_input(X, Y, memo, groups), memo)
         return self
 
     def decision_function(self, X: ArrayLike | Matrix) -> Array:
@@ -101,7 +111,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     ) -> Iterator[Prediction]:
         for candidate in candidates:
             model = clone(self).set_params(**candidate)
-            model.fit(holdout.X.copy(), holdout.Y.astype(np.int64))
+            model.fit(holdout.X.copy(), holdout.Y.astype(np.int64), **groups_for(model, holdout.groups))
             yield model.public_prediction(holdout.X_held_out)
 
     def public_prediction(self, X: Matrix) -> Prediction:
@@ -127,16 +137,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         """A copy with these parameters, ready for `_fit`; its X, Y and held-out X; and its memo."""
         model = clone(self).set_params(**parameters)
         memo = holdout.memo(model.preprocess)
-        X, Y = model._training_input(holdout.X, holdout.Y, memo)
+        X, Y = model._training_input(holdout.X, holdout.Y, memo, holdout.groups)
         return model, X, Y, memo.get("held-out input", lambda: model._new_input(holdout.X_held_out)), memo
 
     def _preprocessor(self) -> Preprocessor:
         return Preprocessor(self.preprocess)
 
-    def _training_input(self, X: ArrayLike | Matrix, Y: ArrayLike, memo: Memo) -> tuple[Matrix, Array]:
+    def _training_input(
+        self, X: ArrayLike | Matrix, Y: ArrayLike, memo: Memo, groups: ArrayLike | None = None
+    ) -> tuple[Matrix, Array]:
         self.check_parameters()
         features = self._checked_features(X, reset=True)
         labels = checked_labels(Y, features.shape[0])
+        self.row_groups_ = _checked_groups(groups, len(labels))
         fresh = self._preprocessor()
         self.preprocessor_, features = memo.get("input", lambda: (fresh, fresh.fit_transform(features)))
         self.n_labels_ = labels.shape[1]
@@ -168,6 +181,24 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def groups_for(estimator: Any, groups: Array | None) -> dict[str, Array]:
+    """The keyword that passes groups to a `fit` which takes them."""
+    return {"groups": groups.copy()} if groups is not None and has_fit_parameter(estimator, "groups") else {}
+
+
+def _checked_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
+    """The groups as numbers. None if they tie no rows, or so many that nothing could be held out."""
+    if groups is None:
+        return None
+    if (names := np.asarray(groups)).shape != (n_rows,):
+        raise ValueError(f"groups must have shape ({n_rows},), not {names.shape}.")
+    synthetic = names == SYNTHETIC
+    numbers = np.where(synthetic, SYNTHETIC, np.unique(names, return_inverse=True)[1])
+    if n_units(n_rows, numbers) == 1:
+        numbers = np.where(synthetic, SYNTHETIC, np.arange(n_rows))
+    return numbers if 1 < n_units(n_rows, numbers) < n_rows else None
 
 
 def checked_labels(Y: ArrayLike, n_rows: int) -> Array:

@@ -1,42 +1,77 @@
-"""Dealing rows out to folds: for cross-validation, hold-out, searches and thresholds alike."""
+"""Cutting rows into folds: for cross-validation, searches, thresholds and an algorithm's own use alike.
 
-from typing import Any
+`groups` gives each row a number, and rows with the same number are never parted: the visits of one patient,
+or a row and its copies. None means that every row stands alone.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.digests import shuffled
 
+# The group of a row that was made from several others, as by MLSMOTE. It would tell a model about those rows
+# when they are held out, so it is in no fold: it is neither scored nor learned from there.
+SYNTHETIC = -1
 
-def dealt(order: Array, wanted: Array, groups: Array | None = None, Y: Array | None = None) -> Array:
-    """Each row's fold, where fold f should get `wanted[f]` rows and rows are taken in the given order.
 
-    A group stays together, so folds may miss their sizes by up to a group; none is empty. With labels Y,
-    groups go in the order of their rarest label, each to the fold with room that most lacks that label.
+def cut_folds(
+    order: Array, folds: int | Sequence[int] | Array, groups: Array | None = None, Y: Array | None = None
+) -> Array:
+    """Return each row's fold, from 0. All chance comes from `order`, a permutation of the row numbers.
+
+    With a number of `folds`, the rows are dealt out in turn, like cards. With a list of sizes, the first rows
+    fill the first fold, and so on; rows that are left over get the next number. With labels Y, each fold gets
+    about its share of each label. With fewer groups than folds, each group is a fold.
+
+    >>> order = np.arange(6)
+    >>> cut_folds(order, 2), cut_folds(order, [2, 4])
+    (array([0, 1, 0, 1, 0, 1]), array([0, 0, 1, 1, 1, 1]))
+    >>> cut_folds(order, 2, groups=np.array([0, 0, 0, 1, 1, SYNTHETIC]))
+    array([ 0,  0,  0,  1,  1, -1])
     """
-    n_rows = len(order)
-    _, unit_of = np.unique(np.arange(n_rows) if groups is None else groups, return_inverse=True)
-    sizes = np.bincount(unit_of)
-    units = order[order < len(sizes)]  # a group's turn must not depend on its size
-    counts = np.zeros((len(sizes), 1 if Y is None else Y.shape[1]))
-    if Y is not None:
-        np.add.at(counts, unit_of, Y)
-    frequency = np.where(counts > 0, counts.sum(axis=0), np.inf)
-    units = units[np.argsort(frequency.min(axis=1)[units], kind="stable")]
-    rarest = frequency.argmin(axis=1)
+    n_rows, in_turn = len(order), isinstance(folds, int | np.integer)
+    sizes = equal_sizes(n_rows, folds) if isinstance(folds, int | np.integer) else np.array(folds)
+    fold_of = np.full(n_rows, len(sizes))
+    if groups is not None:
+        real = groups != SYNTHETIC
+        fold_of[~real] = SYNTHETIC
+        fold_of[real] = _dealt(order, sizes, groups[real], None if Y is None else Y[real])
+    elif in_turn:
+        fold_of[order] = np.arange(n_rows) % len(sizes) if Y is None else _stratified(Y[order], len(sizes))
+    elif Y is None:
+        fold_of[order[: sizes.sum()]] = np.repeat(np.arange(len(sizes)), sizes)
+    else:
+        fold_of = _dealt(order, sizes, np.arange(n_rows), Y)
+    return fold_of
 
-    room, lack = wanted.astype(float), np.outer(wanted / n_rows, counts.sum(axis=0))
-    fold_of = np.empty(len(sizes), dtype=int)
-    empty = set(range(len(wanted)))
-    for n_left, unit in zip(range(len(units), 0, -1), units, strict=True):
-        lacking = lack[:, rarest[unit]] * counts[unit].any()
-        open_folds = sorted(empty) if n_left <= len(empty) else range(len(wanted))
-        fold = max(open_folds, key=lambda f: (room[f] >= sizes[unit] / 2, lacking[f], room[f] / wanted[f]))
-        fold_of[unit] = fold
-        room[fold] -= sizes[unit]
-        lack[fold] -= counts[unit]
-        empty.discard(fold)
-    return fold_of[unit_of]
+
+class Part(NamedTuple):
+    """Row numbers: those that a fold scores, and all that its model must not learn from."""
+
+    held_out: Array
+    unseen: Array
+
+
+def parts(
+    order: Array, folds: int | Sequence[int] | Array, groups: Array | None, Y: Array | None = None
+) -> list[Part]:
+    """The folds of `cut_folds` that hold a row, for an algorithm that fits a model without each."""
+    fold_in_order = cut_folds(order, folds, groups, Y)[order]
+    synthetic = order[fold_in_order == SYNTHETIC]
+    n_folds = folds if isinstance(folds, int | np.integer) else len(folds)
+    held_out = (order[fold_in_order == fold] for fold in range(n_folds))
+    return [Part(rows, np.append(rows, synthetic)) for rows in held_out if len(rows)]
+
+
+def inner_folds(n_rows: int, groups: Array | None, n_folds: int, *seed: Any) -> Array:
+    """Random folds of a training part, for a search or a threshold."""
+    shuffle = shuffled(n_rows, *seed)
+    if groups is None:
+        return cut_folds(np.argsort(shuffle), n_folds)
+    return cut_folds(shuffle, min(n_folds, n_units(n_rows, groups)), groups)
 
 
 def equal_sizes(n_rows: int, n_folds: int) -> Array:
@@ -45,18 +80,50 @@ def equal_sizes(n_rows: int, n_folds: int) -> Array:
 
 def n_units(n_rows: int, groups: Array | None) -> int:
     """How many parts the rows can be cut into."""
-    return n_rows if groups is None else len(np.unique(groups))
+    return n_rows if groups is None else len(np.unique(groups[groups != SYNTHETIC]))
 
 
-def inner_folds(n_rows: int, groups: Array | None, n_folds: int, *seed: Any) -> Array:
-    """Random folds of a training part. With fewer groups than folds, each group is a fold."""
-    order = shuffled(n_rows, *seed)
-    if groups is None:
-        return order % n_folds
-    return dealt(order, equal_sizes(n_rows, min(n_folds, n_units(n_rows, groups))), groups)
+def real_rows(n_rows: int, groups: Array | None) -> Array:
+    """The numbers of the rows that are not synthetic."""
+    return np.arange(n_rows) if groups is None else np.flatnonzero(groups != SYNTHETIC)
 
 
-def stratified_folds(Y: Array, n_folds: int) -> Array:
+def _dealt(order: Array, wanted: Array, groups: Array, Y: Array | None) -> Array:
+    """Each row's fold, where fold f should get about `wanted[f]` rows and groups come in the given order.
+
+    A group stays together, so folds may miss their sizes by up to a group; none is empty. With labels Y,
+    groups go in the order of their rarest label, each to the fold with room that most lacks that label.
+    """
+    _, unit_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    wanted = np.maximum(wanted[: len(sizes)], 1)
+    wanted = wanted * len(groups) / wanted.sum()
+    units = order[order < len(sizes)]  # a group's turn must not depend on its size
+    counts = np.zeros((len(sizes), 1 if Y is None else Y.shape[1]))
+    if Y is not None:
+        np.add.at(counts, unit_of, Y)
+    frequency = np.where(counts > 0, counts.sum(axis=0), np.inf)
+    units = units[np.argsort(frequency.min(axis=1)[units], kind="stable")]
+    rarest = frequency.argmin(axis=1)
+
+    room, lack = wanted.tolist(), np.outer(wanted / len(groups), counts.sum(axis=0))
+    fold_of = np.empty(len(sizes), dtype=int)
+    full, has_label = wanted.tolist(), (counts.sum(axis=1) > 0).tolist()
+    empty, none_lacking = set(range(len(full))), [0.0] * len(full)
+    for n_left, unit, size in zip(
+        range(len(units), 0, -1), units.tolist(), sizes[units].tolist(), strict=True
+    ):
+        lacking = lack[:, rarest[unit]].tolist() if has_label[unit] else none_lacking
+        open_folds = sorted(empty) if n_left <= len(empty) else range(len(full))
+        fold = max(open_folds, key=lambda f: (room[f] >= size / 2, lacking[f], room[f] / full[f]))
+        fold_of[unit] = fold
+        room[fold] -= size
+        if has_label[unit]:
+            lack[fold] -= counts[unit]
+        empty.discard(fold)
+    return fold_of[unit_of]
+
+
+def _stratified(Y: Array, n_folds: int) -> Array:
     """Iterative stratification (Sechidis, Tsoumakas, Vlahavas 2011) of rows that are already shuffled.
 
     The label with the fewest unplaced rows goes first, and each of its rows joins the fold that has least of

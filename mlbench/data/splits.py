@@ -8,7 +8,7 @@ import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data.dataset import Dataset
-from mlbench.data.folds import dealt, equal_sizes, n_units, stratified_folds
+from mlbench.data.folds import cut_folds, n_units
 from mlbench.digests import rows_digest, shuffled
 from mlbench.errors import InputError
 from mlbench.spec.protocol import Protocol
@@ -39,12 +39,11 @@ def splits_of(dataset: Dataset, protocol: Protocol) -> list[Split]:
     if protocol.is_given:
         return _given_splits(dataset, protocol)
     n_rows, n_parts = len(dataset.Y), max(protocol.folds, 2)
-    if (n_present := n_units(n_rows, dataset.groups)) < n_parts:
-        units = "row" if dataset.groups is None else "group"
+    if (n_present := n_units(n_rows, dataset.units)) < n_parts:
+        units = "group" if dataset.groups is not None else "row" if dataset.units is None else "distinct row"
+        counted = f"{n_present} {units}" if n_present == 1 else f"{n_present} {units}s"
         purpose = "a hold-out" if protocol.test_share else f"{n_parts} folds"
-        raise InputError(
-            f"{dataset.name} has {n_present} {units}{'s' * (n_present > 1)}, too few for {purpose}."
-        )
+        raise InputError(f"{dataset.name} has {counted}, too few for {purpose}.")
     splits = []
     for repeat in range(1, protocol.repeats + 1):
         fold_of = _folds(dataset, protocol, shuffled(n_rows, "folds", protocol.seed, repeat))
@@ -64,16 +63,8 @@ def _folds(dataset: Dataset, protocol: Protocol, order: Array) -> Array:
             raise InputError(
                 f"{dataset.name} has {n_rows} rows, too few to test on a share of {protocol.test_share}."
             )
-        if Y is None and dataset.groups is None:
-            return np.argsort(order) >= n_test
-        return dealt(order, np.array([n_test, n_rows - n_test]), dataset.groups, Y)
-    if dataset.groups is not None:
-        return dealt(order, equal_sizes(n_rows, protocol.folds), dataset.groups, Y)
-    fold_of = np.empty(n_rows, dtype=int)
-    fold_of[order] = (
-        np.arange(n_rows) % protocol.folds if Y is None else stratified_folds(Y[order], protocol.folds)
-    )
-    return fold_of
+        return cut_folds(order, [n_test, n_rows - n_test], dataset.units, Y)
+    return cut_folds(order, protocol.folds, dataset.units, Y)
 
 
 def _given_splits(dataset: Dataset, protocol: Protocol) -> list[Split]:

@@ -1,5 +1,6 @@
 """One set of predictions, checked once and measured as often as is asked."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -34,18 +35,21 @@ def evaluate_all(truth: ArrayLike, scores: ArrayLike, predicted: ArrayLike) -> d
 
 
 class Evaluation:
-    """One checked set of predictions. Measures are computed when asked for, and share one sort."""
+    """One checked set of predictions. Measures are computed when asked for, and share one sort.
 
-    def __init__(self, truth: ArrayLike, scores: ArrayLike, predicted: ArrayLike) -> None:
+    Where `scores` is None, every built-in measure that reads scores is NaN.
+    """
+
+    def __init__(self, truth: ArrayLike, scores: ArrayLike | None, predicted: ArrayLike) -> None:
         self._truth = _binary(truth, "true labels")
         self._predicted = _binary(predicted, "predicted labels")
-        self._scores = np.asarray(scores, dtype=np.float64)
+        self._scores = None if scores is None else np.asarray(scores, dtype=np.float64)
         if self._truth.ndim != 2 or self._truth.size == 0:
             raise ValueError(f"The true labels must have shape (rows, labels), not {self._truth.shape}.")
         for what, array in (("scores", self._scores), ("predicted labels", self._predicted)):
-            if array.shape != self._truth.shape:
+            if array is not None and array.shape != self._truth.shape:
                 raise ValueError(f"The {what} have shape {array.shape}, not {self._truth.shape}.")
-        if not np.isfinite(self._scores).all():
+        if self._scores is not None and not np.isfinite(self._scores).all():
             raise ValueError("The scores hold NaN or infinity.")
 
     def measure(self, name: str, convention: str = "strict") -> float:
@@ -54,6 +58,10 @@ class Evaluation:
         truth, scores = self._truth, self._scores
         if isinstance(name, OwnMeasure):
             return name.value(truth, scores, self._predicted)
+        if find_measure(name).reads_decisions:
+            return self._set_measures[name]
+        if scores is None:
+            return math.nan
         if find_measure(name).has_conventions:
             return mean(getattr(self._ranking, name)(convention))
         match name.split("@"):
@@ -65,11 +73,11 @@ class Evaluation:
                 return _mean_of_defined(label_auc(truth.reshape(-1, 1), scores.reshape(-1, 1)))
             case ["macro_average_precision"]:
                 return _mean_of_defined(label_average_precision(truth, scores))
-        return self._set_measures[name]
+        raise NotImplementedError(name)
 
     @cached_property
     def _ranking(self) -> Ranking:
-        return Ranking(self._truth, self._scores)
+        return Ranking(self._truth, np.asarray(self._scores))
 
     @cached_property
     def _set_measures(self) -> dict[str, float]:

@@ -5,9 +5,11 @@ import numpy as np
 from mlbench.arrays import Array
 
 
-def label_auc(truth: Array, scores: Array) -> Array:
-    """Each label's area under the ROC curve, in which a tie counts half. NaN for a constant label."""
+def label_auc(truth: Array, scores: Array | None) -> Array:
+    """Each label's area under the ROC curve, in which a tie counts half. NaN where it is undefined."""
     areas = np.full(truth.shape[1], np.nan)
+    if scores is None:
+        return areas
     for label, (carries, column) in enumerate(zip(truth.T, scores.T, strict=True)):
         true, false = column[carries], np.sort(column[~carries])
         if len(true) and len(false):

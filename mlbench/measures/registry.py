@@ -82,9 +82,10 @@ class OwnMeasure(str):
         own.measure = Measure(str(own), title, bool(higher_is_better))
         return own
 
-    def value(self, truth: Array, scores: Array, predicted: Array) -> float:
+    def value(self, truth: Array, scores: Array | None, predicted: Array) -> float:
+        scores = None if scores is None else scores.copy()
         try:
-            value = self.function(truth.astype(np.int64), scores.copy(), predicted.astype(np.int64))
+            value = self.function(truth.astype(np.int64), scores, predicted.astype(np.int64))
         except (Exception, SystemExit) as error:
             raise InputError(f"The measure {self} failed:\n{own_traceback(error)}") from error
         if not isinstance(value, Real | np.bool_) or not math.isfinite(value):

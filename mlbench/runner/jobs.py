@@ -109,7 +109,7 @@ class FitJob(Job):
         X_train, X_test = prepared_features(training.X, dataset.X[self.test], self.scaling, dataset.words)
         chain = self.method.chain(self.parameters, self.seed)
         start = time.perf_counter()
-        chain.fit(X_train, training.Y, training.groups)
+        chain.fit(X_train, training.Y, training.units)
         fitted = time.perf_counter()
         prediction = chain.predict(X_test)
         predicted = time.perf_counter()

@@ -32,9 +32,11 @@ class _LabelJob(Job):
 
     def _run(self, training: Dataset, dataset: Dataset) -> Outcome:
         X, X_new = prepared_features(training.X, self.X_new, self.scaling, training.words)
-        chain = self.method.chain(self.parameters, self.seed).fit(X, training.Y, training.groups)
+        chain = self.method.chain(self.parameters, self.seed).fit(X, training.Y, training.units)
         scores, labels = chain.predict(X_new)
-        if not np.isfinite(scores).all():
+        if scores is None:
+            scores = np.full(labels.shape, np.nan)
+        elif not np.isfinite(scores).all():
             raise ValueError("The scores hold NaN or infinity.")
         return Outcome({"scores": np.asarray(scores, np.float64), "labels": np.asarray(labels, np.int64)})
 

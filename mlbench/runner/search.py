@@ -71,7 +71,7 @@ def search(method: Method, training: Dataset, scaling: str, seed: int) -> Choice
         raise InputError(f"A search needs at least {_n_folds(method)} training rows, not {n_rows}.")
     grid = usable_grid(method, n_rows)
     shape, whole = tuple(map(len, grid.values())), tries_whole_grid(method, grid)
-    fold_of = inner_folds(n_rows, training.groups, _n_folds(method), "inner folds", seed)
+    fold_of = inner_folds(n_rows, training.units, _n_folds(method), "inner folds", seed)
     n_folds, cut_short = int(fold_of.max()) + 1, False
     trials = Trials(method, grid, training, fold_of, scaling, seed, keep_folds=not whole)
     if whole:

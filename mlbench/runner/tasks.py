@@ -98,7 +98,7 @@ def share(tasks: Sequence[Task], shard: str) -> list[Task]:
 
 
 def _check_inner_groups(cell: Cell, splits: Sequence[Split]) -> None:
-    if (groups := cell.data.dataset.groups) is None:
+    if (groups := cell.data.dataset.units) is None:
         return
     for rows in (kept_rows(split.train, cell.protocol) for split in splits):
         if n_units(len(rows), groups[rows]) < 2:

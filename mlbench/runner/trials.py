@@ -106,7 +106,7 @@ class Trials:
             X, X_held_out = prepared_features(
                 training.X[~held_out], training.X[held_out], self._scaling, training.words
             )
-            groups = None if training.groups is None else training.groups[~held_out]
+            groups = None if training.units is None else training.units[~held_out]
             self._folds[fold] = Fold(X, training.Y[~held_out], X_held_out, groups=groups)
         return self._folds[fold]
 

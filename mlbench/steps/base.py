@@ -19,6 +19,7 @@ from mlbench.algorithms.base import checked_labels
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import Parameter, check_values
 from mlbench.arrays import Array, Matrix
+from mlbench.data.folds import SYNTHETIC
 
 Shared: TypeAlias = Callable[[str, Callable[[], Any]], Any]  # name, how to compute it -> it, computed once
 
@@ -98,13 +99,29 @@ class Selection(SelectorMixin, BaseStep):
 
 
 class Resampling(BaseStep):
-    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
-        """All the rows to train on: those given, then the added ones."""
+    """Adds rows to those given.
+
+    Attributes
+    ----------
+    sources_ : for each returned row, the number of the given row that it repeats, or -1 if it is synthetic.
+    """
+
+    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array, Array]:
+        """All the rows to train on, those given and then the added ones, and their `sources_`."""
         raise NotImplementedError
 
     def fit_resample(self, X: ArrayLike | Matrix, Y: ArrayLike) -> tuple[Matrix, Array]:
         features, labels = self._checked(X, Y)
-        return self._new_rows(features, labels) if labels.any() else (features, labels)
+        self.sources_ = np.arange(len(labels))
+        if labels.any():
+            features, labels, self.sources_ = self._new_rows(features, labels)
+        return features, labels
+
+    def resampled_groups(self, groups: Array | None) -> Array:
+        """The groups of the returned rows, from those of the given ones. A copy joins its source's group."""
+        if groups is None:
+            return self.sources_
+        return np.where(self.sources_ == SYNTHETIC, SYNTHETIC, groups[self.sources_])
 
 
 class Threshold(BaseStep):

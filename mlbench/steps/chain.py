@@ -13,7 +13,8 @@ import numpy as np
 from mlbench.algorithms import adapter
 from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
 from mlbench.arrays import Array, Matrix
-from mlbench.data.folds import equal_sizes, inner_folds, n_units
+from mlbench.data.folds import cut_folds, equal_sizes, inner_folds, n_units
+from mlbench.errors import InputError
 
 if TYPE_CHECKING:  # most chains have no step, and need not wait for these
     from mlbench.steps.base import Selection, Threshold
@@ -23,10 +24,14 @@ Candidates = Sequence[Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class Fold(Holdout):
-    """A holdout that knows its training rows' groups, and keeps the folds that were last made from it."""
+    """A holdout that keeps the folds that were last made from it."""
 
-    groups: Array | None = None
     derived: dict[str, tuple[str, Any]] = field(default_factory=dict)
+
+    def holding_out(self, out: Array) -> "Fold":
+        """A fold within the training rows."""
+        groups = None if self.groups is None else self.groups[~out]
+        return Fold(self.X[~out], self.Y[~out], self.X[out], groups)
 
     def made(self, purpose: str, settings: str, make: Callable[[], Any]) -> Any:
         if self.derived.get(purpose, ("",))[0] != settings:
@@ -45,19 +50,19 @@ class Chain:
 
     def fit(self, X: Matrix, Y: Array, groups: Array | None = None) -> Self:
         if self.threshold is not None:
-            [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups=groups))
+            [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups))
             self.threshold.fit(Y, folds)
-        self.n_labels_ = Y.shape[1]
-        X, Y = self._fit_steps(X, Y)
+        X, Y, groups = self._fit_steps(X, Y, groups)
+        self.frequencies_ = Y.mean(axis=0)
         self.estimator_ = self._created({})
         self.parameters_ = (
             self.estimator_.get_params(deep=False) if hasattr(self.estimator_, "get_params") else {}
         )
-        adapter.fit(self.estimator_, X, Y, self.seed)
+        adapter.fit(self.estimator_, X, Y, self.seed, groups)
         return self
 
     def predict(self, X: Matrix) -> Prediction:
-        prediction = adapter.predict(self.estimator_, self._selected(X), self.n_labels_)
+        prediction = adapter.predict(self.estimator_, self._selected(X), self.frequencies_)
         return prediction if self.threshold is None else _decided(prediction, self.threshold)
 
     @property
@@ -85,8 +90,8 @@ class Chain:
             return
         for number, candidate in enumerate(candidates):
             estimator = self._created(candidate) if number else estimator
-            adapter.fit(estimator, fold.X, fold.Y, self.seed)
-            yield adapter.predict(estimator, fold.X_held_out, fold.Y.shape[1])
+            adapter.fit(estimator, fold.X, fold.Y, self.seed, fold.groups)
+            yield adapter.predict(estimator, fold.X_held_out, fold.Y.mean(axis=0))
 
     def _out_of_fold(self, candidates: Candidates, fold: Fold) -> Iterator[list[tuple[Array, Array]]]:
         """For each candidate, the truth and scores of the threshold's folds. They are cut before any step."""
@@ -108,21 +113,26 @@ class Chain:
         if self.threshold.shuffle or fold.groups is not None:
             fold_of = inner_folds(n_rows, fold.groups, n_folds, "threshold folds", self.seed)
         else:
-            fold_of = np.repeat(np.arange(n_folds), equal_sizes(n_rows, n_folds))
+            fold_of = cut_folds(np.arange(n_rows), equal_sizes(n_rows, n_folds))
         held_out = (fold_of == each for each in range(n_folds))
-        return [(fold.Y[out], Fold(fold.X[~out], fold.Y[~out], fold.X[out])) for out in held_out]
+        return [(fold.Y[out], fold.holding_out(out)) for out in held_out]
 
     def _created(self, parameters: Mapping[str, Any]) -> Any:
         adapter.seed_generators(self.seed)
         return self.create(parameters)
 
     def _after_steps(self, fold: Fold) -> Fold:
-        return Fold(*self._fit_steps(fold.X, fold.Y), self._selected(fold.X_held_out))
+        X, Y, groups = self._fit_steps(fold.X, fold.Y, fold.groups)
+        return Fold(X, Y, self._selected(fold.X_held_out), groups)
 
-    def _fit_steps(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
+    def _fit_steps(self, X: Matrix, Y: Array, groups: Array | None) -> tuple[Matrix, Array, Array | None]:
         for step in self.before:
-            X, Y = step.fit_resample(X, Y) if hasattr(step, "fit_resample") else (_kept(step.fit(X, Y), X), Y)
-        return X, Y
+            if hasattr(step, "fit_resample"):
+                X, Y = step.fit_resample(X, Y)
+                groups = step.resampled_groups(groups)
+            else:
+                X = _kept(step.fit(X, Y), X)
+        return X, Y, groups
 
     def _selected(self, X: Matrix) -> Matrix:
         for step in self.before:
@@ -135,6 +145,8 @@ def _kept(selection: "Selection", X: Matrix) -> Matrix:
 
 
 def _finite(prediction: Prediction) -> Array:
+    if prediction.scores is None:
+        raise InputError("A threshold needs scores: give the class a decision_function or a predict_proba.")
     scores = np.asarray(prediction.scores, dtype=np.float64)
     if not np.isfinite(scores).all():
         raise ValueError("The scores hold NaN or infinity.")

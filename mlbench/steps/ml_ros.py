@@ -26,7 +26,7 @@ class MLROS(Resampling):
         self.share = share
         self.random_state = random_state
 
-    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
+    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array, Array]:
         random = check_random_state(self.random_state)
         ratios, mean_ratio = imbalance(Y)
         counts = Y.sum(axis=0)
@@ -38,4 +38,4 @@ class MLROS(Resampling):
                 rows.append(random.choice(np.flatnonzero(Y[:, label])))
                 counts += Y[rows[-1]]
                 waiting.append(label)
-        return X[rows], Y[rows]
+        return X[rows], Y[rows], np.array(rows)

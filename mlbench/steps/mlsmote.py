@@ -7,6 +7,7 @@ from sklearn.utils import check_random_state
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.parameters import RANDOM_STATE, count
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.data.folds import SYNTHETIC
 from mlbench.scaling import ColumnScaler
 from mlbench.steps.base import Resampling, imbalance
 
@@ -30,10 +31,10 @@ class MLSMOTE(Resampling):
         self.k = k
         self.random_state = random_state
 
-    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array]:
+    def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array, Array]:
         random = check_random_state(self.random_state)
         ratios, mean_ratio = imbalance(Y)
-        nominal = _has_two_values(X)
+        n_given, nominal = len(Y), _has_two_values(X)
         for label in np.flatnonzero(ratios >= mean_ratio):
             bag = np.flatnonzero(Y[:, label])
             if len(bag) > 1:
@@ -44,7 +45,7 @@ class MLSMOTE(Resampling):
                     else sparse.vstack([X, sparse.csr_array(new_X)], "csr")
                 )
                 Y = np.vstack([Y, new_Y])
-        return X, Y
+        return X, Y, np.append(np.arange(n_given), np.full(len(Y) - n_given, SYNTHETIC))
 
     def _synthetic(
         self, X: Array, Y: Array, nominal: Array, random: np.random.RandomState

@@ -105,6 +105,7 @@ STEPS = {
             "ml_ros.MLROS",
             f"{_CHARTE} Neurocomputing 163:3-16, 2015.",
             Basis.MULAN,
+            revision="2",
         ),
         Step(
             "mlsmote",
@@ -114,6 +115,7 @@ STEPS = {
             "mlsmote.MLSMOTE",
             f"{_CHARTE} Knowledge-Based Systems 89:385-397, 2015.",
             Basis.MULAN,
+            revision="2",
         ),
         Step("rcut", "RCut", Kind.THRESHOLD, "each row's t best labels", "rcut.RCut", _YANG, Basis.MULAN),
         Step(

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 from mlbench.errors import InputError
-from mlbench.measures import COLUMNS
+from mlbench.measures import COLUMNS, MEASURES
 from mlbench.spec.protocol import SCALINGS, Condition, Protocol
 from mlbench.store.row import Row
 
@@ -51,6 +51,9 @@ def _check_measures(row: Row) -> None:
         if not blank.issuperset(together):
             break
         explained.update(together)
+    of_scores = {column for column, (name, _) in COLUMNS.items() if not MEASURES[name].reads_decisions}
+    if blank >= of_scores:  # a class without a scoring method
+        explained |= of_scores
     for column, (name, convention) in COLUMNS.items():
         value = row.measures[column]
         least, most = (

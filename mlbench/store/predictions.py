@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class TaskPredictions:
     ----------
     repeat, fold : the split; both count from 1.
     rows : the test rows' numbers in the data set, from 0; -1 for a `splits` folder of format 1.
-    truth, scores, predicted : arrays of shape (test rows, labels).
+    truth, scores, predicted : arrays of shape (test rows, labels); `scores` is None if the class gave none.
     objective : the estimator's `objective_`, one value an iteration; empty if it has none.
     label_names : one for each column.
     """
@@ -116,9 +117,8 @@ class Predictions:
         n_labels = truth.shape[1]
         predicted = np.unpackbits(own["predicted"], axis=1, count=n_labels).astype(np.int64)
         names = self._label_names(row, n_labels)
-        return TaskPredictions(
-            row.repeat, row.fold, rows, truth, own["scores"], predicted, own["objective"], names
-        )
+        scores: Any = own["scores"] if own["scores"].ndim else None  # None was packed as one NaN
+        return TaskPredictions(row.repeat, row.fold, rows, truth, scores, predicted, own["objective"], names)
 
     def get(self, row: Row) -> TaskPredictions | None:
         """None in place of an error, with a notice if the file should have been there."""

@@ -36,14 +36,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_shape_of_output_gives_the_positive_class_scores(estimator, n_labels):
     X, Y = sparse.csr_array(DATA.X), DATA.Y[:, :n_labels]
     fit(estimator, X[:150], Y[:150], seed=0)
-    assert evaluate(Y[150:], *predict(estimator, X[150:], n_labels))["macro_auc"] > 0.75
+    assert evaluate(Y[150:], *predict(estimator, X[150:], Y.mean(axis=0)))["macro_auc"] > 0.75
 
 
 @pytest.mark.parametrize("estimator", [RandomForestClassifier(3), DummyClassifier()])
-def test_constant_labels_score_zero_and_one(estimator):
+def test_constant_labels_rank_last_and_first(estimator):
     Y = np.c_[np.zeros(200), np.ones(200), DATA.Y[:, 0]]
     fit(estimator, DATA.X, Y, seed=0)
-    assert predict(estimator, DATA.X[:1], 3).scores[0, :2].tolist() == [0, 1]
+    assert predict(estimator, DATA.X, Y.mean(axis=0)).scores.argsort().tolist() == [[0, 2, 1]] * 200
 
 
 def test_an_estimator_may_spoil_its_input_and_use_the_global_generator():
@@ -93,6 +93,6 @@ def test_a_run_and_a_search_call_a_subclasss_overrides(built_in, override):
     assert not np.array_equal(expected, built_in.fit(X, Y).predict_with_scores(X_test))
 
     fit(model, X, Y, seed=0)
-    np.testing.assert_array_equal(predict(model, X_test, 3), expected)
+    np.testing.assert_array_equal(predict(model, X_test, Y.mean(axis=0)), expected)
     for searched in model.predict_candidates([{}, {}], Holdout(X, Y, X_test)):
         np.testing.assert_array_equal(searched, expected)

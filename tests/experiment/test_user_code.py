@@ -279,6 +279,6 @@ def test_one_vs_rest_ranks_a_label_that_training_lacks_last():
         make_pipeline(OneVsRestClassifier(LogisticRegression())),
     ):
         adapter.fit(model, X, Y, 0)
-        scores = adapter.predict(model, X, 4).scores
+        scores = adapter.predict(model, X, Y.mean(axis=0)).scores
         assert (set(scores.argmin(axis=1)), set(scores.argmax(axis=1))) == ({0}, {3})
         np.testing.assert_array_equal(scores[:, 1:3], model.decision_function(X)[:, 1:3])
