@@ -9,6 +9,7 @@ import threading
 import uuid
 import warnings
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, Protocol
 
 import cloudpickle
@@ -119,13 +120,16 @@ class ClusterPool:
         # scheduler can restore it when the worker that holds it dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            if job.data_key not in self._data:
+            if job.data_key not in self._data or self._data[job.data_key].status == "error":
                 key = f"data-{uuid.uuid4().hex}"
                 self._data[job.data_key] = self._client.submit(pickle.loads, pickle.dumps(dataset), key=key)
             data = self._data[job.data_key]
-            return self._executor.submit(
+            sent = self._executor.submit(
                 _run_on_node, cloudpickle.dumps(job), data, self._timeout, __version__
             )
+        outcome: Future[Outcome] = Future()
+        sent.add_done_callback(partial(_pass_on, outcome))
+        return outcome
 
     def check(self, error: Exception | None) -> None:
         # Nothing here cancels a job, and dask cancels them all when it loses the scheduler.
@@ -140,6 +144,19 @@ class ClusterPool:
             self._client.close(timeout=3)
         for log, level in self._levels.items() if self._client.status == "closed" else ():
             log.setLevel(level)
+
+
+def _pass_on(outcome: Future[Outcome], sent: Future[Outcome]) -> None:
+    """dask blames a worker's death on every job that was there. Trying each alone finds the guilty one."""
+    from distributed import KilledWorker
+
+    try:
+        outcome.set_result(sent.result())
+    except KilledWorker:
+        cause = "its dask worker died each time: a crash, or too little memory"
+        outcome.set_result(Outcome(error=cause, worker_died=True))
+    except Exception as error:
+        outcome.set_exception(error)
 
 
 _node = threading.local()

@@ -1,6 +1,7 @@
 """Real processes: workers that die, callers that are killed, and a dask cluster on loopback."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -161,6 +162,37 @@ def test_a_cluster_gives_a_local_runs_figures_though_a_worker_is_killed(cli, pro
     assert not re.search("Traceback|Cancelled|[Ff]ailed", errors), errors
     assert figures(cli) == figures(cli, "--results", "local")
     assert len(mlbench.load_predictions("Ridge[pause=0.2]", "a")) == 12
+
+
+# It ends the dask worker whose child it runs in, as a machine without memory would.
+ENDS_ITS_WORKER = """
+import time, psutil
+
+class Guilty:
+    def fit(self, X, Y):
+        time.sleep(0.3)
+        psutil.Process().parent().kill()
+        time.sleep(600)
+    def predict(self, X):
+        pass
+"""
+
+
+def test_on_a_cluster_only_the_task_that_ends_its_worker_fails(project):
+    distributed = pytest.importorskip("distributed")
+    import dask
+
+    Path("guilty.py").write_text(ENDS_ITS_WORKER)
+    algorithms = {"Guilty": "guilty.py:Guilty", "Slow": "mine.py:Ridge[pause=2]"}
+    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **on_loopback) as cluster,
+    ):
+        rows = mlbench.run(algorithms, "a.npz,b.npz", cv="given", scheduler=cluster.scheduler_address)
+    errors = dict(zip(rows["algorithm"], rows["error"], strict=True))
+    assert errors["Guilty"].startswith("its dask worker died")
+    assert errors["Slow"] == ""
 
 
 def test_help_imports_no_numerical_library():
