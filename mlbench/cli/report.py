@@ -16,7 +16,9 @@ from mlbench.cli import options
 @options.control
 @click.option("--alpha", type=float, help="The level of every test.  [default: 0.05]")
 @click.option(
-    "--test", type=options.one_of("t", "corrected-t"), help="The test on each data set.  [default: t]"
+    "--test",
+    type=options.one_of("corrected-t", "t"),
+    help="The test on each data set.  [default: corrected-t]",
 )
 @options.convention
 @click.option(

@@ -27,7 +27,7 @@ class Style:
     convention: str = "strict"
     control: str | None = None
     alpha: float = 0.05
-    test: str = "t"
+    test: str = "corrected-t"
     layout: str | None = None
     bold: str = "best"
     digits: int = 3

@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from mlbench.store.database import Store
@@ -140,6 +141,42 @@ def test_degenerate_results_give_no_nan(cli, cells):
     text = cli("report", "--control", "A", "--bold", "tied", "--test", "corrected-t", "--times").stdout
     assert "0.5" in text or "undefined on 2 of 2 splits" in text
     assert not re.search(r"\b(nan|inf)\b", text, re.IGNORECASE)
+
+
+def test_the_default_test_seldom_separates_equally_good_methods(cli):
+    """Each trial is a new sample, on which two nearest-mean rules use two equally telling features."""
+    random, n_trials, cells = np.random.default_rng(0), 60, []
+    for trial in range(n_trials):
+        y = np.arange(100) % 2 == 1
+        X = random.normal(y[:, np.newaxis], size=(100, 2))
+        hits = []
+        for test in (fold for _ in range(10) for fold in random.permutation(100).reshape(5, 20)):
+            X_train, y_train = np.delete(X, test, axis=0), np.delete(y, test)
+            middle = (X_train[y_train].mean(axis=0) + X_train[~y_train].mean(axis=0)) / 2
+            hits.append(((X[test] > middle) == y[test, np.newaxis]).mean(axis=0))
+        for name, values in zip("AB", np.transpose(hits).tolist(), strict=True):
+            rows = enumerate(made_up(f"trial{trial}", name, values, cv="10x5"))
+            cells.append([replace(row, repeat=n // 5 + 1, fold=n % 5 + 1) for n, row in rows])
+    store(*cells)
+
+    def share_separated(*options):
+        text = cli("report", "--control", "A", "--measure", "f1", *options).stdout
+        _, ties, _ = line(text, "Win/tie/loss")[1].split("/")
+        return 1 - int(ties) / n_trials
+
+    assert share_separated() < 0.15
+    assert share_separated("--test", "t") > 0.4
+
+
+def test_orders_of_one_split_are_tested_only_on_request(cli):
+    for name, value in (("A", 0.501), ("B", 0.5)):
+        store(
+            [replace(row, repeat=row.fold, fold=1) for row in made_up("x", name, [value] * 3, cv="3xgiven")]
+        )
+    text = cli("report", "--control", "A", "--measure", "f1").stdout
+    assert "●" not in text
+    assert "One split allows no paired test" in text
+    assert "0.500 ± 0.000 ●" in cli("report", "--control", "A", "--measure", "f1", "--test", "t").stdout
 
 
 def test_times_are_compared_within_one_machine(cli):

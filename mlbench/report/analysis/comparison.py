@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
 
 import pandas as pd
 
@@ -34,17 +33,21 @@ def lead(results: Results, dataset: str, first: str, second: str, measure: str) 
     return difference if find_measure(measure).higher_is_better else -difference
 
 
-def paired_test(results: Results) -> Literal["t", "corrected-t"] | None:
-    """The test that applies. The correction is for training sets that overlap, not for orders of one set."""
-    if results.protocol.n_splits < 2:
+def paired_test(results: Results) -> str | None:
+    """The test that applies.
+
+    Training orders of one given split share their test rows, so any two deterministic methods would differ
+    with p = 0. No correction mends that, and they are tested only where the plain test is asked for.
+    """
+    if results.protocol.n_splits < 2 or (results.protocol.is_given and results.style.test != "t"):
         return None
-    return "corrected-t" if results.style.test == "corrected-t" and not results.protocol.is_given else "t"
+    return results.style.test
 
 
 def verdict(results: Results, dataset: str, first: str, second: str, measure: str) -> int | None:
     """1 where the paired test finds the first better, -1 worse, 0 neither; None where it cannot be run."""
     a, b = (results.values(dataset, algorithm, measure) for algorithm in (first, second))
-    if min(len(a), len(b)) < 2:
+    if min(len(a), len(b)) < 2 or not paired_test(results):
         return None
     test_to_train = _test_to_train(results, dataset) if paired_test(results) == "corrected-t" else 0
     if stats.corrected_t(a, b, test_to_train).p_value >= results.style.alpha:
