@@ -4,6 +4,7 @@ from sklearn.linear_model import RidgeClassifier
 import mlbench
 from mlbench.algorithms import MLkNN
 from mlbench.algorithms.registry import algorithms
+from mlbench.references import in_sentences
 from mlbench.studies.quick import generated
 
 
@@ -29,6 +30,6 @@ def test_algos_describes_every_algorithm(cli):
     for name, algorithm in algorithms().items():
         assert f"\n  {name} " in listing
         details = cli("algos", name.upper()).stdout
-        assert algorithm.citation in details
+        assert in_sentences(algorithm.citation) in details
         assert f"Basis: {algorithm.basis}" in details
     assert "lambda: 2^-10, 2^-8, 2^-6, 2^-4" in cli("algos", "lsffsl").stdout

@@ -15,7 +15,7 @@ class Prior(MultiLabelClassifier):
     array([[0.75, 0.25]])
     """
 
-    def __init__(self, *, preprocess: str | None = "none") -> None:
+    def __init__(self, *, preprocess: str | None = "") -> None:
         self.preprocess = preprocess
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
@@ -26,6 +26,4 @@ class Prior(MultiLabelClassifier):
         return Prediction(scores, scores > 0.5)
 
 
-ALGORITHMS = [
-    Algorithm("prior", "Prior", "label frequencies; ignores the features", Prior, "none", Basis.PAPER)
-]
+ALGORITHMS = [Algorithm("prior", "Prior", "label frequencies; ignores the features", Prior, "", Basis.PAPER)]

@@ -34,7 +34,7 @@ def command(name: str | None) -> None:
             field: getattr(step, field)
             for field in ("name", "title", "summary", "estimator", "basis", "grid", "revision")
         }
-        click.echo(_details(Algorithm(**shared, citation=step.citation or "none"), step.estimator.__module__))
+        click.echo(_details(Algorithm(**shared, citation=step.citation), step.estimator.__module__))
     else:
         click.echo(_details(find_algorithm(name), "mlbench.algorithms") if name else _overview())
 
@@ -75,6 +75,7 @@ def _hanging(start: str, text: str) -> str:
 def _details(algorithm: "Algorithm", module: str) -> str:
     from tabulate import tabulate
 
+    from mlbench.references import in_sentences
     from mlbench.spec.notation import format_value, public_name
 
     estimator = algorithm.create()
@@ -93,7 +94,7 @@ def _details(algorithm: "Algorithm", module: str) -> str:
     return "\n".join(
         [
             f"{algorithm.title} ({algorithm.name}): {algorithm.summary}",
-            f"Citation: {algorithm.citation}",
+            f"Citation: {in_sentences(algorithm.citation) or 'none'}",
             f"Basis: {algorithm.basis}",
             f"Class: {module}.{type(estimator).__name__}, revision {algorithm.revision}",
             *extra,

@@ -51,6 +51,7 @@ def info(source: str, labels: str | None, features: str | None, text: str | None
     from tabulate import tabulate
 
     from mlbench.data import catalogue, describe, is_named, load
+    from mlbench.references import in_sentences
 
     dataset = load(source, labels, features=features, text=text)
     figures = describe(dataset)
@@ -63,7 +64,9 @@ def info(source: str, labels: str | None, features: str | None, text: str | None
     if is_named(source):
         entry = catalogue.find(source)
         rows += [
-            (heading, fact) for heading, fact in (("cite", entry.citation), ("note", entry.note)) if fact
+            (heading, fact)
+            for heading, fact in (("cite", in_sentences(entry.citation)), ("note", entry.note))
+            if fact
         ]
     click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True, maxcolwidths=[None, 90]))
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
-from mlbench.report.references import Reference
 from mlbench.report.tables.table import Table
 
 if TYPE_CHECKING:
@@ -64,9 +63,9 @@ class Figure:
 
 @dataclass(frozen=True)
 class Cite:
-    """A citation, which only LaTeX prints."""
+    """A citation, which only LaTeX prints. It has keys of references.bib."""
 
-    references: Sequence[Reference]
+    keys: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -91,9 +90,9 @@ class Setup:
     latex: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def references(self) -> list[Reference]:
+    def cited_keys(self) -> list[str]:
         cited = (part for paragraph in self.paragraphs for part in paragraph if isinstance(part, Cite))
-        return list({each.key: each for cite in cited for each in cite.references}.values())
+        return list(dict.fromkeys(key for cite in cited for key in cite.keys))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The paragraphs that say how a report's results were made. Every fact in them is read from the rows."""
 
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -7,15 +8,16 @@ from mlbench.algorithms.entry import Basis, Family
 from mlbench.algorithms.registry import index
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
-from mlbench.report import references
+from mlbench.references import keys_of
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.levels import series_of
 from mlbench.report.analysis.results import Results
 from mlbench.report.document import Cite, Prose, See, Setup, plain_text
-from mlbench.report.references import Reference
 from mlbench.report.tables.captions import scaling, searches
 from mlbench.report.tables.table import Table
+from mlbench.resources import BUNDLED
 from mlbench.spec.protocol import Condition, described
+from mlbench.steps.registry import STEPS
 from mlbench.store.row import Row
 from mlbench.words import listed
 
@@ -76,10 +78,10 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
         if (rows := results.rows(algorithm=name))
     }
     methods = {name: row.method for name, row in first_rows.items()}
-    fingerprints = {row.dataset: row.data for results in parts for row in results.rows()}
+    on_data = {row.dataset: row for results in parts for row in results.rows()}
     algorithms = _cited({name: _sources(row) for name, row in first_rows.items()})
-    data = _cited({name: references.of_dataset(fingerprint) for name, fingerprint in fingerprints.items()})
-    on = f" on {len(fingerprints)} data sets" if len(fingerprints) > 1 else " on one data set"
+    data = _cited(_data_sources(on_data))
+    on = f" on {len(on_data)} data sets" if len(on_data) > 1 else " on one data set"
     yield [
         "We compare " if len(methods) > 1 else "We run ",
         *algorithms,
@@ -108,15 +110,33 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]
 
 
-def _sources(row: Row) -> list[Reference]:
-    of_steps = (work for step in row.steps.split("+") for work in references.of_step(step))
-    return list({work.key: work for work in (*references.of_algorithm(row.method), *of_steps)}.values())
+def _sources(row: Row) -> list[str]:
+    """None for a user's own algorithm, and for one that is not published."""
+    used = [index().get(row.method), *map(STEPS.get, row.steps.split("+"))]
+    return list(dict.fromkeys(key for each in used if each for key in keys_of(each.citation)))
+
+
+def _data_sources(on_data: Mapping[str, Row]) -> dict[str, list[str]]:
+    """A catalogue set is known by its values, under any name; one without a fingerprint, by its sizes."""
+    # The file is read here, since importing the readers of data takes long.
+    catalogue = tomllib.loads((BUNDLED / "datasets" / "catalogue.toml").read_text(encoding="utf-8"))
+
+    def keys(row: Row) -> list[str]:
+        for entry in catalogue.values():
+            has_sizes = all(
+                entry[size] == row.data_summary.get(size) for size in ("rows", "features", "labels")
+            )
+            if entry["fingerprint"] == row.data if "fingerprint" in entry else has_sizes:
+                return keys_of(entry["citation"])
+        return []
+
+    return {name: keys(row) for name, row in on_data.items()}
 
 
 def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[Prose]:
     results = levels[0]
     protocol, style = results.protocol.under(Condition()), results.style
-    stratified = Cite(references.of_topic("stratify") if protocol.stratify else ())
+    stratified = Cite(["sechidis2011stratification"] if protocol.stratify else ())
     same = ", with the same splits for every algorithm" * (len(results.algorithms) > 1)
     yield [f"We use {protocol.description}", stratified, f"{same}."]
     if any(each.protocol.condition.in_effect for each in levels):
@@ -173,7 +193,7 @@ def _paired_test(results: Results) -> Iterator[Prose]:
     limit = " It sees only the noise of training order and seed, which deterministic methods lack."
     yield [
         f"On each data set, {subject} by {name}",
-        Cite(references.of_topic(test)),
+        Cite([] if test == "t" else ["nadeau2003inference"]),
         f" at α = {style.alpha:g}.{limit * results.protocol.is_given}",
     ]
 
@@ -187,29 +207,29 @@ def _rank_tests(results: Results) -> Iterator[Prose]:
     tests = analysis.post_hoc_tests(results, ranks)
     yield [
         "Over the data sets, we apply Friedman's test",
-        Cite(references.of_topic("friedman")),
+        Cite(["friedman1937ranks"]),
         " in Iman and Davenport's form",
-        Cite(references.of_topic("iman-davenport")),
+        Cite(["iman1980approximations"]),
         f", then {listed(_POST_HOC[test] for test in tests)}" if tests else "",
         f", at α = {ranks.alpha:g}",
-        Cite(references.of_topic("rank-tests")),
+        Cite(["demsar2006statistical"]),
         ".",
     ]
     if ranks.control or "wilcoxon-holm" in tests:
         against = f", by which {ranks.control} is also set against each rival," if ranks.control else ""
         yield [
             "Wilcoxon's signed-rank test",
-            Cite(references.of_topic("wilcoxon")),
+            Cite(["wilcoxon1945individual"]),
             f"{against} is two-sided, with Holm's correction",
-            Cite(references.of_topic("holm")),
+            Cite(["holm1979simple"]),
             ".",
         ]
 
 
-def _cited(sources: Mapping[str, Sequence[Reference]]) -> Prose:
+def _cited(sources: Mapping[str, Sequence[str]]) -> Prose:
     """A list of names, in which neighbours with one source share its citation."""
     cites = {name: Cite(()) for name in sources}
-    for _, run in groupby(sources, lambda name: [each.key for each in sources[name]]):
+    for _, run in groupby(sources, sources.__getitem__):
         *_, last = run
         cites[last] = Cite(sources[last])
     comma = "; " if any(", " in name for name in sources) else ", "

@@ -38,12 +38,6 @@ class Step:
 
 
 _DECADES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
-_GRRO = (
-    "Zhang, Lin, Jiang, Li, Tang, Tan: Multi-label feature selection via global relevance and redundancy "
-    "optimization. IJCAI, 2020."
-)
-_YANG = "Yang: A study of thresholding strategies for text categorization. SIGIR, 137-145, 2001."
-_CHARTE = "Charte, Rivera, del Jesus, Herrera."
 
 STEPS = {
     step.name: step
@@ -54,8 +48,7 @@ STEPS = {
             Kind.SELECTION,
             "a sparse linear map to labels smoothed over neighbours",
             "mdfs.MDFS",
-            "Zhang, Luo, Li, Zhou, Li: Manifold regularized discriminative feature selection for multi-label "
-            "learning. Pattern Recognition 95:136-150, 2019.",
+            "zhang2019manifold",
             Basis.CHECKED,
             {"beta": _DECADES, "gamma": _DECADES},
         ),
@@ -65,7 +58,7 @@ STEPS = {
             Kind.SELECTION,
             "relevance to the labels, less redundancy among features",
             "grro.GRRO",
-            _GRRO,
+            "zhang2020multilabel",
             Basis.CHECKED,
             {"alpha": _DECADES, "beta": _DECADES},
         ),
@@ -75,7 +68,7 @@ STEPS = {
             Kind.SELECTION,
             "GRRO, counting only each label's k best features",
             "grro.GRROLS",
-            _GRRO,
+            "zhang2020multilabel",
             Basis.CHECKED,
             {"alpha": _DECADES, "beta": _DECADES},
         ),
@@ -85,7 +78,7 @@ STEPS = {
             Kind.SELECTION,
             "each feature's chi-squared statistic with the labels",
             "chi2.Chi2",
-            "",
+            "yang1997comparative",
             Basis.OWN,
         ),
         Step(
@@ -94,7 +87,7 @@ STEPS = {
             Kind.SELECTION,
             "each feature's mutual information with the labels",
             "mutual_info.MutualInfo",
-            "",
+            "yang1997comparative",
             Basis.OWN,
         ),
         Step(
@@ -103,7 +96,7 @@ STEPS = {
             Kind.RESAMPLING,
             "copies of rows that have a rare label",
             "ml_ros.MLROS",
-            f"{_CHARTE} Neurocomputing 163:3-16, 2015.",
+            "charte2015addressing",
             Basis.MULAN,
             revision="2",
         ),
@@ -113,18 +106,26 @@ STEPS = {
             Kind.RESAMPLING,
             "new rows between those that share a rare label",
             "mlsmote.MLSMOTE",
-            f"{_CHARTE} Knowledge-Based Systems 89:385-397, 2015.",
+            "charte2015mlsmote",
             Basis.MULAN,
             revision="2",
         ),
-        Step("rcut", "RCut", Kind.THRESHOLD, "each row's t best labels", "rcut.RCut", _YANG, Basis.MULAN),
+        Step(
+            "rcut",
+            "RCut",
+            Kind.THRESHOLD,
+            "each row's t best labels",
+            "rcut.RCut",
+            "yang2001study",
+            Basis.MULAN,
+        ),
         Step(
             "pcut",
             "PCut",
             Kind.THRESHOLD,
             "one threshold, which gives the training cardinality",
             "pcut.PCut",
-            _YANG,
+            "yang2001study",
             Basis.RECONSTRUCTED,
         ),
         Step(
@@ -133,7 +134,7 @@ STEPS = {
             Kind.THRESHOLD,
             "a tuned threshold for each label",
             "scut.SCut",
-            _YANG,
+            "yang2001study",
             Basis.MULAN,
         ),
     )

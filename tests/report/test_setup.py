@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from mlbench import references
+from mlbench.algorithms.entry import Basis
 from mlbench.algorithms.registry import index
 from mlbench.data import catalogue
-from mlbench.report import references
 from mlbench.steps.registry import STEPS
 from mlbench.store.database import Store
 from tests.report.tex import compiled, output_of, paper
@@ -74,25 +75,29 @@ def test_warnings_reach_the_terminal_and_the_page_but_not_latex(report):
     assert max(len(re.findall(r"\.(?: |$)", caption)) for caption in captions) == 2
 
 
-def test_every_citation_gives_an_entry_of_its_own_that_bibtex_takes(tmp_path):
-    citations = [
-        each.citation for each in (*index().values(), *STEPS.values(), *catalogue.entries().values())
-    ]
-    works = [work for citation in citations for work in references.parsed(citation)]
-    by_key = {work.key: work for work in works}
-    assert all(by_key[work.key] == work for work in works)
-    assert [work.fields for work in works if "author" not in work.fields] == []
-    (tmp_path / "all.bib").write_text(references.bibliography(by_key.values()), encoding="ascii")
+def test_every_published_method_and_every_data_set_has_a_citation():
+    published = [each for name, each in index().items() if each.basis != Basis.OWN and name != "prior"]
+    for each in (*published, *STEPS.values(), *catalogue.entries().values()):
+        assert each.citation, each
+        assert not set("{}\\") & set(references.in_sentences(each.citation))
+    assert "S. Džeroski" in references.in_sentences(index()["rf-pct"].citation)
+
+
+def test_a_catalogue_set_without_a_fingerprint_is_cited(cli):
+    sizes = {"rows": 43907, "features": 120, "labels": 101, "cardinality": 4.4}
+    Store("results").save(made_up("Video", "A", [0.5, 0.6], data_summary=sizes))
+    cli("report", "--measure", "f1", "--out", "out")
+    assert r"Video~\cite{mlbench:snoek2006challenge}" in written("setup.tex")
+
+
+def test_bibtex_takes_every_entry(tmp_path):
+    text = Path(references.__file__).with_suffix(".bib").read_text(encoding="ascii")
+    assert len(references.entries()) == text.count("@")
+    (tmp_path / "all.bib").write_text(text)
     (tmp_path / "paper.tex").write_text(paper("ieee", r"Text.\nocite{*}\bibliography{all}"))
     compiled("paper.tex", tmp_path)
     assert "Warning" not in output_of("bibtex", "paper", folder=tmp_path)
     compiled("paper.tex", tmp_path)
-
-
-def test_a_citation_of_another_form_stands_whole():
-    [work] = references.parsed("Ames & Bor, notes of 1999")
-    assert r"note = {Ames \& Bor, notes of 1999}" in references.bibliography([work])
-    assert references.parsed("none; it is mlbench's own") == []
 
 
 def test_steps_levels_ablations_and_latex_forms(cli, project, inline):

@@ -135,7 +135,7 @@ ALGORITHMS = [
         title,
         summary,
         estimator,
-        "none; it is mlbench's own",
+        "",
         Basis.OWN,
         family=Family.SELF_TUNING,
         test_settings={"partitions": 1} if estimator is Auto else {},

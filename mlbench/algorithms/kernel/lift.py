@@ -131,8 +131,7 @@ ALGORITHMS = [
         title="LIFT",
         summary="for each label, a linear SVM on the distances to clusters of its positive and negative rows",
         estimator=LIFT,
-        citation="M.-L. Zhang, L. Wu. LIFT: multi-label learning with label-specific features. "
-        "IEEE TPAMI 37(1):107-120, 2015.",
+        citation="zhang2015lift",
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
         revision="2",

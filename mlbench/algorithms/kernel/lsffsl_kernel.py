@@ -16,7 +16,7 @@ from mlbench.algorithms._numerics.proximal import spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
-from mlbench.algorithms.linear.lsffsl import CITATION, PRECISION
+from mlbench.algorithms.linear.lsffsl import PRECISION
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
@@ -119,7 +119,7 @@ ALGORITHMS = [
         title="LSFFSL-kernel",
         summary="the Gaussian kernel model that the program of LSFFSL's authors fits",
         estimator=KernelLSFFSL,
-        citation=CITATION,
+        citation="cheng2021labelspecific",
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
         grid={"gamma": powers(4, 0, 3), "C": powers(4, 0, 3)},

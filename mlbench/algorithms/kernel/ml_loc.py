@@ -203,8 +203,7 @@ ALGORITHMS = [
         title="ML-LOC",
         summary="SVMs on the features and on a code for the label correlations that hold near a row",
         estimator=MLLOC,
-        citation="S.-J. Huang, Z.-H. Zhou. Multi-label learning by exploiting label correlations locally. "
-        "AAAI 2012.",
+        citation="huang2012multilabel",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
         grid={"lambda1": powers(4, -2, 2)},

@@ -143,8 +143,7 @@ ALGORITHMS = [
         title="Rank-SVM",
         summary="a large margin between each row's true and false labels",
         estimator=RankSVM,
-        citation="A. Elisseeff, J. Weston. A kernel method for multi-labelled classification. "
-        "NIPS 14:681-687, 2001.",
+        citation="elisseeff2001kernel",
         basis=Basis.CHECKED,
         family=Family.MARGIN,
         grid={"C": powers(2, -5, 5)},

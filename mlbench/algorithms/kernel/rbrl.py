@@ -173,8 +173,7 @@ ALGORITHMS = [
         title=title,
         summary=f"Rank-SVM and binary relevance in one low-rank model, {form}",
         estimator=RBRL,
-        citation="G. Wu, R. Zheng, Y. Tian, D. Liu. Joint Ranking SVM and Binary Relevance with robust "
-        "Low-rank learning for multi-label classification. Neural Networks 122:24-39, 2020.",
+        citation="wu2020joint",
         basis=Basis.CHECKED,
         family=Family.MARGIN,
         settings=settings,

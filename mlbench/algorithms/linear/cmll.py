@@ -201,7 +201,7 @@ _TENTHS = tuple(tenths / 10 for tenths in range(1, 11))
 _variant = partial(
     Algorithm,
     estimator=CMLL,
-    citation="Lv, Wu, Peng, Liu, Xu, Geng, Pattern Recognition 113 (2021); arXiv 2009.08607",
+    citation="lv2021compact",
     basis=Basis.RECONSTRUCTED,
     family=Family.CORRELATION,
     grid={

@@ -164,8 +164,7 @@ ALGORITHMS = [
         title="HOMI",
         summary="linear scores, passed through a learned map that rebuilds each label from all labels",
         estimator=HOMI,
-        citation="C. Si, Y. Jia, R. Wang, M.-L. Zhang, Y. Feng, C. Qu. Multi-label classification with "
-        "high-rank and high-order label correlations. IEEE TKDE 36(8):4076-4088, 2024.",
+        citation="si2024multilabel",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
         grid={"gamma": (0.1, 1.0, 10.0), "lambda_": (0.1, 1.0, 10.0), "beta": (0.1, 2.0, 10.0)},

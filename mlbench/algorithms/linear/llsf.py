@@ -252,8 +252,7 @@ ALGORITHMS = [
         title="LLSF",
         summary="sparse linear model in which unlike labels are kept from sharing features",
         estimator=LLSF,
-        citation="J. Huang, G. Li, Q. Huang, X. Wu. Learning label specific features for multi-label "
-        "classification. ICDM 2015.",
+        citation="huang2015learning",
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
         grid={"beta": powers(2, -10, 10), "alpha": powers(2, -10, 10), "rho": _RHO},
@@ -265,8 +264,7 @@ ALGORITHMS = [
         title="LLSF-DL",
         summary="LLSF with the other labels as further features",
         estimator=LLSFDL,
-        citation="J. Huang, G. Li, Q. Huang, X. Wu. Learning label-specific features and class-dependent "
-        "labels for multi-label classification. IEEE TKDE, 2016.",
+        citation="huang2016learning",
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
         grid={"gamma": powers(4, -5, 5), "beta": powers(4, -5, 5), "rho": _RHO, "alpha": powers(4, -5, 5)},

@@ -19,10 +19,6 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
-CITATION = (
-    "Y. Cheng, L. Zhang, Y. Wang, G. Pei. Label-specific features learning for feature-specific labels "
-    "association mining. Journal of Computer Research and Development 58(1):34-47, 2021."
-)
 PRECISION = choice("floating-point precision", "single", "double")
 
 _BLOCK_ROWS = 5000
@@ -254,7 +250,7 @@ ALGORITHMS = [
         title="LSFFSL",
         summary="extreme learning machine with an elastic net and label correlations drawn from the features",
         estimator=LSFFSL,
-        citation=CITATION,
+        citation="cheng2021labelspecific",
         basis=Basis.PAPER,
         family=Family.SPECIFIC_FEATURES,
         grid={

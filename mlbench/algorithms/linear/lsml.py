@@ -157,9 +157,7 @@ ALGORITHMS = [
         title="LSML",
         summary="linear, with label-specific features and a learned map that fills in missing labels",
         estimator=LSML,
-        citation="J. Huang, F. Qin, X. Zheng, Z. Cheng, Z. Yuan, W. Zhang, Q. Huang. Improving multi-label "
-        "classification with missing labels by learning label-specific features. "
-        "Information Sciences 492:124-146, 2019.",
+        citation="huang2019improving",
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
         grid={"rho": (1.0, 2.0, 4.0, 8.0)},

@@ -144,9 +144,7 @@ ALGORITHMS = [
         title="MLFC",
         summary="sparse linear model on the features and on learned stand-ins for the labels",
         estimator=MLFC,
-        citation="J. Zhang, C. Li, D. Cao, Y. Lin, S. Su, L. Dai, S. Li. Multi-label learning with "
-        "label-specific features by resolving label correlations. "
-        "Knowledge-Based Systems 159:148-157, 2018.",
+        citation="zhang2018multilabel",
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
         grid={"beta": (0.01, 0.03, 0.1, 0.3, 1.0), "alpha": (0.1, 1.0, 10.0), "k": (5, 10, 20)},

@@ -147,8 +147,7 @@ ALGORITHMS = [
         title="NLR",
         summary="ridge models for and against each label, which remove the false candidate labels",
         estimator=NLR,
-        citation="F. Yang, Y. Jia, H. Liu, Y. Dong, J. Hou. Noisy label removal for partial multi-label "
-        "learning. KDD 2024, 3724-3735.",
+        citation="yang2024noisy",
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
         grid={

@@ -101,8 +101,7 @@ ALGORITHMS = [
         title="PLST",
         summary="ridge regression onto the labels' principal directions",
         estimator=PLST,
-        citation="F. Tai, H.-T. Lin. Multilabel classification with principal label space transformation. "
-        "Neural Computation 24(9):2508-2542, 2012.",
+        citation="tai2012multilabel",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
         grid=_GRID,
@@ -113,8 +112,7 @@ ALGORITHMS = [
         title="CPLST",
         summary="ridge regression onto the label directions that the features predict best",
         estimator=CPLST,
-        citation="Y.-N. Chen, H.-T. Lin. Feature-aware label space dimension reduction for multi-label "
-        "classification. NIPS 2012, 1538-1546.",
+        citation="chen2012featureaware",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
         grid=_GRID,

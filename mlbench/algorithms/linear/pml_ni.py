@@ -110,8 +110,7 @@ ALGORITHMS = [
         title="PML-NI",
         summary="a low-rank linear classifier beside a sparse model of the false candidate labels",
         estimator=PMLNI,
-        citation="M.-K. Xie, S.-J. Huang. Partial multi-label learning with noisy label identification. "
-        "IEEE TPAMI 44(7):3676-3687, 2022.",
+        citation="xie2022partial",
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
         grid={"lambda_": (1.0, 10.0, 100.0)},

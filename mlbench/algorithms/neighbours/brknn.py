@@ -66,8 +66,7 @@ ALGORITHMS = [
         title="BRkNN",
         summary="each label's share among the k nearest rows",
         estimator=BRkNN,
-        citation="E. Spyromitros, G. Tsoumakas, I. Vlahavas. An empirical study of lazy multilabel "
-        "classification algorithms. SETN 2008.",
+        citation="spyromitros2008empirical",
         basis=Basis.MULAN,
         family=Family.NEIGHBOURS,
         grid=_GRID,

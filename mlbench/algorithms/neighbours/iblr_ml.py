@@ -80,8 +80,7 @@ ALGORITHMS = [
         title="IBLR-ML",
         summary="logistic regressions on the shares of all labels among the k nearest rows",
         estimator=IBLRML,
-        citation="W. Cheng, E. Hüllermeier. Combining instance-based learning and logistic regression for "
-        "multilabel classification. Machine Learning 76(2-3):211-225, 2009.",
+        citation="cheng2009combining",
         basis=Basis.MULAN,
         family=Family.NEIGHBOURS,
         grid={"k": _SIZES, "C": (0.1, 1.0, 10.0)},

@@ -81,8 +81,7 @@ ALGORITHMS = [
         title="ML-kNN",
         summary="Bayes' rule on the label counts among the k nearest rows",
         estimator=MLkNN,
-        citation="M.-L. Zhang, Z.-H. Zhou. ML-KNN: a lazy learning approach to multi-label learning. "
-        "Pattern Recognition 40(7):2038-2048, 2007.",
+        citation="zhang2007mlknn",
         basis=Basis.CHECKED,
         family=Family.NEIGHBOURS,
         grid=_GRID,

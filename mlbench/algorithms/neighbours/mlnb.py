@@ -215,8 +215,7 @@ ALGORITHMS = [
         title=title,
         summary=summary,
         estimator=MLNB,
-        citation="M.-L. Zhang, J. M. Peña, V. Robles. Feature selection for multi-label naive Bayes "
-        "classification. Information Sciences 179(19):3218-3229, 2009.",
+        citation="zhang2009feature",
         basis=Basis.CHECKED,
         family=Family.NEIGHBOURS,
         settings=settings,

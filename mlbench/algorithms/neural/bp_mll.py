@@ -127,8 +127,7 @@ ALGORITHMS = [
         title="BP-MLL",
         summary="a neural network that learns to rank true labels above false ones",
         estimator=BPMLL,
-        citation="M.-L. Zhang, Z.-H. Zhou. Multilabel neural networks with applications to functional "
-        "genomics and text categorization. IEEE TKDE 18(10):1338-1351, 2006.",
+        citation="zhang2006multilabel",
         basis=Basis.MULAN,
         family=Family.NEURAL,
         # With hundreds of features, the default rate drives the hidden units into saturation.

@@ -96,8 +96,7 @@ ALGORITHMS = [
         title="ML-RBF",
         summary="a radial basis function network on clusters of each label's rows",
         estimator=MLRBF,
-        citation="M.-L. Zhang. ML-RBF: RBF neural networks for multi-label learning. "
-        "Neural Processing Letters 29(2):61-74, 2009.",
+        citation="zhang2009mlrbf",
         basis=Basis.CHECKED,
         family=Family.NEURAL,
         grid={"ratio": (0.01, 0.02, 0.05, 0.1), "width": (0.5, 1.0, 2.0)},

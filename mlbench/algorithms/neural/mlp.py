@@ -91,8 +91,7 @@ ALGORITHMS = [
         title="MLP",
         summary="a network with one hidden layer, trained by Adam",
         estimator=MLP,
-        citation="D. E. Rumelhart, G. E. Hinton, R. J. Williams. Learning representations by "
-        "back-propagating errors. Nature 323:533-536, 1986.",
+        citation="rumelhart1986learning",
         basis=Basis.LIBRARY,
         family=Family.NEURAL,
         grid={

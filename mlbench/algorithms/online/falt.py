@@ -86,7 +86,7 @@ _ETAS = powers(2, -5, 5)
 _variant = partial(
     Algorithm,
     estimator=FALT,
-    citation="Zhai, Wang, Tang, Pattern Recognition 136 (2023) 109167",
+    citation="zhai2023joint",
     test_settings={"epochs": 3, "t": 10},
 )
 

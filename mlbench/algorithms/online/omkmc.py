@@ -128,7 +128,7 @@ _ISOLATION = {"kernel": "isolation", "eta": DEFAULT_ETA["isolation"]}
 _variant = partial(
     Algorithm,
     estimator=OMKMC,
-    citation="Tang, Zhai, Zheng (2024), doi 10.19734/j.issn.1001-3695.2024.04.0125",
+    citation="tang2024multi",
     basis=Basis.RECONSTRUCTED,
     family=Family.ONLINE,
     test_settings={"epochs": 3, "warm_up": 1, "t": 10},

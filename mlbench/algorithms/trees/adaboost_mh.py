@@ -115,8 +115,7 @@ ALGORITHMS = [
         title="AdaBoost.MH",
         summary="boosted stumps, each of which votes on every label",
         estimator=AdaBoostMH,
-        citation="R. E. Schapire, Y. Singer. Improved boosting algorithms using confidence-rated "
-        "predictions. Machine Learning 37(3):297-336, 1999.",
+        citation="schapire1999improved",
         basis=Basis.PAPER,
         family=Family.TREES,
         grid={"rounds": _ROUNDS},

@@ -120,8 +120,7 @@ ALGORITHMS = [
         title="BOOMER",
         summary="gradient boosted rules, each of which scores every label",
         estimator=BOOMER,
-        citation="M. Rapp, E. Loza Mencía, J. Fürnkranz, V.-L. Nguyen, E. Hüllermeier. Learning gradient "
-        "boosted multi-label classification rules. ECML PKDD 2020.",
+        citation="rapp2020learning",
         basis=Basis.LIBRARY,
         family=Family.TREES,
         grid={"rules": _RULES, "l2": (0.25, 1.0, 4.0, 16.0, 64.0), "shrinkage": (0.1, 0.3, 0.5)},

@@ -74,8 +74,7 @@ ALGORITHMS = [
         title="Extra trees",
         summary="a forest of trees with random splits, each for all labels",
         estimator=ExtraTrees,
-        citation="P. Geurts, D. Ernst, L. Wehenkel. Extremely randomized trees. "
-        "Machine Learning 63(1):3-42, 2006.",
+        citation="geurts2006extremely",
         basis=Basis.LIBRARY,
         family=Family.TREES,
         grid={"max_features": (0.03, 0.1, 0.3, 0.6), "min_samples_leaf": (1, 2, 5)},

@@ -104,8 +104,7 @@ ALGORITHMS = [
         title="RF-PCT",
         summary="a random forest in which each tree predicts all labels",
         estimator=RFPCT,
-        citation="D. Kocev, C. Vens, J. Struyf, S. Džeroski. Ensembles of multi-objective decision trees. "
-        "ECML 2007.",
+        citation="kocev2007ensembles",
         basis=Basis.CHECKED,
         family=Family.TREES,
         grid={"features": ("sqrt", 0.1, 0.3), "min_leaf": (1, 2, 5)},

@@ -78,7 +78,7 @@ ALGORITHMS = [
         "BR",
         "binary relevance: one classifier a label",
         BinaryRelevance,
-        "Boutell, Luo, Shen, Brown, Pattern Recognition 37(9), 2004",
+        "boutell2004learning",
         Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,

@@ -88,14 +88,13 @@ def _chain_prediction(
     return with_constant_labels(Prediction(scores, labels), varying, constants, margin=0)
 
 
-_CITATION = "Read, Pfahringer, Holmes, Frank, Machine Learning 85(3), 2011"
 ALGORITHMS = [
     Algorithm(
         name,
         name.upper(),
         summary,
         ClassifierChains,
-        _CITATION,
+        "read2011classifier",
         Basis.MULAN,
         family=Family.TRANSFORMATION,
         settings=settings,

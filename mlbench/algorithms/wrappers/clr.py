@@ -95,8 +95,7 @@ ALGORITHMS = [
         title="CLR",
         summary="calibrated label ranking: a vote between every two labels",
         estimator=CalibratedLabelRanking,
-        citation="J. Fürnkranz, E. Hüllermeier, E. Loza Mencía, K. Brinker. Multilabel classification via "
-        "calibrated label ranking. Machine Learning 73(2):133-153, 2008.",
+        citation="furnkranz2008multilabel",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,

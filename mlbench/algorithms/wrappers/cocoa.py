@@ -94,8 +94,7 @@ ALGORITHMS = [
         title="COCOA",
         summary="balanced classifiers of label pairs, aimed at macro F1",
         estimator=COCOA,
-        citation="M.-L. Zhang, Y.-K. Li, X.-Y. Liu. Towards class-imbalance aware multi-label learning. "
-        "IJCAI 2015.",
+        citation="zhang2015towards",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,

@@ -175,8 +175,7 @@ ALGORITHMS = [
         title="HOMER",
         summary="a tree of label groups, entered from the root",
         estimator=HOMER,
-        citation="G. Tsoumakas, I. Katakis, I. Vlahavas. Effective and efficient multilabel classification "
-        "in domains with large number of labels. ECML/PKDD Workshop on Mining Multidimensional Data, 2008.",
+        citation="tsoumakas2008effective",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid={**GRID, "k": (2, 3, 4, 5, 6)},

@@ -96,8 +96,7 @@ ALGORITHMS = [
         title="MBR",
         summary="stacking: a second br on the first one's probabilities",
         estimator=StackedBinaryRelevance,
-        citation="S. Godbole, S. Sarawagi. Discriminative methods for multi-labeled classification. "
-        "PAKDD 2004, 22-30.",
+        citation="godbole2004discriminative",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=GRID,

@@ -80,14 +80,13 @@ def covering_subsets(n_labels: int, size: int, wanted: int, random: np.random.Ra
     return [sorted(subset) for subset in subsets]
 
 
-_CITATION = "Tsoumakas, Katakis, Vlahavas, IEEE TKDE 23(7), 2011"
 ALGORITHMS = [
     Algorithm(
         name,
         title,
         summary,
         LabelPowerset,
-        _CITATION,
+        "tsoumakas2011random",
         Basis.MULAN,
         family=Family.TRANSFORMATION,
         settings=settings,

@@ -156,10 +156,6 @@ class EnsembleOfPrunedSets(PrunedSets):
         return Prediction(votes if self.scores == "votes" else scores, votes >= 0.5)
 
 
-_CITATION = (
-    "J. Read, B. Pfahringer, G. Holmes. Multi-label classification using ensembles of pruned sets. "
-    "ICDM 2008, 995-1000."
-)
 _GRID = {**GRID, "p": (1, 2, 3, 4, 5), "b": (1, 2, 3)}
 ALGORITHMS = [
     Algorithm(
@@ -167,7 +163,7 @@ ALGORITHMS = [
         title="PS",
         summary="pruned sets: one class for each frequent label set",
         estimator=PrunedSets,
-        citation=_CITATION,
+        citation="read2008multilabel",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=_GRID,
@@ -178,7 +174,7 @@ ALGORITHMS = [
         title="EPS",
         summary="ensemble of pruned sets",
         estimator=EnsembleOfPrunedSets,
-        citation=_CITATION,
+        citation="read2008multilabel",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid=_GRID,

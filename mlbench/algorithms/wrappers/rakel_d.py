@@ -98,8 +98,7 @@ ALGORITHMS = [
         title="RAkELd",
         summary="label powerset on disjoint groups of labels",
         estimator=DisjointRAkEL,
-        citation="G. Tsoumakas, I. Katakis, I. Vlahavas. Random k-labelsets for multilabel classification. "
-        "IEEE TKDE 23(7):1079-1089, 2011.",
+        citation="tsoumakas2011random",
         basis=Basis.MULAN,
         family=Family.TRANSFORMATION,
         grid={**GRID, "k": (2, 3, 4, 5)},

@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mlbench.errors import match_name
+from mlbench.references import bibliography
 from mlbench.report.document import Document, Heading, stem
 from mlbench.report.figures.pictures import FORMATS, Pictures, pictures
 from mlbench.report.page import Page, find_page
-from mlbench.report.references import bibliography
 from mlbench.report.render import to_html, to_latex, to_markdown
 from mlbench.report.render.latex_text import needs_xelatex
 from mlbench.report.tables.table import Table
@@ -115,5 +115,5 @@ def _pages(
     if document.setup:
         texts["experiments.tex"] = to_latex.section(document, page, graphics)
         texts["setup.tex"] = to_latex.setup(document.setup)
-        texts["references.bib"] = bibliography(document.setup.references)
+        texts["references.bib"] = bibliography(document.setup.cited_keys)
     return texts

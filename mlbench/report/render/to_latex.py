@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from mlbench.references import PREFIX
 from mlbench.report.document import (
     Block,
     Bullets,
@@ -150,8 +151,8 @@ def _prose(prose: Prose, setter: Typesetter, guarded: bool = False) -> str:
         match part:
             case str():
                 texts.append(setter.text(part))
-            case Cite(references) if references:
-                texts.append(rf"~\cite{{{','.join(each.key for each in references)}}}")
+            case Cite(keys) if keys:
+                texts.append(rf"~\cite{{{','.join(PREFIX + key for key in keys)}}}")
             case See(targets) if targets:
                 word, prefix = ("Table", "tab") if isinstance(targets[0], Table) else ("Figure", "fig")
                 first, last = (f"{prefix}:{stem(target.name)}" for target in (targets[0], targets[-1]))
