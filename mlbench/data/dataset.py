@@ -15,7 +15,7 @@ from mlbench.errors import InputError, match_name
 from mlbench.spec.protocol import SCALINGS
 
 if TYPE_CHECKING:
-    from mlbench.data.coding import Coding
+    from mlbench.data.columns.coding import Coding
 
 
 class OverlapWarning(UserWarning):

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from mlbench.data import catalogue
+from mlbench.data.columns.roles import Roles
 from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset
 from mlbench.data.files import File, plain_name
 from mlbench.data.named import load_named
 from mlbench.data.reading import SUFFIXES, format_of, read_apart, read_dataset
-from mlbench.data.roles import Roles
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from mlbench.data.catalogue import Entry
+from mlbench.data.columns.roles import Roles
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.download import DataUnavailable, obtain
 from mlbench.data.reading import read_dataset
-from mlbench.data.roles import Roles
 
 
 def load_named(entry: Entry, groups: str | None = None, copies: str | None = None) -> Dataset:

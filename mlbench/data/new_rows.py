@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Self
 
 from mlbench.arrays import Matrix
-from mlbench.data.coding import Coding
+from mlbench.data.columns.coding import Coding
+from mlbench.data.columns.identifiers import named_identifiers
 from mlbench.data.dataset import Dataset
 from mlbench.data.files import File
 from mlbench.data.formats import libsvm
-from mlbench.data.identifiers import named_identifiers
 from mlbench.data.reading import features_alone, format_of
 from mlbench.data.sheet import Sheet, find_columns
 from mlbench.errors import InputError, fold_name

@@ -11,13 +11,13 @@ from functools import reduce
 import numpy as np
 
 from mlbench.arrays import Array
-from mlbench.data import label_file
+from mlbench.data.columns import label_file
+from mlbench.data.columns.labels import choose
+from mlbench.data.columns.roles import NO_GROUPS, Roles, to_dataset
 from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.files import File, plain_name
 from mlbench.data.formats import arff, delimited, libsvm, matlab, npz, variables, workbook
-from mlbench.data.labels import choose
-from mlbench.data.roles import NO_GROUPS, Roles, to_dataset
 from mlbench.data.sheet import Sheet, stack
 from mlbench.errors import InputError
 

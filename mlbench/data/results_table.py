@@ -14,9 +14,9 @@ import pandas as pd
 
 from mlbench.data import catalogue, limits
 from mlbench.data import results_words as words
+from mlbench.data.columns.numerals import Numerals, is_number
 from mlbench.data.files import File
-from mlbench.data.grid import Grid
-from mlbench.data.numerals import Numerals, is_number
+from mlbench.data.formats.grid import Grid
 from mlbench.errors import InputError, fold_name, match_name
 
 logger = logging.getLogger(__name__)

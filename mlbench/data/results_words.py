@@ -2,7 +2,7 @@
 
 import re
 
-from mlbench.data.numerals import is_missing
+from mlbench.data.columns.numerals import is_missing
 
 
 def _any_case(pattern: str) -> re.Pattern[str]:

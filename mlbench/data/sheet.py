@@ -14,7 +14,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
-from mlbench.data.numerals import folded, is_missing
+from mlbench.data.columns.numerals import folded, is_missing
 from mlbench.errors import InputError, fold_name
 
 Locator: TypeAlias = Callable[[int], str]

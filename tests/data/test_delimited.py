@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from mlbench.data import load
+from mlbench.data.columns.numerals import Numerals
 from mlbench.data.formats import bulk, delimited
-from mlbench.data.numerals import Numerals
 from mlbench.errors import InputError
 from tests.data.samples import CSV, X, Y, assert_holds, refusal
 

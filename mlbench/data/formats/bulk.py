@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from mlbench.arrays import Array
+from mlbench.data.columns.numerals import MISSING
 from mlbench.data.files import File
-from mlbench.data.numerals import MISSING
 
 _CHUNK_CELLS = 500_000
 _CHUNK_ROWS = 500  # at least, since each column of each chunk has its cost

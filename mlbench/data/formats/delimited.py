@@ -12,11 +12,11 @@ from itertools import chain, islice
 import numpy as np
 
 from mlbench.arrays import Array
+from mlbench.data.columns.numerals import Numerals, amounts, is_date, is_missing, is_number
 from mlbench.data.files import File
 from mlbench.data.formats import workbook
 from mlbench.data.formats.bulk import Body
-from mlbench.data.grid import Grid, parse, separator_of
-from mlbench.data.numerals import Numerals, amounts, is_date, is_missing, is_number
+from mlbench.data.formats.grid import Grid, parse, separator_of
 from mlbench.data.sheet import Column, Locator, Sheet, at_lines, coded
 from mlbench.errors import InputError
 

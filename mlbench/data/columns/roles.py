@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlbench.arrays import Array, dense
-from mlbench.data.coding import Coding, count
+from mlbench.data.columns.coding import Coding, count
+from mlbench.data.columns.labels import LabelSpec, code_labels
 from mlbench.data.dataset import Dataset
-from mlbench.data.labels import LabelSpec, code_labels
 from mlbench.data.sheet import Sheet, find_columns, listed_names, select
 from mlbench.errors import InputError, fold_name
 

@@ -11,7 +11,8 @@ from typing import TypeAlias
 import numpy as np
 
 from mlbench.arrays import Array
-from mlbench.data import limits, tags
+from mlbench.data import limits
+from mlbench.data.columns import tags
 from mlbench.data.files import File
 from mlbench.data.formats import mulan
 from mlbench.data.sheet import Column, Sheet, column_reader, find_columns, look_up, select

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import NamedTuple, Self
 
 from mlbench.data import limits
+from mlbench.data.columns.numerals import Numerals, is_number
 from mlbench.data.files import File
 from mlbench.data.formats import workbook
-from mlbench.data.numerals import Numerals, is_number
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data import limits
-from mlbench.data.numerals import folded, is_missing
+from mlbench.data.columns.numerals import folded, is_missing
 
 _SEPARATORS = "|;；,，、"
 _LIST = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*)\)", re.DOTALL)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.data import limits
-from mlbench.data.numerals import is_missing
+from mlbench.data.columns.numerals import is_missing
 from mlbench.errors import InputError
 
 # scikit-learn's rule, two or more letters or digits; but Chinese and Japanese put no space between words.

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from mlbench.data.identifiers import named_identifiers
+from mlbench.data.columns.identifiers import named_identifiers
 from mlbench.data.sheet import IDENTIFIER, Sheet, at_rows, from_matrices, side_by_side
 from mlbench.errors import InputError, fold_name
 

@@ -11,9 +11,10 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
-from mlbench.data.identifiers import is_identifier, may_be_identifier
-from mlbench.data.labels import meaning
-from mlbench.data.numerals import folded, is_missing
+from mlbench.data.columns.identifiers import is_identifier, may_be_identifier
+from mlbench.data.columns.labels import meaning
+from mlbench.data.columns.numerals import folded, is_missing
+from mlbench.data.columns.words import count_words
 from mlbench.data.sheet import (
     FREE_TEXT,
     IDENTIFIER,
@@ -25,7 +26,6 @@ from mlbench.data.sheet import (
     side_by_side,
     substitute,
 )
-from mlbench.data.words import count_words
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
