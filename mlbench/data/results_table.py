@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ import pandas as pd
 
 from mlbench.data import catalogue, limits
 from mlbench.data import results_words as words
-from mlbench.data.columns.numerals import Numerals, is_number
+from mlbench.data.columns.numerals import SPREADSHEET_ERRORS, Numerals, is_number
 from mlbench.data.files import File
 from mlbench.data.formats.grid import Grid
 from mlbench.errors import InputError, fold_name, match_name
@@ -52,6 +53,8 @@ def read_results(
         raise InputError(
             f"{file.name}: expected a header of algorithms, and a row for each data set below it."
         )
+    if headers := _two_headers(grid):
+        grid, measure = _under_one_header(grid, *headers, measure), None
     if keys := _long_form_keys(grid):
         results = _long(
             grid, *(keys[::-1] if transpose and not _names_its_keys(grid, keys) else keys), measure
@@ -94,6 +97,41 @@ def _are_results(cells: Sequence[str]) -> bool:
 def _holds_words(grid: Grid, column: int) -> bool:
     present = [cell for cell in _column(grid, column) if not _is_gap(cell)]
     return bool(present) and not any(is_number(_mean_of(cell)) for cell in present)
+
+
+def _two_headers(grid: Grid) -> tuple[list[str], list[str], int] | None:
+    """The upper and lower names of a header of two rows, and the first row below it."""
+    first, second = grid.rows[:2]
+    if len(grid.rows) > 2 and not any(is_number(_mean_of(cell)) for cell in second[1:]):
+        upper, lower, start = first, second, 2
+    else:
+        upper, lower, start = grid.title, first, 1  # merged cells leave the upper row as empty as a title
+    names = [name for name in lower[1:] if not _is_gap(name)]
+    if len(set(names)) == len(names) or len(set(filter(None, upper[1:]))) < 2:
+        return None
+    filled = [""]
+    for name in upper[1:]:
+        filled.append(name or filled[-1])
+    return filled, lower, start
+
+
+def _under_one_header(
+    grid: Grid, upper: list[str], lower: list[str], start: int, measure: str | None
+) -> Grid:
+    """The columns of one measure. Measures stand above the algorithms, unless their names say otherwise."""
+    is_asked_below = measure is not None and fold_name(measure) in map(fold_name, lower[1:])
+    if is_asked_below or words.are_measures(lower[1:]) or any(map(words.SPREAD.fullmatch, lower[1:])):
+        upper, lower = lower, upper
+    keys = [j for j in range(len(upper)) if j == 0 or not (upper[j] and lower[j])]
+    wanted = _one_measure(
+        grid, list(dict.fromkeys(upper[j] for j in range(len(upper)) if j not in keys)), measure
+    )
+    kept = [j for j in range(len(upper)) if j in keys or upper[j] == wanted]
+    header = ["data set", *(lower[j] or upper[j] for j in kept[1:])]
+    # Below such a header, pandas writes a line with the index's name alone.
+    body = [row for row in range(start, len(grid.rows)) if any(grid.rows[row][1:])]
+    rows = [header, *([grid.rows[row][j] for j in kept] for row in body)]
+    return replace(grid, rows=rows, lines=[grid.lines[row] for row in (start - 1, *body)])
 
 
 def _long_form_keys(grid: Grid) -> tuple[int, int] | None:
@@ -180,10 +218,12 @@ def _wide(grid: Grid, measure: str | None, check_way_round: bool) -> list[_Resul
         for row in rows
     }
     folds = [j for j in _headed(grid, words.FOLD) if j in others]
+    are_measures = _rows_are_measures(grid.source, list(names.values()), [header[j] for j in others])
     if check_way_round and names_at is not None:
         _require_way_round(grid.source, header[names_at], list(names.values()), [header[j] for j in others])
     for row in [row for row in rows if words.is_summary(names[row])]:
-        logger.info("%s: %r is read as a summary and left out.", grid.place(row), names.pop(row))
+        if not (are_measures and words.direction(names[row])):  # such as Average precision
+            logger.info("%s: %r is read as a summary and left out.", grid.place(row), names.pop(row))
     columns = _algorithm_columns(grid, [j for j in others if j not in folds], list(names))
     if not columns:
         raise InputError(f"{grid.source}: no column holds figures such as 0.812, 81.2% or 0.812±0.01.")
@@ -224,6 +264,23 @@ def _layout(grid: Grid) -> tuple[int | None, list[int]]:
     return names_at, [j for j in range(len(header)) if j != names_at]
 
 
+def _rows_are_measures(source: str, rows: Sequence[str], columns: Sequence[str]) -> bool:
+    """Algorithms can be ranked over measures, but only over those that point the same way."""
+    for names in filter(words.are_measures, (rows, columns)):
+        example = {words.direction(name): name for name in reversed(names)}
+        if {1, -1} <= example.keys():
+            raise InputError(
+                f"{source}: {example[1]!r} and {example[-1]!r} are measures, of which one is better when "
+                "higher and one when lower. Give a table of one measure, with a row for each data set."
+            )
+    if words.are_measures(columns):
+        raise InputError(
+            f"{source}: the columns ({', '.join(columns[:2])}, ...) are measures, not algorithms. Give a "
+            "table of one measure, or --transpose to rank the rows over these measures."
+        )
+    return words.are_measures(rows)
+
+
 def _require_way_round(source: str, corner: str, rows: Sequence[str], columns: Sequence[str]) -> None:
     """Familiar names outweigh the corner, which may head either the names below it or those beside it."""
     known = set(map(fold_name, catalogue.entries()))
@@ -236,6 +293,16 @@ def _require_way_round(source: str, corner: str, rows: Sequence[str], columns: S
         )
 
     evidence = lean(rows) - lean(columns)
+    plain = [name for name in columns if not words.is_summary_column(name)]
+    are_counted = plain in ([str(first + k) for k in range(len(plain))] for first in (0, 1))
+    if len(plain) > 1 and (
+        all(map(words.NUMBERED_FOLD.fullmatch, plain))
+        or (are_counted and evidence > -0.25 and not words.DATASET.fullmatch(corner))
+    ):
+        raise InputError(
+            f"{source}: the columns ({', '.join(plain[:2])}, ...) seem to be folds. If the rows are "
+            "algorithms, give --transpose; if the columns are, --no-transpose."
+        )
     if evidence >= 0.5 or (
         evidence > -0.25 and words.ALGORITHM.fullmatch(re.split(r"[/\\]", corner)[0].strip())
     ):
@@ -290,6 +357,8 @@ def _figures(place: str, cells: dict[str, str], numerals: Numerals) -> list[floa
     figures = []
     for algorithm, mean in means.items():
         try:
+            if mean.lower() in SPREADSHEET_ERRORS:
+                raise ValueError(f"{mean!r} is not a number")
             figure = numerals.read(mean)
             if math.isinf(figure):
                 raise ValueError("the value is infinite")

@@ -1,8 +1,10 @@
 """The words that tables of results use for what is not a result."""
 
 import re
+from collections.abc import Sequence
 
-from mlbench.data.columns.numerals import is_missing
+from mlbench.data.columns.numerals import SPREADSHEET_ERRORS, is_missing
+from mlbench.errors import fold_name
 
 
 def _any_case(pattern: str) -> re.Pattern[str]:
@@ -11,12 +13,14 @@ def _any_case(pattern: str) -> re.Pattern[str]:
 
 DATASET = _any_case(r"(data|data[ _-]?set|problem|task|benchmark|corpus)s?([ _-]?name)?|数据集")
 ALGORITHM = _any_case(
-    r"((algorithm|algo|method|model|classifier|learner)s?|approach(es)?)([ _-]?name)?|算法|方法|模型"
+    r"((algorithm|algo|method|model|classifier|learner|technique|estimator|architecture|pipeline|variant"
+    r"|config|configuration|system)s?|approach(es)?|strateg(y|ies))([ _-]?name)?|算法|方法|模型"
 )
 MEASURE = _any_case(r"(measure|metric)s?|criterion|指标")
 FOLD = _any_case(
     r"(fold|repeat|repetition|rep|run|seed|split|trial|iteration|resample)([ _-]?(id|no|number))?"
 )
+NUMBERED_FOLD = _any_case(rf"({FOLD.pattern}|cv)[ _#-]*\d+(_test_score)?|\d+(st|nd|rd|th)? {FOLD.pattern}")
 SPREAD = _any_case(r"(.*[ _.(-])?(std|sd|stdev|±)\)?")
 SIZE = _any_case(
     r"(#|n|no\.?|num|number)?[ _.]?(of )?(instance|sample|example|row|feature|attribute|label|dimension)s"
@@ -30,6 +34,15 @@ SHARE = re.compile(r"0?[.,]\d+|[01]([.,]0*)?|.*%")
 FAMILIAR_ALGORITHM = re.compile(
     r"br|cc|ecc|lp|clr|e?ps|rakel[do]?|homer|lift|llsf|glocal|(ml|br)?knn|bpmll|(rank)?svm|rf|randomforest|mlp"
     r"|xgboost|lightgbm|adaboost.*|c4\.5|j48|nb|naivebayes|lr|cnn|lstm|bert|ours|proposed|baseline"
+)
+# Likewise, and without brackets or arrows.
+_AVERAGED = r"(macro|micro|example|sample|instance|label|weighted|average|avg|mean|based|ranking|rank)*"
+_LOSS = re.compile(
+    rf"{_AVERAGED}(.*loss|.*error(rate)?|coverage|hamming|hl|rl|oe|cov?|r?mse|mae|(train|test|run)?(ing)?time)"
+)
+_SCORE = re.compile(
+    rf"{_AVERAGED}(precision|prec|recall|f1?|(subset|balanced)?acc(uracy)?|exactmatch(ratio)?|(roc|pr)?auc|auroc"
+    rf"|auprc?|m?ap|lrap|jaccard|mcc|kappa|sensitivity|specificity|ndcg|p(?=@))(score|measure)?{_AVERAGED}(@\w+)?"
 )
 
 _GAP = _any_case(
@@ -46,7 +59,22 @@ _CHINESE = re.compile(r"(总体?|算术)?平均.{0,4}|均值|排名|排序|标�
 
 
 def is_gap(cell: str) -> bool:
-    return is_missing(cell) or bool(_GAP.fullmatch(cell))
+    return (is_missing(cell) and cell.lower() not in SPREADSHEET_ERRORS) or bool(_GAP.fullmatch(cell))
+
+
+def direction(name: str) -> int:
+    """1 for the name of a measure that is better when higher, -1 when lower, and 0 for any other name.
+
+    >>> [direction(name) for name in ("Avg. Precision ↑", "F1 (macro)", "one-error", "Average", "yeast")]
+    [1, 1, -1, 0, 0]
+    """
+    bare = re.sub(r"[(（\[].*|[.↑↓]", "", fold_name(name))
+    return 1 if _SCORE.fullmatch(bare) else -1 if _LOSS.fullmatch(bare) else 0
+
+
+def are_measures(names: Sequence[str]) -> bool:
+    n_known = sum(bool(direction(name)) for name in names)
+    return n_known > 1 and 2 * n_known >= len(names)
 
 
 def is_summary(name: str) -> bool:

@@ -150,3 +150,46 @@ def test_summary_under_an_unknown_name_shows_in_its_figures(saved, last, n_rows)
 def test_long_form_of_one_data_set(saved):
     frame = read_results(saved("dataset,method,fold,ap\ny,A,1,.1\ny,A,2,.3\ny,B,1,.4\ny,B,2,.6\n"))
     assert frame.to_dict("index") == {"y": pytest.approx({"A": 0.2, "B": 0.5})}
+
+
+@pytest.mark.parametrize(
+    "header", ["Strategy,a,b", "Name,1,2", ",0,1", "Run,Fold 1,Fold 2", "x,seed_7,seed_9"]
+)
+def test_folds_are_not_ranked(saved, header):
+    path = saved(f"{header}\nalpha,0.1,0.2\nbeta,0.3,0.4\ngamma,0.5,0.7\n")
+    with pytest.raises(InputError, match="--transpose"):
+        read_results(path)
+    assert list(read_results(path, transpose=True)) == ["alpha", "beta", "gamma"]
+
+
+@pytest.mark.parametrize("transpose", [None, True])
+def test_measures_of_both_directions_are_refused(saved, transpose):
+    path = saved(",BR,CC\nAverage Precision,0.4,0.2\nRanking Loss,0.1,0.3\nMicro F1,0.5,0.7\n")
+    with pytest.raises(InputError, match="'Average Precision' and 'Ranking Loss' are measures"):
+        read_results(path, transpose=transpose)
+
+
+def test_a_measure_is_no_summary(saved):
+    path = saved(",BR,CC\nAverage Precision,0.4,0.2\nMicro F1,0.5,0.7\nAverage,0.45,0.45\n")
+    assert list(read_results(path).index) == ["Average Precision", "Micro F1"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",Micro F1,Micro F1,Micro F1,AUC,AUC,AUC\ndata set,A,B,C,A,B,C",
+        "data set,Micro F1,,,AUC,,\n,A,B,C,A,B,C",
+        ",Micro F1,,,AUC,,\ndata set,A,B,C,A,B,C",
+        "measure,Micro F1,Micro F1,Micro F1,AUC,AUC,AUC\nmethod,A,B,C,A,B,C\ndata set,,,,,,",
+    ],
+)
+def test_measures_above_algorithms(saved, header):
+    path = saved(f"{header}\nd1,.1,.2,.3,.4,.5,.6\nd2,.6,.5,.4,.3,.2,.1\n")
+    with pytest.raises(InputError, match="--measure one of Micro F1, AUC"):
+        read_results(path)
+    assert read_results(path, measure="auc").loc["d1"].to_dict() == {"A": 0.4, "B": 0.5, "C": 0.6}
+
+
+def test_algorithms_above_measures(saved):
+    path = saved(",A,,B,\ndata set,F1,AUC,F1,AUC\nd1,.1,.2,.3,.4\nd2,.6,.5,.4,.3\n")
+    assert read_results(path, measure="auc").loc["d1"].to_dict() == {"A": 0.2, "B": 0.4}
