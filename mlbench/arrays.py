@@ -51,3 +51,13 @@ def dense(X: Matrix) -> Array:
     shape = " x ".join(f"{size:,}" for size in X.shape)
     require_memory(math.prod(X.shape) * X.dtype.itemsize, f"A dense copy of the {shape} matrix")
     return X.toarray()
+
+
+def label_type(n_rows: int, n_labels: int) -> type[np.signedinteger]:
+    """The type of a matrix of labels: signed, and wide enough that Y.T @ Y and 2 * Y - 1 are right.
+
+    It is int64, unless that would take over 200 MB.
+    """
+    if n_rows * n_labels <= 25_000_000:
+        return np.int64
+    return np.int16 if max(n_rows, n_labels) < 2**15 else np.int32

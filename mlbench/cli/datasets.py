@@ -45,20 +45,33 @@ def list_() -> None:
 @command.command()
 @click.argument("source", metavar="NAME_OR_FILE")
 @options.columns
+@click.option("--groups", metavar="COLUMN", help="The column of subjects, or none.")
+@click.option("--copies", type=click.Choice(["together", "apart"]), help="What a split does with equal rows.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-def info(source: str, labels: str | None, features: str | None, text: str | None, as_json: bool) -> None:
+def info(
+    source: str,
+    labels: str | None,
+    features: str | None,
+    text: str | None,
+    groups: str | None,
+    copies: str | None,
+    as_json: bool,
+) -> None:
     """Describe a named set, a file, or a pair of files TRAIN,TEST."""
     from tabulate import tabulate
 
     from mlbench.data import catalogue, describe, is_named, load
     from mlbench.references import in_sentences
 
-    dataset = load(source, labels, features=features, text=text)
+    dataset = load(source, labels, features=features, text=text, groups=groups, copies=copies)
     figures = describe(dataset)
     if as_json:
         click.echo(json.dumps(figures, indent=2, ensure_ascii=False))
         return
     rows = [*_figure_rows(figures), ("scaling", dataset.scaling), ("label names", _some(dataset.label_names))]
+    if dataset.groups is not None:
+        rows.append(("groups", f"{dataset.groups.max() + 1} ({dataset.group_column})"))
+    rows.append(("copies", dataset.copies))
     if dataset.candidates is not None:
         rows.append(("candidate labels", f"{dataset.candidates.sum(axis=1).mean():.3f} a row"))
     if is_named(source):
@@ -70,7 +83,7 @@ def info(source: str, labels: str | None, features: str | None, text: str | None
         ]
     click.echo(tabulate(rows, tablefmt="plain", disable_numparse=True, maxcolwidths=[None, 90]))
 
-    empty = [name for j, name in enumerate(dataset.label_names) if not dataset.Y[:, j].any()]
+    empty = [name for name, n in zip(dataset.label_names, dataset.Y.sum(axis=0), strict=True) if not n]
     if empty:
         logger.warning("Warning: labels that never occur: %d (%s).", len(empty), _some(empty))
     if figures["rows_without_label"]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix, dense
+from mlbench.arrays import Array, Matrix, dense, label_type
 from mlbench.data.copies import CHOICES, units
 from mlbench.errors import InputError, match_name
 from mlbench.spec.protocol import SCALINGS
@@ -30,7 +30,7 @@ class Dataset:
     ----------
     name : what tables print.
     X : float64 array or CSR array of shape (rows, features). NaN marks a missing value.
-    Y : int64 array of shape (rows, labels), with entries 0 and 1.
+    Y : int64 array of shape (rows, labels), with entries 0 and 1. A huge one has narrower integers.
     given_split : the row numbers of the set's own training and test parts, each in its file's order.
     scaling : "none", "minmax" or "standard"; what an experiment applies unless it says otherwise.
     declared_features, declared_missing : the numbers of feature columns, and of missing values in them,
@@ -99,7 +99,7 @@ class Dataset:
             (self.Y, "u1"),
             (self.words, "<i8"),
         ):
-            digest.update(np.asarray(part, dtype=dtype).tobytes())
+            digest.update(np.ascontiguousarray(part, dtype=dtype).data)
         return digest.hexdigest()[:16]
 
     @property
@@ -141,9 +141,9 @@ def _labels(Y: Any, name: str, n_rows: int, n_labels: int | None = None) -> Arra
     if Y.ndim != 2 or Y.shape != (n_rows, n_labels or Y.shape[1]) or not Y.size:
         shape = f"({n_rows}, {n_labels or 'labels'})"
         raise InputError(f"X has {n_rows} rows, so {name} must have shape {shape}, not {Y.shape}.")
-    if not ((Y == 0) | (Y == 1)).all():
+    if not (Y.dtype.kind in "biu" and 0 <= Y.min() <= Y.max() <= 1) and not ((Y == 0) | (Y == 1)).all():
         raise InputError(f"{name} must hold only 0 and 1.")
-    return Y.astype(np.int64, copy=False)  # wide and signed, so that Y.T @ Y and 2 * Y - 1 are right
+    return Y.astype(label_type(*Y.shape), copy=False)
 
 
 def _split(split: Any, n_rows: int, name: str) -> tuple[Array, Array]:

@@ -117,7 +117,18 @@ class File:
             self.text()  # which finds the line
             raise
 
+    def _require_few_lines(self) -> None:
+        """A small archive can hold a hundred million line ends, which would take minutes to pass over."""
+        if len(self.content) <= limits.MAX_BLANK_LINES:
+            return
+        n_lines = max((self.count(end) for end in "\n\r" if end.encode() in self.content), default=0)
+        limits.require_at_most(limits.MAX_ROWS, n_lines, "lines", self.name)
+        if n_lines > limits.MAX_BLANK_LINES:
+            n_filled = len(self.content.translate(None, b' \t\r\n,;"'))  # no more lines can hold anything
+            limits.require_at_most(limits.MAX_BLANK_LINES, n_lines - n_filled, "blank lines", self.name)
+
     def _decoder(self) -> IO[str]:
+        self._require_few_lines()
         return io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8-sig")
 
 

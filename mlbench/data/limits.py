@@ -7,6 +7,7 @@ from mlbench.errors import InputError
 
 MAX_BYTES = 2_000_000_000  # one file or matrix, unpacked
 MAX_ROWS = 20_000_000
+MAX_BLANK_LINES = 2_000_000  # Excel can pad a file to about a million
 MAX_COLUMNS = 2_000_000
 MAX_LABELS = 100_000
 MAX_TEXT_CELLS = 100_000_000  # in a CSV, TSV or Excel file

@@ -106,6 +106,14 @@ def _say_if_leaking(dataset: Dataset) -> None:
     if dataset.given_split is None:
         return
     train, test = dataset.given_split
+    if dataset.groups is not None and (n_seen := np.isin(dataset.groups[test], dataset.groups[train]).sum()):
+        logger.warning(
+            "%s: %d test rows share their %r with training rows, so --cv given is refused. "
+            "Use folds, such as --cv 5, or give --groups none.",
+            dataset.name,
+            n_seen,
+            dataset.group_column,
+        )
     first, Y = first_equal(dataset.X), dataset.Y
     repeats = test[np.isin(first[test], first[train])]
     trained = {(first[row], Y[row].tobytes()) for row in train[np.isin(first[train], first[repeats])]}

@@ -13,7 +13,7 @@ import numpy as np
 from mlbench.arrays import Array
 from mlbench.data.columns import label_file
 from mlbench.data.columns.labels import choose
-from mlbench.data.columns.roles import NO_GROUPS, Roles, to_dataset
+from mlbench.data.columns.roles import Roles, to_dataset
 from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.files import File, plain_name
@@ -139,8 +139,7 @@ def _read(file: File, roles: Roles) -> Sheet:
         found = VARIABLE_READERS[kind](file)
         label_variable = roles.labels if isinstance(roles.labels, str) and roles.labels in found else None
         features = variables.chosen(file.name, found, roles.features)
-        groups = None if roles.groups == NO_GROUPS and NO_GROUPS not in found else roles.groups
-        return variables.to_sheet(file.name, found, label_variable, groups, features)
+        return variables.to_sheet(file.name, found, label_variable, roles.groups, features)
     if kind == "zip":
         raise InputError(f"{file.name}: an archive must hold a whole data set. Give it alone, or unpack it.")
     if kind == "libsvm":

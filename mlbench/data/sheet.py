@@ -19,6 +19,8 @@ from mlbench.errors import InputError, fold_name
 
 Locator: TypeAlias = Callable[[int], str]
 
+_PLUS, _MINUS = re.compile(r"[1-4]?[+＋]+"), ("-", "–", "—", "--")
+
 IDENTIFIER = "is an identifier"
 FREE_TEXT = "is free text (--text counts its words)"
 
@@ -102,6 +104,16 @@ class Sheet:
 
     def place(self, row: int, column: int) -> str:
         return f"{self.locate(row)}, column {self.columns[column].name!r}"
+
+    def heading(self, column: int) -> str:
+        return f"{self.source}: column {self.columns[column].name!r}"
+
+    def beside(self, other: Self, unfit: str = "") -> Self:
+        """This sheet with the columns of another after its own. With `unfit`, they are no features."""
+        added = (replace(column, unfit=unfit) if unfit else column for column in other.columns)
+        return replace(
+            self, columns=(*self.columns, *added), values=side_by_side([self.values, other.values])
+        )
 
     def take(self, positions: Sequence[int]) -> Self:
         """The sheet of the columns at these positions."""
@@ -201,7 +213,10 @@ def _both_texts(first: Sheet, second: Sheet, position: int) -> list[str]:
 
 def coded(cells: Sequence[str]) -> tuple[tuple[str, ...], Array]:
     """The levels of cells of text, whatever their letter case, and each cell's position among them."""
-    distinct = sorted((cell for cell in set(cells) if not is_missing(cell)), key=str.casefold)
+    spellings = set(cells)
+    # Beside + or 2+, a dash is a test's negative result.
+    signs = _MINUS if any(map(_PLUS.fullmatch, spellings)) else ()
+    distinct = sorted((cell for cell in spellings if cell in signs or not is_missing(cell)), key=str.casefold)
     first: dict[str, tuple[int, str]] = {}
     codes = {cell: first.setdefault(folded(cell), (len(first), cell.casefold()))[0] for cell in distinct}
     levels = tuple(level for _, level in first.values())

@@ -30,7 +30,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "labels": Y.shape[1],
         "cardinality": float(counts.sum() / len(Y)),
         "density": float(counts.sum() / Y.size),
-        "distinct_label_sets": len({row.tobytes() for row in Y}),
+        "distinct_label_sets": len({np.packbits(row).tobytes() for row in Y}),
         "imbalance": float(np.mean(occurring.max() / occurring)) if len(occurring) else None,
         "train_rows": train,
         "test_rows": test,

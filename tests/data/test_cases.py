@@ -23,6 +23,8 @@ def test_case(case, cli, monkeypatch):
     )
     result = cli(*shlex.split(case["arguments"]), status=2 * is_refused)
     found = {} if is_refused else json.loads(result.stdout)
+    assert "give the answer away" not in result.stderr
+    assert "--groups none" not in result.stderr
     if "rows" in found:
         found |= {
             "features": found["coded_features"],

@@ -69,6 +69,7 @@ def test_set_loads_to_its_known_figures(named_set, name):
     assert entry.fingerprint == dataset.fingerprint
     assert [figures["train_rows"], figures["test_rows"]] == (entry.split or [None, None])
     assert figures["missing_values"] == 0
+    assert dataset.groups is None
     assert len(dataset.feature_names) == dataset.X.shape[1]
     if entry.split and name != "genbase":
         assert sorted(np.concatenate(dataset.given_split)) == list(range(entry.rows))

@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mlbench.arrays import dense
@@ -40,6 +41,8 @@ def test_totals(shared, name):
     for key in ("rows", "features", "labels", "missing_values"):
         assert figures[key] == int(expected[key])
     assert dataset.Y.sum() == int(expected["positive_labels"])
+    assert dataset.groups is None
+    assert len(dataset.coding.columns) == figures["features"]
     has_many_levels = name.startswith(("birds", "hierarchical", "foodtruck"))
     total = sum_as_declared(path, dataset.label_names) if has_many_levels else dataset.X.sum()
     assert total == pytest.approx(float(expected["feature_sum"]), abs=1e-5)
@@ -48,3 +51,19 @@ def test_totals(shared, name):
 @pytest.mark.parametrize("name", ["medical/medical.arff.gz", "langlog/llog.arff.gz"])
 def test_stale_meka_count_is_not_trusted_without_the_xml(shared, saved, name):
     assert "--labels" in refusal(saved("alone.arff.gz", shared(f"datasets/{name}").read_bytes()))
+
+
+@pytest.mark.parametrize("part", ["train", "dev", "test"])
+def test_goemotions_keeps_its_text_and_has_no_subjects(shared, part):
+    dataset = load(shared(f"real/goemotions-{part}.tsv.gz"), "column2", text="column1")
+    assert (dataset.groups, dataset.Y.shape[1], list(dataset.coding.vocabularies)) == (None, 28, ["column1"])
+
+
+def test_tox21_keeps_its_features_and_has_no_subjects(shared, saved):
+    def filled(name):
+        frame = pd.read_csv(shared(f"real/{name}.csv.gz")).fillna(0)
+        return saved(f"{name}.csv", frame.to_csv(index=False))
+
+    dataset = load(filled("tox21-features"), -12)
+    assert (dataset.groups, dataset.X.shape[1]) == (None, 512)
+    assert load(filled("tox21"), 12, text="smiles").groups is None

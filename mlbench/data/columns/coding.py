@@ -1,9 +1,8 @@
 """From a sheet's cells to the matrix X, in a way that can be repeated on new rows."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,13 +10,9 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
-from mlbench.data.columns.identifiers import is_identifier, may_be_identifier
-from mlbench.data.columns.labels import meaning
-from mlbench.data.columns.numerals import folded, is_missing
+from mlbench.data.columns.numerals import folded, is_missing, meaning
 from mlbench.data.columns.words import count_words
 from mlbench.data.sheet import (
-    FREE_TEXT,
-    IDENTIFIER,
     Column,
     Sheet,
     column_reader,
@@ -45,7 +40,7 @@ class Coding:
     declared : the names of all columns that are no labels, whether used or not.
     with_labels : the names of all columns.
     is_unnamed : whether `declared` only gives positions.
-    identifiers : the names of the columns that were left out as such.
+    identifiers : the names of the columns that tell rows or subjects apart.
     first_index : the number of a LIBSVM file's first feature.
     """
 
@@ -59,21 +54,25 @@ class Coding:
 
     @classmethod
     def learn(
-        cls, sheet: Sheet, features: Sequence[int], texts: Sequence[int], insisted: Collection[int]
+        cls, sheet: Sheet, kept: Sequence[int], texts: Sequence[int], identifiers: Sequence[int]
     ) -> tuple[Self, Matrix]:
-        """The coding of the columns at these positions, and X. Those of `insisted` are always kept."""
-        kept, identifiers = _usable(sheet, features, insisted)
-        counted = {sheet.columns[j].name: count_words(sheet.texts(j), _place(sheet, j)) for j in texts}
+        """The coding of the columns at `kept` and `texts`, and X."""
+        counted = {sheet.columns[j].name: count_words(sheet.texts(j), sheet.heading(j)) for j in texts}
         if not kept and not counted:
             raise InputError(f"{sheet.source}: no feature is left beside the labels.")
         labels = set(sheet.labels or ())
+        # A variable of groups has a name, unlike the matrix beside it, and is no column of new rows.
+        is_unnamed = all(sheet.columns[j].is_unnamed for j in (*kept, *texts))
+        own = [
+            j for j, column in enumerate(sheet.columns) if j in labels or column.is_unnamed or not is_unnamed
+        ]
         coding = cls(
             tuple(Column(sheet.columns[j].name, sheet.columns[j].levels) for j in kept),
             {name: words for name, (_, words) in counted.items()},
-            tuple(name for j, name in enumerate(sheet.names) if j not in labels),
-            tuple(sheet.names),
-            all(column.is_unnamed for j, column in enumerate(sheet.columns) if j not in labels),
-            identifiers,
+            tuple(sheet.columns[j].name for j in own if j not in labels),
+            tuple(sheet.columns[j].name for j in own),
+            is_unnamed,
+            tuple(sheet.columns[j].name for j in identifiers),
             sheet.first_index,
         )
         limits.require_at_most(limits.MAX_COLUMNS, len(coding.names), "columns", sheet.source)
@@ -98,7 +97,7 @@ class Coding:
             if column.levels is not None or own.columns[j].levels is not None
         }
         counts = [
-            count_words(sheet.texts(j), _place(sheet, j), words)[0]
+            count_words(sheet.texts(j), sheet.heading(j), words)[0]
             for j, words in zip(
                 find_columns(sheet, list(self.vocabularies), asked_by),
                 self.vocabularies.values(),
@@ -125,41 +124,6 @@ class Coding:
         return _sparse(side_by_side([X, *counts])) if counts else _stored(X)
 
 
-def _place(sheet: Sheet, position: int) -> str:
-    return f"{sheet.source}: column {sheet.columns[position].name!r}"
-
-
-def _usable(
-    sheet: Sheet, features: Sequence[int], insisted: Collection[int]
-) -> tuple[list[int], tuple[str, ...]]:
-    """The positions that are worth learning from, and the names of the identifiers among the others."""
-    cells_of, empty = column_reader(sheet.values), count(np.isnan, sheet.values) == sheet.rows
-    kept, identifiers = [], []
-    for j in features:
-        column, cells = sheet.columns[j], partial(cells_of, j)
-        reason = "has no values" if empty[j] else "" if j in insisted else column.unfit
-        if not reason and j not in insisted and is_identifier(column, cells):
-            is_wordy = column.levels and sum(level.count(" ") for level in column.levels) >= 2 * len(
-                column.levels
-            )
-            reason = FREE_TEXT if is_wordy else IDENTIFIER
-        if reason == IDENTIFIER:
-            identifiers.append(column.name)
-        if reason:
-            logger.info("%s %s, and is left out.", _place(sheet, j), reason)
-            continue
-        if column.fault:
-            raise InputError(column.fault)
-        kept.append(j)
-        if column.notice:
-            logger.info("%s %s.", _place(sheet, j), column.notice)
-        elif column.spelling and j not in insisted and (doubt := may_be_identifier(column, cells)):
-            logger.info(
-                "%s %s, and is kept as a feature; --features can leave it out.", _place(sheet, j), doubt
-            )
-    return kept, tuple(identifiers)
-
-
 def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
     """A column's numbers, or the positions of its cells among the training data's levels."""
     cells = sheet.texts(position)
@@ -181,8 +145,8 @@ def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
         if unseen := [repr(cell[:40]) for cell, code in codes.items() if code == _UNSEEN]:
             logger.info(
                 "%s has levels that the training data lacks (%s). They count as %s.",
-                _place(sheet, position),
-                ", ".join(unseen[:5] + ["..."] * (len(unseen) > 5)),
+                sheet.heading(position),
+                ", ".join(unseen if len(unseen) <= 5 else [*unseen[:5], "..."]),
                 "none of its levels" if len(trained.levels) > 2 else "missing",
             )
     return np.array([codes.get(cell, np.nan) for cell in cells], np.float64)

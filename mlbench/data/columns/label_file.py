@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from mlbench.data.columns.identifiers import named_identifiers
-from mlbench.data.sheet import IDENTIFIER, Sheet, at_rows, from_matrices, side_by_side
+from mlbench.data.columns.subjects import holds_subjects
+from mlbench.data.sheet import IDENTIFIER, Sheet, at_rows, from_matrices
 from mlbench.errors import InputError, fold_name
 
 logger = logging.getLogger(__name__)
@@ -19,6 +20,10 @@ def aligned(features: Sheet, labels: Sheet) -> tuple[Sheet, Sheet]:
         features, labels = _turned_to_fit(features, labels)
     keys = named_identifiers(labels) if len(labels.columns) > 1 else []
     position = {fold_name(name): j for j, name in enumerate(features.names)}
+    subjects = [
+        j for j in range(len(labels.columns)) if len(labels.columns) > 1 and holds_subjects(labels, j)
+    ]
+    keys += [j for j in subjects if j not in keys]
     # A first column of names is a key too, whatever it is called, if both files have it.
     if (
         not keys
@@ -33,6 +38,8 @@ def aligned(features: Sheet, labels: Sheet) -> tuple[Sheet, Sheet]:
         columns = list(features.columns)
         columns[key] = replace(columns[key], unfit=IDENTIFIER)
         features = replace(features, columns=tuple(columns))
+    if moved := [j for j in subjects if j not in shared]:
+        features = features.beside(labels.take(moved), unfit=IDENTIFIER)
     return features, labels.take([j for j in range(len(labels.columns)) if j not in keys])
 
 
@@ -48,14 +55,8 @@ def joined(features: Sheet, labels: Sheet) -> Sheet:
     if copies:
         logger.info("%s: its own %d label columns are left out.", features.source, len(copies))
         features = features.take([j for j in range(len(features.columns)) if j not in copies])
-    columns = (*features.columns, *labels.columns)
-    return replace(
-        features,
-        columns=columns,
-        values=side_by_side([features.values, labels.values]),
-        labels=range(len(features.columns), len(columns)),
-        candidates=None,
-    )
+    both = features.beside(labels)
+    return replace(both, labels=range(len(features.columns), len(both.columns)), candidates=None)
 
 
 def _turned_to_fit(features: Sheet, labels: Sheet) -> tuple[Sheet, Sheet]:

@@ -4,15 +4,17 @@ import logging
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from mlbench.arrays import Array
+from mlbench.arrays import Array, label_type
 from mlbench.data import limits
 from mlbench.data.columns import tags
+from mlbench.data.columns.numerals import meaning
 from mlbench.data.files import File
 from mlbench.data.formats import mulan
 from mlbench.data.sheet import Column, Sheet, column_reader, find_columns, look_up, select
@@ -21,8 +23,6 @@ from mlbench.errors import InputError
 logger = logging.getLogger(__name__)
 
 LabelSpec: TypeAlias = str | os.PathLike | int | Sequence[str] | None
-
-_TRUTH = {"yes": 1, "true": 1, "y": 1, "t": 1, "no": 0, "false": 0, "n": 0, "f": 0}
 
 
 def choose(sheet: Sheet, spec: LabelSpec, xml: File | None = None) -> list[int]:
@@ -68,41 +68,47 @@ def _from_xml(sheet: Sheet, xml: File) -> list[int]:
 
 
 def code_labels(sheet: Sheet) -> tuple[Array, tuple[str, ...]]:
-    """Y and the labels' names, from a column for each label or from one column of tags."""
+    """Y and the labels' names, from a column for each label, or from one column of tags or vectors."""
+    place = partial(sheet.place, column=0)
     try:
         return _by_value(sheet), tuple(sheet.names)
     except InputError:
-        if len(sheet.columns) > 1 or not (lists := tags.split(sheet.texts(0))):
+        if len(sheet.columns) > 1 or not (lists := tags.split(sheet.texts(0), place)):
             raise
+    if (vectors := tags.as_vectors(lists, place)) is not None:
+        logger.info("%s is read as vectors of %d labels.", sheet.heading(0), vectors.shape[1])
+        columns = tuple(Column(f"{sheet.names[0]}_{k + 1}") for k in range(vectors.shape[1]))
+        return code_labels(Sheet(sheet.source, columns, vectors, sheet.locate))
     Y, names = tags.indicators(lists, sheet.source)
-    shown = ", ".join(map(repr, names[:3])) + " and more" * (len(names) > 3)
-    logger.info("%s: column %r is read as %d tags: %s.", sheet.source, sheet.names[0], len(names), shown)
+    shown = ", ".join(map(repr, names[:3])) + (" and more" if len(names) > 3 else "")
+    logger.info("%s is read as %d tags: %s.", sheet.heading(0), len(names), shown)
     return Y, names
 
 
 def _by_value(sheet: Sheet) -> Array:
     """Read each label by its value: 0/1, -1/+1, no/yes or false/true, whatever order a header declares."""
-    limits.require_labels(sheet.rows, len(sheet.columns), sheet.source)
-    Y = np.empty((sheet.rows, len(sheet.columns)), np.uint8)
+    shape = sheet.rows, len(sheet.columns)
+    limits.require_labels(*shape, sheet.source)
+    Y = np.empty(shape, label_type(*shape))
     cells_of = column_reader(sheet.values)
+    first_with: dict[int, int] = {}  # for 0 and for -1, the first column that has it
     for j, column in enumerate(sheet.columns):
-        cells = cells_of(j)
+        cells = np.ascontiguousarray(cells_of(j))
         values = cells if column.levels is None else look_up(list(map(meaning, column.levels)), cells)
         negative = -1 if (values == -1).sum() > (values == 0).sum() else 0
         if (wrong := (values != 1) & (values != negative)).any():
             row = int(wrong.argmax())
             found = f"{_shown(column, cells[row])}{f' beside {negative}' if values[row] in (0, -1) else ''}"
             raise InputError(f"{sheet.place(row, j)}: a label must be 0/1, -1/+1 or no/yes, not {found}.")
+        if (values == negative).any():
+            first_with.setdefault(negative, j)
         Y[:, j] = values == 1
+    if len(first_with) > 1:
+        raise InputError(
+            f"{sheet.heading(first_with[-1])} has -1 where {sheet.names[first_with[0]]!r} has 0, so -1 may "
+            "mean unknown. If it means no, write 0."
+        )
     return Y
-
-
-def meaning(level: str) -> float:
-    """The number that a level stands for, or NaN."""
-    try:
-        return float(level)
-    except ValueError:
-        return _TRUTH.get(level.lower(), np.nan)
 
 
 def _shown(column: Column, cell: float) -> str:

@@ -3,11 +3,19 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-MISSING = frozenset({"", "?", "-", "–", "—", "--", "na", "n/a", "#n/a", "nan", "null"})
+# What spreadsheets show in place of a value that they cannot compute, in their commonest languages.
+SPREADSHEET_ERRORS = frozenset(
+    """#name? #div/0! #value! #ref! #num! #null! #spill! #calc! #error! err:502 #wert! #bezug! #zahl! #nom?
+    #valeur! #nombre! #¿nombre? #¡valor! #¡div/0! #¡ref! #¡num! #nome? #valor! #valore!""".split()  # noqa: SIM905
+)
+_GAPS = {"", "?", "-", "–", "—", "--", "na", "n/a", "#n/a", "#nv", "#n/d", "<na>", "nan", "null"}
+MISSING = SPREADSHEET_ERRORS | _GAPS
+
+_TRUTH = dict.fromkeys(("yes", "true", "y", "t", "+"), 1) | dict.fromkeys(("no", "false", "n", "f", "-"), 0)
 
 _PLAIN = re.compile(r"[+-]?(?:(?:\d++[.,]?\d*+|[.,]\d++)(?:e[+-]?\d+)?|inf|infinity)", re.I)
 _GROUPED = re.compile(
@@ -15,6 +23,9 @@ _GROUPED = re.compile(
 )
 
 _CURRENCY = re.compile(r"(?:US|[ACR])?[$€£¥￥₹₩₽]|\b(?:USD|EUR|GBP|CHF|CNY|RMB|JPY|INR)\b|元")
+_UNIT = re.compile(
+    r"(?<=[\d ])(?:°[CF]?|(?:[kmcµμndKMG]?(?:[gmlLVWB]|Hz|mol|Pa)|m?s|min|h|lbs?|ft|oz)[²³23]?)(?:/\w+)?$"
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m|z|utc|[+-]\d\d:?\d\d)?"
 _DATE = re.compile(
@@ -37,6 +48,14 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 
 
+def meaning(level: str) -> float:
+    """The number that a level stands for, or NaN."""
+    try:
+        return float(level)
+    except ValueError:
+        return _TRUTH.get(level.lower(), math.nan)
+
+
 def is_number(cell: str) -> bool:
     cell = _normal(cell).removesuffix("%").rstrip()
     return len(cell) < 400 and bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
@@ -46,19 +65,23 @@ def is_date(cell: str) -> bool:
     return bool(_DATE.fullmatch(cell))
 
 
-def amounts(cells: Iterable[str]) -> dict[str, str]:
-    """Each cell without its currency, if all are prices in the same one. Otherwise nothing.
+def amounts(cells: Sequence[str]) -> dict[str, str]:
+    """Each cell without its currency or unit, if all have the same one. Otherwise nothing.
 
-    >>> amounts(["$1,200", "-$5"]), amounts(["$5", "5 €"])
-    ({'$1,200': '1,200', '-$5': '-5'}, {})
+    >>> amounts(["$1,200", "-$5"]), amounts(["$5", "5 €"]), amounts(["5 kg", "7kg"])
+    ({'$1,200': '1,200', '-$5': '-5'}, {}, {'5 kg': '5', '7kg': '7'})
     """
-    found, currencies = {}, set()
-    for cell in cells:
-        currencies.update(_CURRENCY.findall(cell))
-        found[cell] = _CURRENCY.sub("", cell, count=1).strip()
-        if len(currencies) > 1 or not is_number(found[cell]):
-            return {}
-    return found if currencies else {}
+    for pattern in (_CURRENCY, _UNIT):
+        found, units = {}, set()
+        for cell in cells:
+            units.update(pattern.findall(cell))
+            found[cell] = pattern.sub("", cell, count=1).strip()
+            if len(units) > 1 or not is_number(found[cell]):
+                break
+        else:
+            if units:
+                return found
+    return {}
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,24 @@
 """What each column of a sheet is for, and the data set that follows."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 
 import numpy as np
 
-from mlbench.arrays import Array, dense
+from mlbench.arrays import Array
 from mlbench.data.columns.coding import Coding, count
+from mlbench.data.columns.giveaways import Giveaways
+from mlbench.data.columns.identifiers import is_identifier, may_be_identifier
 from mlbench.data.columns.labels import LabelSpec, code_labels
+from mlbench.data.columns.subjects import find_groups
 from mlbench.data.dataset import Dataset
-from mlbench.data.sheet import Sheet, find_columns, listed_names, select
+from mlbench.data.sheet import FREE_TEXT, IDENTIFIER, Sheet, column_reader, listed_names, select
 from mlbench.errors import InputError, fold_name
 
 logger = logging.getLogger(__name__)
-
-NO_GROUPS = "none"
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,33 @@ class Roles:
 
 def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset:
     """`targets` has the columns at `sheet.labels`. A column without a role is a feature by default."""
-    labels = set(sheet.labels or ())
-    grouping = _named_groups(sheet, roles.groups)
+    labels, everything = set(sheet.labels or ()), range(len(sheet.columns))
     texts = select(sheet, roles.text, "--text") if roles.text else []
     insisted = _named_outright(sheet, roles.features) if roles.features else set()
-    for positions, role in ((grouping, "the groups"), (texts, "text"), (insisted, "a feature")):
+    taken = labels.union(texts)
+    grouping, groups = find_groups(sheet, roles.groups, (j for j in everything if j not in taken))
+    for positions, role in (([grouping], "the groups"), (texts, "text"), (insisted, "a feature")):
         if both := labels.intersection(positions):
             raise InputError(
                 f"{sheet.source}: column {sheet.names[min(both)]!r} cannot be both a label and {role}."
             )
-    chosen = select(sheet, roles.features, "--features") if roles.features else range(len(sheet.columns))
-    taken = labels.union(grouping, texts)
+    if grouping is not None and (roles.groups or grouping not in insisted):
+        taken.add(grouping)
+    chosen = select(sheet, roles.features, "--features") if roles.features else everything
     features = [j for j in chosen if j not in taken]
-    coding, X = Coding.learn(sheet, features, texts, insisted)
+    if not features and not texts:
+        raise InputError(f"{sheet.source}: no feature is left beside the labels.")
     Y, label_names = code_labels(targets)
+    n_missing = count(np.isnan, sheet.values)
+    reasons = _unfit(sheet, features, insisted, n_missing == sheet.rows)
+    suspects = [j for j in features if j not in reasons and j not in insisted]
+    for j, reason in (
+        Giveaways(sheet, suspects, [*texts, *insisted], Y, label_names, groups).reasons().items()
+    ):
+        reasons[j] = f"{reason}, so it may give the answer away (to keep it, name it in --features)"
+    _announce(sheet, features, reasons, insisted)
+    identifiers = [j for j in everything if j == grouping or reasons.get(j) == IDENTIFIER]
+    coding, X = Coding.learn(sheet, [j for j in features if j not in reasons], texts, identifiers)
     split = None
     if sheet.train_rows is not None:
         split = np.arange(sheet.train_rows), np.arange(sheet.train_rows, sheet.rows)
@@ -55,21 +71,13 @@ def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset
         label_names,
         split,
         declared_features=len(features) + len(texts),
-        declared_missing=int(count(np.isnan, sheet.values)[features].sum()),
-        groups=_groups(sheet.take(grouping)) if grouping else None,
+        declared_missing=int(n_missing[features].sum()),
+        groups=groups,
         candidates=sheet.candidates,
         words=tuple(map(len, coding.vocabularies.values())),
         coding=coding,
-        group_column=sheet.names[grouping[0]] if grouping else "",
+        group_column="" if grouping is None else sheet.columns[grouping].name,
     )
-
-
-def _named_groups(sheet: Sheet, name: str | None) -> list[int]:
-    if name == NO_GROUPS and name in sheet.names:
-        logger.info("%s: a column is named 'none', so --groups none groups the rows by it.", sheet.source)
-    elif not name or name == NO_GROUPS:
-        return []
-    return find_columns(sheet, [name], "which --groups names")
 
 
 def _named_outright(sheet: Sheet, spec: str | Sequence[str]) -> set[int]:
@@ -77,8 +85,41 @@ def _named_outright(sheet: Sheet, spec: str | Sequence[str]) -> set[int]:
     return {j for j, name in enumerate(sheet.names) if fold_name(name) in names}
 
 
-def _groups(sheet: Sheet) -> Array:
-    cells = dense(sheet.values).ravel()
-    if np.isnan(cells).any():
-        raise InputError(f"{sheet.place(int(np.isnan(cells).argmax()), 0)}: the row has no group.")
-    return cells
+def _unfit(
+    sheet: Sheet, features: Sequence[int], insisted: Collection[int], is_empty: Array
+) -> dict[int, str]:
+    """For each column that is not worth learning from, the reason."""
+    cells_of, reasons = column_reader(sheet.values), {}
+    for j in features:
+        column = sheet.columns[j]
+        if is_empty[j]:
+            reasons[j] = "has no values"
+        elif j in insisted:
+            continue
+        elif column.unfit:
+            reasons[j] = column.unfit
+        elif is_identifier(column, partial(cells_of, j)):
+            is_wordy = column.levels and fmean(level.count(" ") for level in column.levels) >= 2
+            reasons[j] = FREE_TEXT if is_wordy else IDENTIFIER
+    return reasons
+
+
+def _announce(
+    sheet: Sheet, features: Sequence[int], reasons: dict[int, str], insisted: Collection[int]
+) -> None:
+    """Say what is left out and what is doubtful, and refuse a feature that could not be read."""
+    cells_of = column_reader(sheet.values)
+    for j in features:
+        column, place = sheet.columns[j], sheet.heading(j)
+        if j in reasons:
+            logger.info("%s %s, and is left out.", place, reasons[j])
+        elif column.fault:
+            raise InputError(column.fault)
+        elif column.notice:
+            logger.info("%s %s.", place, column.notice)
+        elif (
+            column.spelling
+            and j not in insisted
+            and (doubt := may_be_identifier(column, partial(cells_of, j)))
+        ):
+            logger.info("%s %s, and is kept as a feature; --features can leave it out.", place, doubt)

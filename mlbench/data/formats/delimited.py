@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 BULK_BYTES = 2_000_000  # below this, importing pandas takes longer than reading without it
 _HEAD_CELLS = 10_000
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|[合总]计):?", re.IGNORECASE)
+_LIMIT = re.compile(r"[<>≤≥＜＞]")
 _MEASUREMENT = re.compile(r"[<>≤≥~$€£¥]?=? ?[+-]?\d[\d.,]* ?[^\d\s]{0,5}")
 
 
@@ -136,6 +137,15 @@ def _is_numeric(cells: Sequence[str]) -> bool:
     return 2 * sum(map(is_number, present)) >= len(present)
 
 
+def _are_readings(distinct: Sequence[str]) -> bool:
+    """Numbers beside a limit such as <1.2, or many beside a word such as ND, however often that stands."""
+    sample = distinct[:200]
+    n_numbers, n_limits = sum(map(is_number, sample)), sum(bool(_LIMIT.match(cell)) for cell in sample)
+    if n_limits and n_numbers + n_limits == len(sample):
+        return n_numbers > 1
+    return n_numbers >= max(8, 0.75 * len(sample))
+
+
 def _column(
     name: str, spelling: Callable[[], Sequence[str]], numerals: Numerals, locate: Locator
 ) -> tuple[Column, Array]:
@@ -148,7 +158,7 @@ def _column(
     prices, notice, fault = amounts(present), "", ""
     # "None" is a level like any other, except among numbers that are more than grades.
     is_gappy = len(distinct) > len(present) > 2 and all(map(is_number, present))
-    if prices or is_gappy or _is_numeric(cells):
+    if prices or is_gappy or _is_numeric(cells) or _are_readings(present):
         numbers = {}
         for cell in present:
             try:
@@ -165,7 +175,7 @@ def _column(
             values = np.array([numbers.get(cell, np.nan) for cell in cells], np.float64)
             return Column(name, spelling=spelling, notice=notice), values
     levels, codes = coded(cells)
-    unfit = "holds dates" if present and all(map(is_date, present)) else ""
+    unfit = "holds dates" if 2 * sum(map(is_date, sample := present[:200])) > len(sample) else ""
     return Column(name, levels, spelling, unfit, fault, _doubt(levels)), codes
 
 
@@ -174,8 +184,6 @@ def _doubt(levels: Sequence[str]) -> str:
     sample, read_as = levels[:: len(levels) // 200 + 1], f"is read as {len(levels)} categories, though"
     if len(levels) <= 2:
         return ""
-    if 2 * sum(map(is_date, sample)) > len(sample):
-        return f"{read_as} it holds dates"
     if 2 * sum(bool(_MEASUREMENT.fullmatch(level)) for level in sample) > len(sample):
         word = next((level for level in levels if not is_number(level)), levels[0])
         return f"{read_as} most look like numbers; {word[:40]!r} is not a plain number"

@@ -30,6 +30,7 @@ class Grid:
     Attributes
     ----------
     lines, columns : the numbers that the rows have in the file, from 1, and the columns, from 0.
+    title : the cells of the last title row, above those of `rows`.
     unit : what `lines` counts.
     """
 
@@ -38,6 +39,7 @@ class Grid:
     lines: list[int]
     columns: list[int]
     numerals: Numerals
+    title: list[str]
     unit: str = "line"
 
     @classmethod
@@ -51,12 +53,15 @@ class Grid:
     def of(cls, source: str, rows: list[_Row], separator: str = "") -> Self:
         if not rows:
             raise InputError(f"{source}: the file is empty.")
-        rows = _without_titles(source, rows)
+        n_titles = _count_titles(source, rows)
+        above, rows = dict(enumerate(rows[n_titles - 1][1] if n_titles else ())), rows[n_titles:]
         used = _used_columns(source, rows)
         limits.require_at_most(limits.MAX_COLUMNS, len(used), "columns", source)
         cells = [row if len(row) == len(used) else [row[j] for j in used] for _, row in rows]
         numerals = Numerals.of(chain.from_iterable(cells), usual_mark="," if separator == ";" else ".")
-        return cls(source, cells, [line for line, _ in rows], used, numerals)
+        return cls(
+            source, cells, [line for line, _ in rows], used, numerals, [above.get(j, "") for j in used]
+        )
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
@@ -82,6 +87,7 @@ def _parse(source: str, lines: Iterable[str], separator: str) -> Iterator[_Row]:
     line = 1
     try:
         for row in reader:
+            limits.require_at_most(limits.MAX_COLUMNS, len(row), "columns", source)
             if any(cells := list(map(str.strip, row))) and not cells[0].startswith("```"):
                 yield line, cells
             line = reader.line_num + 1
@@ -142,8 +148,8 @@ def _extent(cells: list[str]) -> int:
     return next(len(cells) - j for j, cell in enumerate(reversed(cells)) if cell)
 
 
-def _without_titles(source: str, rows: list[_Row]) -> list[_Row]:
-    """Drop the leading lines of words that fill less than half of the table's width."""
+def _count_titles(source: str, rows: list[_Row]) -> int:
+    """Titles are leading lines of words that fill less than half of the table's width."""
     extents = Counter(_extent(cells) for _, cells in rows[:_SAMPLE_LINES])
     width = max(extents, key=lambda extent: extent * extents[extent])
     start = 0
@@ -153,7 +159,7 @@ def _without_titles(source: str, rows: list[_Row]) -> list[_Row]:
             break
         logger.info("%s: line %d (%r) is read as a title and left out.", source, line, filled[0][:40])
         start += 1
-    return rows[start:]
+    return start
 
 
 def _used_columns(source: str, rows: list[_Row]) -> list[int]:

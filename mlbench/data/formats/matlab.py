@@ -4,23 +4,27 @@ A struct's fields become variables such as `train.X`, and a cell is read as a li
 """
 
 import io
+import logging
 import math
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.io import loadmat, whosmat
-from scipy.io.matlab import varmats_from_mat
+from scipy.io.matlab import MatlabOpaque, matfile_version, varmats_from_mat
 
 from mlbench.data import limits
 from mlbench.data.files import File
 from mlbench.data.formats.variables import Variables
 from mlbench.errors import InputError
 
+logger = logging.getLogger(__name__)
+
+_OBJECT = "None"  # what SciPy calls every variable of a MATLAB class
 _NUMERIC = {"double", "single", "logical", "sparse"} | {
     f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)
 }
@@ -52,17 +56,28 @@ def _reading(file: File) -> Iterator[None]:
 
 
 def _v5_variables(file: File) -> _Named:
-    for name, shape, kind in whosmat(io.BytesIO(file.content)):
-        read = partial(_read_v5, file, name, shape, kind)
-        try:
-            fields = list(_fields(name, read())) if kind == "struct" and shape == (1, 1) else []
-        except InputError:  # which matters only if the struct is asked for
-            fields = []
-        yield from fields or [(name, read)]
+    """One at a time, since SciPy cannot even list a file that holds a string or a table."""
+    whole = io.BytesIO(file.content)
+    for listed, stream in varmats_from_mat(whole) if matfile_version(whole)[0] else [("version 4", whole)]:
+        if listed == _OBJECT:
+            logger.info(
+                "%s: a string, table or other MATLAB object is not read. If it holds the data, convert it "
+                "with table2array or double.",
+                file.name,
+            )
+        elif listed:  # the objects' contents come last, without a name
+            for name, shape, kind in whosmat(stream):
+                read = partial(_read_v5, file, stream, name, shape, kind)
+                fields = []
+                if kind == "struct" and shape == (1, 1):
+                    with suppress(InputError):  # which matters only if the struct is asked for
+                        fields = list(_fields(name, read()))
+                yield from fields or [(name, read)]
 
 
 def _fields(name: str, value: Any) -> _Named:
-    if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+    is_struct = isinstance(value, np.ndarray) and value.dtype.names and not isinstance(value, MatlabOpaque)
+    if is_struct and value.size == 1:
         for field in value.dtype.names:
             yield from _fields(f"{name}.{field}", value[field].item())
     else:
@@ -78,22 +93,21 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _read_v5(file: File, name: str, shape: tuple[int, ...], kind: str) -> Any:
+def _read_v5(file: File, stream: io.BytesIO, name: str, shape: tuple[int, ...], kind: str) -> Any:
     if kind not in (*_NUMERIC, "cell", "struct"):
         return None
     place = f"{file.name}, variable {name!r}"
     with _reading(file):
         # SciPy tells neither what a cell or struct holds, nor whether a logical matrix is sparse.
         if kind in ("cell", "struct"):
-            _require_small_unpacked(file, name, limits.unpacked_limit(len(file.content)), place)
+            _require_small_unpacked(stream, limits.unpacked_limit(len(file.content)), place)
         elif kind == "logical":
-            _require_small_unpacked(file, name, limits.MAX_BYTES // 8, place)
+            _require_small_unpacked(stream, limits.MAX_BYTES // 8, place)
         limits.require_shape(shape, place, is_sparse=kind in ("sparse", "logical"))
-        return _plain(loadmat(io.BytesIO(file.content), variable_names=[name])[name])
+        return _plain(loadmat(stream, variable_names=[name])[name])
 
 
-def _require_small_unpacked(file: File, name: str, limit: int, place: str) -> None:
-    stream = dict(varmats_from_mat(io.BytesIO(file.content)))[name]
+def _require_small_unpacked(stream: io.BytesIO, limit: int, place: str) -> None:
     stream.seek(_HEADER_BYTES)
     if _COMPRESSED not in stream.read(8)[:4]:
         return
@@ -140,7 +154,7 @@ class _Hdf5:
 
     def _value(self, node: Any, place: str, may_be_cell: bool = False) -> Any:
         kind = node.attrs.get("MATLAB_class")
-        if kind == b"char" or "MATLAB_empty" in node.attrs:
+        if kind == b"char" or "MATLAB_empty" in node.attrs or "MATLAB_object_decode" in node.attrs:
             return None
         if "MATLAB_sparse" in node.attrs:
             return self._sparse(node, place)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
+from mlbench.data.columns.subjects import holds_subjects, names_subjects
 from mlbench.data.copies import first_equal
 from mlbench.data.sheet import (
     Column,
@@ -92,9 +94,16 @@ def to_sheet(
         logger.info("%s: %s is trained on only under --condition candidates.", source, candidates)
         sheet = replace(sheet, candidates=marks == 1)
     if groups and groups in variables:
-        values = side_by_side([sheet.values, _beside(sheet, variables, groups, 1)])
-        sheet = replace(sheet, columns=(*sheet.columns, Column(groups)), values=values)
+        return sheet.beside(_as_column(sheet, variables, groups))
+    for name in filter(names_subjects, variables if sheet.labels and not groups else ()):
+        with suppress(InputError):  # it is no vector with a number for each row
+            if holds_subjects(column := _as_column(sheet, variables, name), 0):
+                sheet = sheet.beside(column)
     return sheet
+
+
+def _as_column(sheet: Sheet, variables: Variables, name: str) -> Sheet:
+    return replace(sheet, columns=(Column(name),), values=_beside(sheet, variables, name, 1))
 
 
 def one_side(source: str, variables: Variables, kind: str, names: Sequence[str] = ()) -> Sheet:
@@ -110,7 +119,7 @@ def one_side(source: str, variables: Variables, kind: str, names: Sequence[str] 
 
 def _real(source: str, name: str, value: Any) -> Matrix:
     if not _is_real(value):
-        raise InputError(f"{source}: variable {name!r} is not a matrix of real numbers.")
+        raise InputError(f"{source}: variable {name!r} is not a matrix of real numbers. Convert it to one.")
     limits.require_shape(value.shape, f"{source}, variable {name!r}", is_sparse=sparse.issparse(value))
     if sparse.issparse(value):
         return sparse.csr_array(value, dtype=np.float64)
