@@ -14,6 +14,7 @@ from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.benchmark import leaderboard_document, leaderboard_table, rank_against_time_figure
 from mlbench.report.figures.pictures import pictures
 from mlbench.report.page import PAGES
+from mlbench.report.render import to_markdown
 from mlbench.studies.benchmark import Benchmark
 
 ROOT = Path(__file__).parents[1]
@@ -24,7 +25,7 @@ def texts(board: Leaderboard) -> Iterator[tuple[Path, str]]:
     """Each page as it should be."""
     table = leaderboard_table(board)
     top_ten = replace(table, title="", rows=table.rows[:10], notes=())
-    yield _filled(ROOT / "README.md", render.markdown(top_ten))
+    yield _filled(ROOT / "README.md", to_markdown.table(top_ten))
     yield _filled(ROOT / "docs" / "benchmark.md", study.table())
     yield ROOT / "docs" / "leaderboard.md", render.standalone(leaderboard_document(board))
 

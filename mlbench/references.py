@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-PREFIX = "mlbench:"  # BibTeX stops at a key that the author's own file has too
 _ACCENTS = dict(zip("`'^~\"vc", "\u0300\u0301\u0302\u0303\u0308\u030c\u0327", strict=True))
 
 
@@ -16,9 +15,9 @@ def keys_of(citation: str) -> list[str]:
 
 @cache
 def entries() -> dict[str, str]:
-    """Each work's BibTeX entry, by its key."""
+    """Each work's BibTeX entry, by its key without the prefix that keeps it apart from the author's own."""
     text = Path(__file__).with_suffix(".bib").read_text(encoding="ascii")
-    return {found[1]: found[0] for found in re.finditer(rf"(?ms)^@\w+{{{PREFIX}(\w+),.*?^}}\n", text)}
+    return {found[1]: found[0] for found in re.finditer(r"(?ms)^@\w+{mlbench:(\w+),.*?^}\n", text)}
 
 
 def bibliography(keys: Iterable[str]) -> str:

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from mlbench.experiment.assembly import Options, assemble
-from mlbench.report import render
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.published import Published, Standing
 from mlbench.report.document import stem
 from mlbench.report.page import PAGES
 from mlbench.report.render import to_markdown
+from mlbench.report.render.to_latex import Latex
 from mlbench.report.reproduction import reproduction_report
 from mlbench.resources import BUNDLED, PAPERS
 from mlbench.runner.plan import make_plan
@@ -38,7 +38,8 @@ def test_the_committed_report_is_what_its_rows_give(paper):
     folder, document = BUNDLED / "results" / paper, reproduction_report(outcome_of(paper))
     assert to_markdown.document(document) == (folder / "README.md").read_text(encoding="utf-8")
     tables = {path.stem: path.read_text(encoding="utf-8") for path in (folder / "tables").glob("*.tex")}
-    assert {stem(table.name): render.latex(table, PAGES["a4"]) for table in document.tables} == tables
+    sources = Latex(document, PAGES["a4"]).tables
+    assert {stem(table.name): sources[table.name] for table in document.tables} == tables
     assert {stem(figure.name) for figure in document.figures} == {
         path.stem for path in folder.glob("figures/*")
     }

@@ -133,10 +133,6 @@ class Document:
         return next((block for block in self.blocks if isinstance(block, Setup)), None)
 
     @property
-    def latex_forms(self) -> Mapping[str, str]:
-        return self.setup.latex if self.setup else {}
-
-    @property
     def warnings(self) -> list[str]:
         notices = [block.text for block in self.blocks if isinstance(block, Notice)]
         return list(dict.fromkeys([*notices, *(text for table in self.tables for text in table.warnings)]))
@@ -152,6 +148,11 @@ def stem(name: str) -> str:
     return (
         name if safe == name != "" else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("-")
     )
+
+
+def label(block: Table | Figure, separator: str = ":") -> str:
+    """What LaTeX, or a link in HTML, knows it by."""
+    return separator.join(["tab" if isinstance(block, Table) else "fig", stem(block.name)])
 
 
 def slug(title: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from mlbench.errors import InputError
 from mlbench.report.document import Document
 from mlbench.report.ranks import compare, friedman_table
-from mlbench.report.render import markdown, standalone
+from mlbench.report.render import standalone, to_markdown
 
 
 def staircase(datasets, algorithms="ABCD"):
@@ -37,7 +37,7 @@ def test_against_a_control_holm_runs_over_its_rivals_alone(demsar):
     result = compare(demsar, higher_is_better=True, control="C4.5")
     assert list(result.against_control) == ["C4.5+m", "C4.5+cf", "C4.5+m+cf"]
     assert vars(result.against_control["C4.5+m"]) in result.as_dict()["wilcoxon_control"]
-    lines = markdown(result.blocks()[-1]).replace(" ", "").splitlines()
+    lines = to_markdown.table(result.blocks()[-1]).replace(" ", "").splitlines()
     assert "|C4.5+m|12.0|93.0|0.0078|**0.0234**|" in lines
 
 
@@ -128,7 +128,7 @@ def test_incomplete_data_sets_are_left_out_and_named():
     table.loc["yeast", "A"] = np.nan
     result = compare(table, higher_is_better=True)
     assert (len(result.datasets), result.left_out, result.average_ranks["A"]) == (7, {"yeast": ("A",)}, 1)
-    assert "yeast (no figure for A)" in markdown(friedman_table({"F1": result}))
+    assert "yeast (no figure for A)" in to_markdown.table(friedman_table({"F1": result}))
 
 
 @pytest.mark.parametrize(

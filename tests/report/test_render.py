@@ -6,7 +6,9 @@ import pytest
 
 from mlbench.report.document import Bullets, Document, Figure, Heading, Paragraph
 from mlbench.report.figures import diagrams
-from mlbench.report.render import html, latex, markdown, standalone, to_markdown, write_document
+from mlbench.report.render import standalone, to_markdown, write_document
+from mlbench.report.render.latex_table import floats
+from mlbench.report.render.latex_text import Typesetter
 from mlbench.report.tables.table import Cell, Table
 from tests.report.tex import compiled
 
@@ -40,7 +42,7 @@ def awkward_document():
 
 
 def test_markdown_table():
-    assert markdown(SMALL) == (
+    assert to_markdown.table(SMALL) == (
         "**Table 4. F1 ↑.** Mean ± std.\n\n"
         "| Data   | A                 |    n |\n"
         "|:-------|:------------------|-----:|\n"
@@ -76,7 +78,7 @@ def test_html_keeps_text_as_text_and_needs_no_other_file():
     assert all(texts.count(text) >= 7 for text in AWKWARD)
     assert [(tag, attributes) for tag, attributes in tags if tag in ("script", "link")] == [("script", {})]
     assert [attributes["src"][:5] for tag, attributes in tags if tag == "img"] == ["data:"]
-    assert "<td><b>0.80 ± 0.01 ●</b></td>" in html(SMALL)
+    assert "<td><b>0.80 ± 0.01 ●</b></td>" in standalone(Document("T", [SMALL]), "html")
 
 
 def test_ragged_table_and_repeated_name_are_refused():
@@ -131,5 +133,7 @@ def test_a_paragraph_of_long_names_stays_within_the_margin(tmp_path):
 def test_table_needs_only_booktabs_and_graphicx(tmp_path):
     table = Table("t", "χ² ↑", '"α" `', AWKWARD[:3], [AWKWARD[:3]] * 2, [AWKWARD[:3]], ["Note ●"])
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
-    (tmp_path / "paper.tex").write_text(preamble + latex(table) + r"\end{document}", encoding="utf-8")
+    (tmp_path / "paper.tex").write_text(
+        preamble + floats(table, Typesetter()) + r"\end{document}", encoding="utf-8"
+    )
     assert "Overfull" not in compiled("paper.tex", tmp_path)

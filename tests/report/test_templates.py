@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from mlbench.report.page import PAGES
-from mlbench.report.render import latex, write_document
+from mlbench.report.render import write_document
+from mlbench.report.render.latex_table import floats as latex
+from mlbench.report.render.latex_text import Typesetter
 from mlbench.report.tables.measures import measure_table, stacked_table
 from mlbench.resources import BUNDLED
 from tests.report import made_up
@@ -51,7 +53,9 @@ def test_all_stays_within_the_margins_at_seven_points_or_more(template, tmp_path
 
 def test_a_table_takes_a_column_then_the_page_then_panels():
     def shape(n_algorithms, **style):
-        source = latex(measure_table(made_up.results(n_algorithms, 4, **style), "f1", "f1"), PAGES["ieee"])
+        source = latex(
+            measure_table(made_up.results(n_algorithms, 4, **style), "f1", "f1"), Typesetter(PAGES["ieee"])
+        )
         return re.match(r"\\begin\{(.*)\}", source)[1], source.count(r"\toprule"), source.count(r"\label")
 
     assert shape(3) == shape(4, std=False) == ("table", 1, 1)
@@ -61,7 +65,7 @@ def test_a_table_takes_a_column_then_the_page_then_panels():
 
 def test_a_long_stacked_table_breaks_between_measures():
     results = made_up.results(4, 27, measures=("f1", "hamming_loss", "macro_f1"))
-    floats = latex(stacked_table(results, "all"), PAGES["lncs"]).split(r"\end{table}")[:-1]
+    floats = latex(stacked_table(results, "all"), Typesetter(PAGES["lncs"])).split(r"\end{table}")[:-1]
     assert [(each.count(r"\itshape"), each.count("Average rank")) for each in floats] == [(1, 1)] * 3
     assert ["(continued)" in each for each in floats] == [False, True, True]
 

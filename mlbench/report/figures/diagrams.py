@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mlbench.report.figures.style import current_page, inches, small_size, style
-from mlbench.report.tables.table import pieces
+from mlbench.report.tables.table import wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -128,7 +128,9 @@ class _Names:
         self._axes, self._diagram = axes, diagram
         self._size = small_size() if len(diagram.ranks) > _MANY_NAMES else current_page().type_size
         self._formulas = {name: form for name, form in diagram.latex.items() if _is_drawable(form)}
-        self._lines = {name: _wrapped(name, characters) for name in diagram.ranks}
+        self._lines = {
+            name: wrapped(name, lambda line: len(line.rstrip()) <= characters) for name in diagram.ranks
+        }
         self._lines |= {name: [form] for name, form in self._formulas.items()}
 
     def side_width(self, names: Sequence[str]) -> float:
@@ -176,15 +178,6 @@ def _is_drawable(form: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _wrapped(name: str, characters: int) -> list[str]:
-    lines = [""]
-    for piece in pieces(name):
-        if lines[-1] and len(lines[-1] + piece.rstrip()) > characters:
-            lines.append("")
-        lines[-1] += piece
-    return [line.strip() for line in lines]
 
 
 def _text(axes: "Axes", x: float, y: float, text: str, **properties: Any) -> Any:

@@ -5,16 +5,17 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from mlbench.errors import match_name
 from mlbench.references import bibliography
 from mlbench.report.document import Document, Heading, stem
-from mlbench.report.figures.pictures import FORMATS, Pictures, pictures
-from mlbench.report.page import Page, find_page
-from mlbench.report.render import to_html, to_latex, to_markdown
+from mlbench.report.figures.pictures import FORMATS, pictures
+from mlbench.report.page import find_page
+from mlbench.report.render import to_html, to_markdown
 from mlbench.report.render.latex_text import needs_xelatex
+from mlbench.report.render.to_latex import Latex
 from mlbench.report.tables.table import Table
 from mlbench.writing import Writer
 
@@ -24,22 +25,16 @@ REPORT_FILES = ("README.md", "report.tex", "report.html")
 PAPER_FILES = ("experiments.tex", "setup.tex", "references.bib")
 _ANY_REPORTS_FILE = "|".join([*map(re.escape, REPORT_FILES + PAPER_FILES), r"(tables|figures)/[\w.-]+"])
 
-markdown = to_markdown.table
-latex = to_latex.table
-html = to_html.table
-
 
 def standalone(document: Document, format: str = "markdown", paper: str | None = None) -> str:
     """The document as one text that refers to no file. Only HTML holds figures."""
     page = find_page(paper)
     if format == "html":
-        svgs = {
-            each.name: pictures(each, ["svg"], page).files["svg"] for each in document.figures if each.shown
-        }
-        return to_html.document(document, svgs, page)
+        drawn = {each.name: pictures(each, ["svg"], page) for each in document.figures if each.shown}
+        return to_html.page(document, drawn, Latex(document, page).tables)
     if format == "latex":
         warn(document)
-        return to_latex.document(document, page)
+        return Latex(document, page).report(is_standalone=True)
     return to_markdown.document(document, figures=None)
 
 
@@ -54,7 +49,7 @@ def for_stdout(
         return to_terminal.text(blocks, shutil.get_terminal_size().columns)
     if isinstance(content, Document):
         return standalone(content, format or "markdown", paper)
-    return "\n".join(map(markdown, content))
+    return "\n".join(map(to_markdown.table, content))
 
 
 def warn(document: Document) -> None:
@@ -78,10 +73,21 @@ def write_document(
     formats = [match_name(each, FORMATS, "format of figures") for each in figures] or list(FORMATS)
     writer.check_folder(folder, REPORT_FILES)  # at once, since drawing takes a while
     drawn = {figure.name: pictures(figure, {"svg", *formats}, page) for figure in document.figures}
-    texts = _pages(document, page, drawn, formats)
+    in_markdown = next(suffix for suffix in ("png", "svg", "pdf") if suffix in formats)
+    in_latex = next((suffix for suffix in ("pdf", "png") if suffix in formats), "")
+    latex = Latex(document, page, drawn, in_latex)
+    texts = {
+        "README.md": to_markdown.document(document, figures=in_markdown),
+        "report.tex": latex.report(),
+        "report.html": to_html.page(document, drawn, latex.tables),
+    }
+    if document.setup:
+        texts["experiments.tex"] = latex.section()
+        texts["setup.tex"] = latex.setup()
+        texts["references.bib"] = bibliography(document.setup.cited_keys)
     for table in document.tables:
-        texts[f"tables/{stem(table.name)}.tex"] = latex(table, page, document.latex_forms)
-        texts[f"tables/{stem(table.name)}.md"] = markdown(table)
+        texts[f"tables/{stem(table.name)}.tex"] = latex.tables[table.name]
+        texts[f"tables/{stem(table.name)}.md"] = to_markdown.table(table)
     files = {name: text.encode() for name, text in texts.items()}
     for name, each in drawn.items():
         files |= {f"figures/{stem(name)}.{suffix}": each.files[suffix] for suffix in formats}
@@ -93,27 +99,3 @@ def write_document(
         logger.info(
             "Compile %s with xelatex: pdflatex has no font for some of its names.", folder / "report.tex"
         )
-
-
-def _pages(
-    document: Document, page: Page, drawn: Mapping[str, Pictures], formats: Sequence[str]
-) -> dict[str, str]:
-    in_markdown = next(suffix for suffix in ("png", "svg", "pdf") if suffix in formats)
-    graphics = {
-        name: to_latex.Graphic(f"figures/{stem(name)}.{suffix}", each.width, each.height)
-        for suffix in ("png", "pdf")
-        for name, each in drawn.items()
-        if suffix in formats
-    }
-    texts = {
-        "README.md": to_markdown.document(document, figures=in_markdown),
-        "report.tex": to_latex.document(document, page, graphics),
-        "report.html": to_html.document(
-            document, {name: each.files["svg"] for name, each in drawn.items()}, page
-        ),
-    }
-    if document.setup:
-        texts["experiments.tex"] = to_latex.section(document, page, graphics)
-        texts["setup.tex"] = to_latex.setup(document.setup)
-        texts["references.bib"] = bibliography(document.setup.cited_keys)
-    return texts

@@ -8,8 +8,6 @@ from mlbench.report.tables.table import Cell, Table, as_cell, pieces
 
 Ruler: TypeAlias = Callable[[Cell], float]
 
-_WRAP_FROM = 36  # characters in a cell below the header
-
 
 @dataclass(frozen=True)
 class Column:
@@ -24,7 +22,7 @@ def measured(table: Table, ruler: Ruler, prose_width: float) -> list[Column]:
 
     def column_for(cell: Cell, is_header: bool) -> Column:
         natural = ruler(cell)
-        if not is_header and len(cell.text) <= _WRAP_FROM:
+        if not is_header and not cell.is_long:
             return Column(natural, natural)
         widest = max((ruler(Cell(piece.strip(), cell.bold)) for piece in pieces(cell.text)), default=0)
         wrapped = min(natural * (0.5 if is_header else 0.3), prose_width)

@@ -6,13 +6,17 @@ is still too wide is split into panels of columns, and one too long goes on in f
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal, TypeVar
 
-from mlbench.report.document import stem
 from mlbench.report.render import columns
 from mlbench.report.render.latex_text import TABLE_SIZE, THIN_SPACE, Typesetter
-from mlbench.report.tables.table import Cell, Row, Table, as_cell, as_sentence, one_line, pieces, raised
+from mlbench.report.render.templating import filled
+from mlbench.report.tables.table import Cell, Row, Table, as_cell, as_sentence, one_line, raised, wrapped
+
+Part = TypeVar("Part")
 
 _LEAST_SCALE = 7.05 / TABLE_SIZE  # a PDF's points are a little larger than TeX's
 _LEAST_GAP, _WRAPPING_GAP, _USUAL_GAP = 5.0, 9.0, 12.0
@@ -20,15 +24,24 @@ _PROSE_WIDTH = 130.0
 _LINE = 1.2 * TABLE_SIZE
 _RULE = 6.0
 _CAPTION_LINE, _CAPTION_SKIPS = 12.0, 40.0
-_FONT = rf"\fontsize{{{TABLE_SIZE}}}{{{_LINE:g}}}\selectfont"
-_FIT_WIDTH = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
-_CONTINUED = r"\ifdefined\ContinuedFloat\ContinuedFloat\else\addtocounter{table}{-1}\fi"
 
 
 @dataclass(frozen=True)
-class _Lines:
-    source: str
+class _Line:
+    """What a tabular is stacked from. Each of a row's `cells` is a list of that cell's lines."""
+
+    kind: Literal["row", "title", "rule", "space"]
     height: float
+    cells: Sequence[Sequence[Cell]] = ()
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class _Tabular:
+    gap: float
+    sides: str
+    header: _Line
+    body: Sequence[_Line]
 
 
 def floats(table: Table, setter: Typesetter) -> str:
@@ -46,19 +59,9 @@ def floats(table: Table, setter: Typesetter) -> str:
         for indices in columns.panels(measured, table.keys, room / _LEAST_SCALE, _LEAST_GAP)
         for tabular in _Panel(table, setter, indices, [measured[j] for j in indices], room).tabulars(height)
     ]
-    lines = []
-    groups = list(_packed(tabulars, height))
-    for group in groups:
-        lines += [rf"\begin{{{kind}}}", r"\centering"]
-        if group is groups[0]:
-            lines += [rf"\caption{{{setter.text(caption)}}}", rf"\label{{tab:{stem(table.name)}}}"]
-        else:
-            lines += [_CONTINUED, rf"\caption[]{{{setter.text(table.title)} (continued).}}"]
-        lines += [rf"\smallskip{_FONT}", "\n\\par\\medskip\n".join(tabular.source for tabular in group)]
-        if group is groups[-1] and table.notes:
-            lines += [r"\par\smallskip", *(rf"{setter.text(note)}\par" for note in table.notes)]
-        lines.append(rf"\end{{{kind}}}")
-    return "\n".join(lines) + "\n"
+    groups = _packed(tabulars, height, lambda each: _height([each.header, *each.body]) + 3 * _RULE)
+    sizes = {"size": TABLE_SIZE, "line_height": _LINE}
+    return filled("table.tex", setter=setter, table=table, kind=kind, caption=caption, floats=groups, **sizes)
 
 
 class _Panel:
@@ -77,70 +80,42 @@ class _Panel:
         spare = (room - sum(self._widths)) / max(1, len(indices) - 1)
         self._gap = min(_USUAL_GAP, max(_LEAST_GAP, spare))
         right_aligned = table.right_aligned
-        self._sides = ["r" if right_aligned[j] else "l" for j in indices]
+        self._sides = "".join("r" if right_aligned[j] else "l" for j in indices)
 
-    def tabulars(self, height: float) -> Iterator[_Lines]:
+    def tabulars(self, height: float) -> Iterator[_Tabular]:
         """As many as it takes to keep each within the height. A section is broken only if it must be."""
-        header = self._row(self._table.header, is_header=True)
+        header = self._row(self._table.header)
         room = height - header.height - 2 * _RULE
         blocks = [
-            _joined([*lead, *lines])
+            [*lead, *chain(*group)]
             for lead, rows in self._sections()
-            for lines in _packed(rows, room - _joined(lead).height)
+            for group in _packed(rows, room - _height(lead), _height)
         ]
-        for group in _packed(blocks, room):
-            body = _joined(group)
-            source = [
-                rf"\setlength{{\tabcolsep}}{{{math.floor(5 * self._gap) / 10:g}pt}}%",
-                _FIT_WIDTH + "{%",
-                rf"\begin{{tabular}}{{@{{}}{''.join(self._sides)}@{{}}}}",
-                r"\toprule",
-                header.source,
-                *([body.source] if group else []),
-                r"\bottomrule",
-                r"\end{tabular}}",
-            ]
-            yield _Lines("\n".join(source), header.height + body.height + 3 * _RULE)
+        for group in _packed(blocks, room, _height):
+            yield _Tabular(self._gap, self._sides, header, list(chain(*group)))
 
-    def _sections(self) -> Iterator[tuple[list[_Lines], list[_Lines]]]:
-        """For each section: what opens it, again after a break, and its rows."""
-        rule = _Lines(r"\midrule", _RULE)
+    def _sections(self) -> Iterator[tuple[list[_Line], list[list[_Line]]]]:
+        """For each section: what opens it, again after a break, and its rows with what must stay by each."""
+        rule, space = _Line("rule", _RULE), _Line("space", 2)
         for section in self._table.body:
-            words = self._setter.text(section.title)
-            title = rf"\multicolumn{{{len(self._sides)}}}{{@{{}}l}}{{\itshape {words}}}"
-            rows = [self._row(row) for row in section.rows]
-            if any(row.height > _LINE for row in rows):
-                rows[1:] = [_joined([_Lines(r"\addlinespace[2pt]", 2), row]) for row in rows[1:]]
+            rows = [[self._row(row)] for row in section.rows]
+            if any(_height(row) > _LINE for row in rows):
+                rows[1:] = [[space, *row] for row in rows[1:]]
             if section.footer:
-                above = _Lines(r"\addlinespace[2pt]", 2) if section.title else rule
-                rows[-1:] = [_joined([*rows[-1:], above, *map(self._row, section.footer)])]
-            yield [rule, *([_Lines(rf"{title} \\", _LINE)] if section.title else [])], rows
+                footer = [space if section.title else rule, *map(self._row, section.footer)]
+                rows[-1:] = [[*chain(*rows[-1:]), *footer]]
+            yield [rule, _Line("title", _LINE, title=section.title)] if section.title else [rule], rows
 
-    def _row(self, row: Row, is_header: bool = False) -> _Lines:
-        cells = [
-            self._cell(_tight(as_cell(row[j])), width, side, is_header)
-            for j, width, side in zip(self._indices, self._widths, self._sides, strict=True)
-        ]
-        return _Lines(" & ".join(cell.source for cell in cells) + r" \\", max(cell.height for cell in cells))
+    def _row(self, row: Row) -> _Line:
+        tight = (_tight(as_cell(row[j])) for j in self._indices)
+        cells = list(map(self._wrapped, tight, self._widths))
+        return _Line("row", _LINE * max(map(len, cells)), cells)
 
-    def _cell(self, cell: Cell, width: float, side: str, is_header: bool) -> _Lines:
-        texts = [self._setter.text(line) for line in self._wrapped(cell, width)]
-        texts = [rf"\textbf{{{text}}}" if cell.bold else text for text in texts]
-        if len(texts) == 1:
-            return _Lines(texts[0], _LINE)
-        stacked = r"\\".join(texts)
-        start = rf"\begin{{tabular}}[{'b' if is_header else 't'}]{{@{{}}{side}@{{}}}}"
-        return _Lines(rf"{start}{stacked}\end{{tabular}}", _LINE * len(texts))
-
-    def _wrapped(self, cell: Cell, width: float) -> list[str]:
+    def _wrapped(self, cell: Cell, width: float) -> list[Cell]:
         if self._setter.width(cell) <= width or self._setter.forms.get(cell.text):
-            return [cell.text]
-        lines = [""]
-        for piece in pieces(cell.text):
-            if lines[-1] and self._setter.width(replace(cell, text=lines[-1] + piece)) > width:
-                lines.append("")
-            lines[-1] += piece
-        return [line.strip() for line in lines]
+            return [cell]
+        lines = wrapped(cell.text, lambda line: self._setter.width(Cell(line, cell.bold)) <= width)
+        return [Cell(line, cell.bold) for line in lines]
 
 
 def _tight(cell: Cell) -> Cell:
@@ -152,18 +127,15 @@ def _tight(cell: Cell) -> Cell:
     return replace(cell, text=re.sub(r" (?=[●○]$)", THIN_SPACE, text))
 
 
-def _joined(parts: Sequence[_Lines]) -> _Lines:
-    return _Lines("\n".join(part.source for part in parts), sum(part.height for part in parts))
+def _height(lines: Iterable[_Line]) -> float:
+    return sum(line.height for line in lines)
 
 
-def _packed(parts: Sequence[_Lines], height: float) -> Iterator[list[_Lines]]:
-    """Runs of parts, each as long as fits the height."""
-    group: list[_Lines] = []
-    used = 0.0
+def _packed(parts: Iterable[Part], room: float, height: Callable[[Part], float]) -> list[list[Part]]:
+    """Runs of parts, each as long as fits the room."""
+    groups: list[list[Part]] = [[]]
     for part in parts:
-        if group and used + part.height > height:
-            yield group
-            group, used = [], 0.0
-        group.append(part)
-        used += part.height
-    yield group
+        if groups[-1] and sum(map(height, [*groups[-1], part])) > room:
+            groups.append([])
+        groups[-1].append(part)
+    return groups

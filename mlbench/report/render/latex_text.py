@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mlbench.report.page import ANY_PAGE, Page
-from mlbench.report.tables.table import Cell, one_line
+from mlbench.report.tables.table import Cell, one_line, without_controls
 
 THIN_SPACE = "\u2009"
 _GREEK_SMALL = (
@@ -88,7 +88,7 @@ class Typesetter:
 
     def text(self, text: str) -> str:
         """Escape the text, but for the labels that stand in it as whole words. Spaces at its ends stay."""
-        text = one_line(f"|{text}|")[1:-1]
+        text = without_controls(text)
         if not self.forms:
             return _escaped(text)
         parts = self._labels.split(text)

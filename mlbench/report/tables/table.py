@@ -1,7 +1,7 @@
 """The one table model. All text in it is plain Unicode; each renderer escapes it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,6 +12,11 @@ _FIGURE = re.compile(r"[<>]? ?[-+−]?[\d,]*\.?\d+(e[-+]?\d+)?%?|[-–—∞]?")
 class Cell:
     text: str
     bold: bool = False
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is prose, which may wrap."""
+        return len(self.text) > 36
 
 
 Row: TypeAlias = Sequence[str | Cell]
@@ -91,9 +96,13 @@ def as_cell(cell: str | Cell) -> Cell:
     return cell if isinstance(cell, Cell) else Cell(cell)
 
 
-def one_line(text: str) -> str:
+def without_controls(text: str) -> str:
     """Turn line breaks and other control characters into single spaces."""
-    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", text).strip()
+    return re.sub(r"[\x00-\x20\x7f-\x9f\u2028\u2029]+", " ", text)
+
+
+def one_line(text: str) -> str:
+    return without_controls(text).strip()
 
 
 def as_sentence(text: str) -> str:
@@ -107,6 +116,15 @@ def pieces(text: str) -> list[str]:
     ['tuned ', 'br[base=svm,', 'C=1]']
     """
     return re.findall(r"(?:[^ ,]|(?<=\d),(?=\d)| (?=[=∈] )){1,20},? ?|[ ,]", one_line(text))
+
+
+def wrapped(text: str, fits: Callable[[str], bool]) -> list[str]:
+    lines = [""]
+    for piece in pieces(text):
+        if lines[-1] and not fits(lines[-1] + piece):
+            lines.append("")
+        lines[-1] += piece
+    return [line.strip() for line in lines]
 
 
 def raised(exponent: int) -> str:
