@@ -9,14 +9,13 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
 from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Any
 
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 from threadpoolctl import threadpool_limits
 
@@ -29,9 +28,6 @@ if TYPE_CHECKING:  # a worker starts before its caller has imported these
 _ONE_THREAD = {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA", "NUMEXPR")
 } | {"VECLIB_MAXIMUM_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}  # LightGBM and n_jobs=-1 ask loky
-
-# loky replaces a process whose memory has grown, and warns of it although nothing is lost.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
 
 
 @contextlib.contextmanager
@@ -129,6 +125,8 @@ def _start(caller: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller handles Ctrl-C
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # an algorithm's prints are not results
     threadpool_limits(1)
+    # loky takes growth of 300 MB, which importing PyTorch brings, for a leak, and would start a new process.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     threading.Thread(target=_end_with, args=(psutil.Process(caller),), daemon=True).start()
 
 

@@ -17,7 +17,7 @@ import pytest
 
 import mlbench
 from mlbench.store.database import Store
-from tests.toys import figures, fits, parsed
+from tests.toys import edit, figures, fits, parsed
 
 SLOW = ("run", "--algo", "mine.py:Ridge[pause=0.2]", "--dataset", "a.npz", "--cv", "12")
 
@@ -116,6 +116,12 @@ def test_a_crash_an_error_and_a_time_limit_end_only_their_own_task(cli, project)
         "hang": "stopped at the time limit of 5 s",
         "fine": "",
     }
+
+
+def test_a_worker_lives_through_the_run_however_much_memory_it_takes(cli, project):
+    edit("mine.py", "time.sleep(self.pause)", 'time.sleep(self.pause); np.kept = b"x" * 400_000_000')
+    cli("run", "--algo", "mine.py:Ridge[pause=0.6]", "--dataset", "a.npz", "--cv", 4, "--jobs", 1)
+    assert len(set(Path("fits.log").read_text().split())) == 1
 
 
 def test_a_cluster_gives_a_local_runs_figures_though_a_worker_is_killed(cli, project, tmp_path_factory):
