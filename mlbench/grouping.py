@@ -14,3 +14,8 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
+
+
+def unique(items: Iterable[Key]) -> list[Key]:
+    """Each item once, in the order in which they came."""
+    return list(dict.fromkeys(items))

@@ -4,14 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from mlbench.grouping import unique
 from mlbench.measures import find_measure, in_words
-from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard, place
+from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
 from mlbench.report.figures.leaderboard import rank_against_time, win_rates
 from mlbench.report.rank_wording import control_warnings
-from mlbench.report.tables.measures import DASH, dataset_table
-from mlbench.report.tables.table import Cell, Row, Table
+from mlbench.report.tables.measures import dataset_table
+from mlbench.report.tables.ranks import rank_cell
+from mlbench.report.tables.table import DASH, Cell, Row, Table
+from mlbench.stats import RankTests
 from mlbench.words import listed
 
 _HANDICAP = (
@@ -42,29 +46,21 @@ def benchmark_report(board: Leaderboard, n_top: int) -> Document:
             partial(win_rates, board, top),
         ),
     ]
-    each_set = (
-        replace(
-            dataset_table(
-                board.results.only(algorithms=board.order),
-                name,
-                f"on-{lowered(name, board.results.datasets)}",
-            ),
-            is_supplement=True,
-        )
-        for name in board.results.datasets
-    )
+    in_order, datasets = board.results.only(algorithms=board.order), board.results.datasets
+    each_set = (dataset_table(in_order, name, f"on-{lowered(name, datasets)}") for name in datasets)
+    best = f"The best {len(top) - len(board.own)}"
     blocks = [
         *opening,
         Heading("Cost, rivals and kinds of data"),
         *(figures if board.ranks[board.measures[0]].datasets else ()),
         _kinds_table(board),
-        Heading(f"The best {len(top) - len(board.own)}" + f", and {listed(board.own)}" * bool(board.own)),
+        Heading(f"{best}, and {listed(board.own)}" if board.own else best),
         Notice(
             f"These were picked by their ranks on {lead}, and are ranked and tested here among themselves."
         ),
         *result_blocks([replace(among_top, style=style)], [], times=False),
         Heading("Each data set"),
-        *each_set,
+        *(replace(table, is_supplement=True) for table in each_set),
     ]
     return Document(board.title, blocks, opening=len(opening))
 
@@ -80,20 +76,11 @@ def rank_against_time_figure(board: Leaderboard) -> Figure:
 
 def leaderboard_table(board: Leaderboard) -> Table:
     leading = board.ranks[board.measures[0]]
-
-    def rank(measure: str, name: str) -> Cell:
-        ranks = board.ranks[measure]
-        return (
-            Cell(f"{ranks.average_ranks[name]:.1f}", place(ranks, name) == 1)
-            if ranks.datasets
-            else Cell(DASH)
-        )
-
     rows: list[Row] = [
         [
-            str(place(leading, name)),
+            str(leading.place(name)),
             Cell(name, name in board.own),
-            *(rank(measure, name) for measure in board.measures),
+            *(rank_cell(ranks, name, 1) for ranks in board.ranks.values()),
             f"{100 * board.win_shares[name]:.0f}%",
             str(len(board.failures(name))),
             _seconds(board.cpu_seconds[name]) if name in board.cpu_seconds else DASH,
@@ -102,15 +89,16 @@ def leaderboard_table(board: Leaderboard) -> Table:
     ]
     failed = [f"{name} on {listed(sets)}" for name in board.order if (sets := board.failures(name))]
     n_timed = len(board.timed_datasets)
-    part = f"the {n_timed} data sets that ran on " * (n_timed < len(board.results.datasets))
+    part = f"the {n_timed} data sets that ran on " if n_timed < len(board.results.datasets) else ""
     notes = [
         "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
         f"task's search and fit, on {part}{board.machine}; a dash if it ran elsewhere.",
         _HANDICAP,
         *_on_short_searches(board),
         *_on_auto(board),
-        *[f"A method ranks last where it failed: {'; '.join(failed)}."] * bool(failed),
     ]
+    if failed:
+        notes.append(f"A method ranks last where it failed: {'; '.join(failed)}.")
     return Table(
         "leaderboard",
         "Leaderboard",
@@ -137,43 +125,25 @@ def _cautions(board: Leaderboard) -> Iterator[Block]:
 
 def _standings(board: Leaderboard) -> Iterator[Block]:
     for name in board.own:
-        tests = {
-            measure: board.ranks_on(board.results.datasets, measure, control=name)
-            for measure in board.measures
-        }
-        lines = []
-        for measure, ranks in ((measure, ranks) for measure, ranks in tests.items() if ranks.datasets):
-            differing = [
-                pair for pair in ranks.against_control.values() if pair.adjusted_p_value < ranks.alpha
-            ]
-            rivals = {
-                verdict: [
-                    rival
-                    for rival in ranks.order
-                    if any(
-                        pair.second == rival and (pair.r_plus > pair.r_minus) == wins for pair in differing
-                    )
-                ]
-                for verdict, wins in (("worse than", False), ("better than", True))
-            }
-            found = [f"{verdict} {_some(names)}" for verdict, names in rivals.items() if names]
-            found.append(
-                f"not separated from {'the other' if found else 'any of the'} "
-                f"{len(ranks.order) - 1 - len(differing)}"
-            )
-            lines.append(
-                f"{find_measure(measure).title}: place {place(ranks, name)} of {len(ranks.order)}, with an "
-                f"average rank of {ranks.average_ranks[name]:.1f}. It is {'; '.join(found)}."
-            )
-        if lines:
+        tests = {each: board.ranks_on(board.results.datasets, each, control=name) for each in board.measures}
+        if lines := [_standing(name, measure, ranks) for measure, ranks in tests.items() if ranks.datasets]:
             yield Paragraph(
                 f"Where {name} stands, and which methods it differs from by Wilcoxon's exact test with "
                 f"Holm's correction (α = {board.results.style.alpha:g}):"
             )
             yield Bullets(lines)
-        yield from map(
-            Notice, dict.fromkeys(text for ranks in tests.values() for text in control_warnings(ranks))
-        )
+        yield from map(Notice, unique(text for ranks in tests.values() for text in control_warnings(ranks)))
+
+
+def _standing(name: str, measure: str, ranks: RankTests) -> str:
+    ahead, behind = ranks.differing_rivals(better=True), ranks.differing_rivals(better=False)
+    found = [f"{word} than {_some(names)}" for word, names in (("worse", ahead), ("better", behind)) if names]
+    n_others = len(ranks.against_control) - len(ahead) - len(behind)
+    found.append(f"not separated from {'the other' if found else 'any of the'} {n_others}")
+    return (
+        f"{find_measure(measure).title}: place {ranks.place(name)} of {len(ranks.order)}, with an "
+        f"average rank of {ranks.average_ranks[name]:.1f}. It is {'; '.join(found)}."
+    )
 
 
 def _on_short_searches(board: Leaderboard) -> Iterator[str]:
@@ -187,21 +157,14 @@ def _on_short_searches(board: Leaderboard) -> Iterator[str]:
 
 
 def _on_auto(board: Leaderboard) -> Iterator[str]:
-    title = next(
-        (
-            name
-            for name in board.order
-            for row in board.results.rows(algorithm=name)[:1]
-            if row.method == "auto"
-        ),
-        None,
-    )
+    methods = analysis.methods([board.results])
+    title = next((name for name in board.order if methods.get(name) == "auto"), None)
     guided = [name for name in board.results.datasets if name in AUTO_WAS_DEVELOPED_ON]
     ranks = board.ranks_on([name for name in board.results.datasets if name not in guided], board.measures[0])
     if title and guided and ranks.datasets:
         yield (
             f"{title} is mlbench's own, and trials on {listed(guided)} guided it. On the other "
-            f"{len(ranks.datasets)} data sets it has place {place(ranks, title)}, with an average rank of "
+            f"{len(ranks.datasets)} data sets it has place {ranks.place(title)}, with an average rank of "
             f"{ranks.average_ranks[title]:.1f}."
         )
 
@@ -213,16 +176,7 @@ def _kinds_table(board: Leaderboard) -> Table:
         "Ranks by kind of data",
         f"Average ranks on {in_words(board.measures[0])}; in brackets, the number of data sets.",
         ["Method", *(f"{kind.capitalize()} ({len(ranks.datasets)})" for kind, ranks in kinds.items())],
-        [
-            [
-                name,
-                *(
-                    Cell(f"{ranks.average_ranks[name]:.1f}", place(ranks, name) == 1)
-                    for ranks in kinds.values()
-                ),
-            ]
-            for name in board.order
-        ],
+        [[name, *(rank_cell(ranks, name, 1) for ranks in kinds.values())] for name in board.order],
         is_supplement=True,
     )
 

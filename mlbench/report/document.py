@@ -4,12 +4,10 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+from mlbench.report.figures.style import Drawing
 from mlbench.report.tables.table import Table
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Figure:
 
     name: str
     caption: str
-    draw: Callable[[], "matplotlib.figure.Figure"]
+    draw: Callable[[], Drawing]
     number: str = ""
     title: str = ""
     shown: bool = True

@@ -50,32 +50,28 @@ def records(results: Results, tables: Sequence[Table]) -> Iterator[Prose]:
 
 
 def friedman(ranks: Mapping[str, RankTests], table: Table, figures: Sequence[Figure]) -> Iterator[Prose]:
-    rejected = [
-        in_words(measure) for measure, each in ranks.items() if each.testable and each.friedman.rejects
-    ]
-    kept = [
-        in_words(measure) for measure, each in ranks.items() if each.testable and not each.friedman.rejects
-    ]
+    rejects = {in_words(measure): each.friedman.rejects for measure, each in ranks.items() if each.testable}
+    rejected = [measure for measure in rejects if rejects[measure]]
+    kept = [measure for measure in rejects if not rejects[measure]]
     if rejected and kept:
         verdict = f"rejects equal performance on {listed(rejected)}, but not on {listed(kept)}"
     elif rejected:
         verdict = f"rejects equal performance on {'every measure' if rejected[1:] else rejected[0]}"
     else:
         verdict = f"does not reject equal performance on {'any measure' if kept[1:] else listed(kept)}"
-    if rejected or kept:
+    if rejects:
         yield [f"Friedman's test {verdict}", See([table]), "."]
     if figures:
         yield ["The post-hoc tests are drawn on an axis of average ranks", See(figures), "."]
 
 
 def wilcoxon(ranks: Mapping[str, RankTests], table: Table) -> Iterator[Prose]:
-    pairs = [
-        (each, pair) for each in ranks.values() if each.testable for pair in each.against_control.values()
-    ]
-    leads = [pair.r_plus > pair.r_minus for each, pair in pairs if pair.adjusted_p_value < each.alpha]
+    tested = [each for each in ranks.values() if each.testable]
+    n_pairs = sum(len(each.against_control) for each in tested)
+    losses, wins = (sum(len(each.differing_rivals(better=side)) for each in tested) for side in (True, False))
     yield [
-        f"Of {len(pairs):,} pairs of a rival and a measure, Wilcoxon's test over the data sets finds "
-        f"{pairs[0][1].first} better in {leads.count(True):,} and worse in {leads.count(False):,}",
+        f"Of {n_pairs:,} pairs of a rival and a measure, Wilcoxon's test over the data sets finds "
+        f"{tested[0].control} better in {wins:,} and worse in {losses:,}",
         See([table]),
         ".",
     ]

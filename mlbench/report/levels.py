@@ -1,25 +1,19 @@
 """All levels of a condition at once: as rows within each data set, and as curves."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
+from mlbench.grouping import unique
 from mlbench.measures import file_name, find_measure
 from mlbench.report import findings
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
 from mlbench.report.document import Figure, Findings, Prose, See
-from mlbench.report.figures.curves import panels, place_values
-from mlbench.report.figures.style import legend, series
+from mlbench.report.figures.curves import in_figures, panels, place_values
+from mlbench.report.figures.style import Drawing, legend, series
 from mlbench.report.tables.captions import caption, with_arrow
 from mlbench.report.tables.measures import gap_notes, gaps, measure_section, unranked_notes
 from mlbench.report.tables.table import Row, Table
-
-if TYPE_CHECKING:
-    import matplotlib.figure
-
-_MOST_PANELS = 12
 
 
 def levels_table(levels: Sequence[Results], measure: str, name: str) -> Table:
@@ -48,7 +42,7 @@ def levels_table(levels: Sequence[Results], measure: str, name: str) -> Table:
         ["Data set", first.protocol.condition.column_title, *first.algorithms],
         rows,
         sorted(footer, key=lambda line: line[0] == "Average rank"),
-        list(dict.fromkeys(notes)),
+        unique(notes),
         first.style.numbers.get(measure, ""),
         [
             f"With {results.protocol.condition}, {gap}"
@@ -65,11 +59,10 @@ def levels_figures(levels: Sequence[Results], prefix: str) -> Iterator[Figure]:
         drawn = [
             name for name in first.datasets if any(_has_figure(results, name, measure) for results in levels)
         ]
-        n_figures = math.ceil(len(drawn) / _MOST_PANELS)
-        for number in range(n_figures):
-            datasets = drawn[number * _MOST_PANELS :][:_MOST_PANELS]
+        groups = in_figures(drawn)
+        for number, datasets in enumerate(groups, 1):
             yield Figure(
-                prefix + file_name(measure) + f"-{number + 1}" * (n_figures > 1),
+                prefix + file_name(measure) + (f"-{number}" if len(groups) > 1 else ""),
                 f"{find_measure(measure).title} against the {first.protocol.condition.axis_title.lower()}. "
                 f"{'Higher' if find_measure(measure).higher_is_better else 'Lower'} is better.",
                 partial(_curves, levels, datasets, measure),
@@ -95,7 +88,7 @@ def _has_figure(results: Results, dataset: str, measure: str) -> bool:
     return any(len(results.values(dataset, algorithm, measure)) for algorithm in results.algorithms)
 
 
-def _curves(levels: Sequence[Results], datasets: Sequence[str], measure: str) -> "matplotlib.figure.Figure":
+def _curves(levels: Sequence[Results], datasets: Sequence[str], measure: str) -> Drawing:
     figure, plots = panels(datasets, levels[0].protocol.condition.axis_title, find_measure(measure).title)
     for dataset, plot in zip(datasets, plots, strict=True):
         places = place_values(plot.xaxis, [results.protocol.condition.level for results in levels], room=26)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from mlbench.report.analysis.labels import label_figures
 from mlbench.report.analysis.results import Results
 from mlbench.report.document import Block, Notice, lowered
-from mlbench.report.tables.measures import DASH
-from mlbench.report.tables.table import Table
+from mlbench.report.tables.table import DASH, Table
 from mlbench.store.predictions import Predictions
 
 _CAPTION = (
@@ -37,7 +36,7 @@ def per_label_blocks(results: Results, predictions: Predictions, prefix: str) ->
         yield Table(
             prefix + lowered(dataset, results.datasets) + "_" + lowered(algorithm, results.algorithms),
             f"Each label of {dataset}, by {algorithm}",
-            _CAPTION.format(" in one repeat" * (results.protocol.repeats > 1)),
+            _CAPTION.format(" in one repeat" if results.protocol.repeats > 1 else ""),
             ["Label", "Support", "Precision", "Recall", "F1", "AUC"],
             rows,
             is_supplement=True,

@@ -26,8 +26,7 @@ def friedman_sentence(ranks: RankTests) -> str:
 
 
 def leaders(ranks: RankTests) -> tuple[str, ...]:
-    best = min(ranks.average_ranks.values())
-    return tuple(name for name in ranks.order if ranks.average_ranks[name] == best)
+    return tuple(name for name in ranks.order if ranks.place(name) == 1)
 
 
 def leader_sentence(ranks: RankTests) -> str:
@@ -87,10 +86,6 @@ def control_warnings(ranks: RankTests) -> list[str]:
 
 def dataset_count(ranks: RankTests) -> str:
     return "1 data set" if len(ranks.datasets) == 1 else f"{len(ranks.datasets)} data sets"
-
-
-def titled(subject: str) -> str:
-    return f"{subject}: average ranks" if subject else "Average ranks"
 
 
 def statistic_text(value: float) -> str:

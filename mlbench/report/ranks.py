@@ -1,22 +1,17 @@
 """`mlbench.compare`: the rank tests of a table, with the sentences, tables and diagrams that report them."""
 
 import math
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from mlbench import stats
 from mlbench.report import rank_wording
 from mlbench.report.document import Block, Figure, Findings, Heading, Notice, Paragraph
-from mlbench.report.figures.diagrams import Diagram
-from mlbench.report.figures.ranks import diagram, diagram_figure
-from mlbench.report.tables.ranks import control_table, friedman_table, rank_table, wilcoxon_table
-from mlbench.report.tables.table import Table
-from mlbench.stats.comparison import TESTS, Pair
+from mlbench.report.figures.ranks import diagram_figure
+from mlbench.report.tables.ranks import control_table, rank_table, wilcoxon_table
+from mlbench.stats.comparison import TESTS
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["TESTS", "Pair", "RankComparison", "compare", "friedman_table"]
 
 
 class RankComparison(stats.RankTests):
@@ -30,39 +25,27 @@ class RankComparison(stats.RankTests):
             *(rank_wording.control_warnings(self) if len(self.average_ranks) > 2 else ()),
         ]
 
-    def friedman_sentence(self) -> str:
-        return rank_wording.friedman_sentence(self)
-
-    def sentence(self, test: str = "nemenyi") -> str:
-        """What a post-hoc test found: the groups that its diagram shows."""
-        return rank_wording.sentence(self, test)
-
-    def sentences(self, tests: Iterable[str] | None = None) -> list[str]:
+    def sentences(self) -> list[str]:
         """Friedman's verdict, then that of each post-hoc test."""
-        return [self.friedman_sentence(), *map(self.sentence, self.tests if tests is None else tests)]
+        return [
+            rank_wording.friedman_sentence(self),
+            *(rank_wording.sentence(self, each) for each in self.tests),
+        ]
 
-    def diagram(self, test: str = "nemenyi") -> Diagram:
-        return diagram(self, test)
-
-    def figure(self, test: str = "nemenyi", *, name: str = "", subject: str = "", number: str = "") -> Figure:
-        """The test's diagram. `subject` opens the caption, and is usually the measure."""
-        return diagram_figure(self, test, name=name, subject=subject, number=number)
-
-    def rank_table(self, *, name: str = "average-ranks", subject: str = "") -> Table:
-        return rank_table(self, name=name, subject=subject)
-
-    def wilcoxon_table(self, *, name: str = "wilcoxon-holm", subject: str = "") -> Table:
-        return wilcoxon_table(self, name=name, subject=subject)
+    def figure(self, test: str = "nemenyi") -> Figure:
+        """The test's diagram. Its `draw()` gives a matplotlib figure."""
+        return diagram_figure(self, test)
 
     def blocks(self) -> list[Block]:
         """A whole report: ranks, warnings, and each test's verdict and diagram."""
-        blocks: list[Block] = [self.rank_table(), *map(Notice, self.warnings)]
+        blocks: list[Block] = [rank_table(self), *map(Notice, self.warnings)]
         if self.testable:
-            blocks.append(Findings("", [[rank_wording.leader_sentence(self)], [self.friedman_sentence()]]))
-            blocks += [Heading("Friedman"), Paragraph(self.friedman_sentence())]
-            for test in self.tests:
-                blocks += [Heading(TESTS[test]), Paragraph(self.sentence(test)), self.figure(test)]
-            blocks.append(self.wilcoxon_table())
+            friedman, *post_hoc = self.sentences()
+            blocks.append(Findings("", [[rank_wording.leader_sentence(self)], [friedman]]))
+            blocks += [Heading("Friedman"), Paragraph(friedman)]
+            for test, sentence in zip(self.tests, post_hoc, strict=True):
+                blocks += [Heading(TESTS[test]), Paragraph(sentence), self.figure(test)]
+            blocks.append(wilcoxon_table(self))
             if self.control:
                 blocks.append(control_table({"": self}))
         return blocks
@@ -73,6 +56,7 @@ class RankComparison(stats.RankTests):
         def tested(value: float) -> float | None:
             return value if self.testable and math.isfinite(value) else None
 
+        against = self.against_control if self.testable and self.control else {}
         return {
             "average_ranks": self.average_ranks,
             "friedman_chi2": tested(self.friedman.chi2),
@@ -86,11 +70,7 @@ class RankComparison(stats.RankTests):
             "control": self.control,
             "groups": {test: list(map(list, self.groups(test))) for test in self.tests},
             "wilcoxon": [vars(pair) for pair in self.pairs.values()] if self.testable else [],
-            "wilcoxon_control": (
-                [vars(pair) for pair in self.against_control.values()]
-                if self.testable and self.control
-                else []
-            ),
+            "wilcoxon_control": [vars(pair) for pair in against.values()],
             "datasets": list(self.datasets),
             "left_out": list(self.left_out),
             "warnings": self.warnings,

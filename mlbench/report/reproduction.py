@@ -20,7 +20,6 @@ from mlbench.report.tables.context import cpu_table
 from mlbench.report.tables.published import agreement_table, side_by_side_table, standings_table
 from mlbench.report.tables.table import Cell, Table
 from mlbench.spec.paper import Paper
-from mlbench.store.row import Row
 from mlbench.words import listed
 
 _QUESTIONS = (
@@ -131,11 +130,9 @@ def _on_gists(verdicts: Sequence[Verdict]) -> Iterator[str]:
 
 def _on_plain_methods(parts: Sequence[Results]) -> Iterator[str]:
     for results in filter(analysis.has_records, parts):
-        records = {
-            rival: analysis.record(results, rival, results.style.measures)
-            for rival in analysis.rivals(results)
-            if any(row.method in _PLAIN_METHODS for row in results.rows(algorithm=rival))
-        }
+        methods = analysis.methods([results])
+        plain = (rival for rival in analysis.rivals(results) if methods.get(rival) in _PLAIN_METHODS)
+        records = {rival: analysis.record(results, rival, results.style.measures) for rival in plain}
         clauses = (
             f"better than {rival} in {wins} of {wins + ties + losses} cells and worse in {losses}"
             for rival, (wins, ties, losses) in records.items()
@@ -169,31 +166,31 @@ def _agreement(published: Published | None, labels: Sequence[str], paper: Paper,
 
 
 def _claims_table(outcome: Outcome) -> Table:
-    bases, by_claim = (
-        outcome.paper.rests_on,
-        grouped(outcome.verdicts, lambda each: (each.number, each.claim)),
-    )
-    has_several = len(by_claim) < len(outcome.verdicts)
+    bases = outcome.paper.rests_on
+    by_claim = grouped(outcome.verdicts, lambda each: (each.number, each.claim))
     rows: list[list[str | Cell]] = [
         [
             each.number,
             "" if position else each.claim,
-            *[each.subject] * has_several,
+            each.subject,
             Cell(each.status, bold=True),
             each.evidence,
-            *[bases if isinstance(bases, str) else bases.get(each.subject, "")] * bool(bases),
+            bases if isinstance(bases, str) else bases.get(each.subject, ""),
         ]
         for verdicts in by_claim.values()
         for position, each in enumerate(verdicts)
     ]
-    return Table(
+    table = Table(
         "claims",
         "The paper's claims",
         "One holds in part if it holds for some of the measures, rivals or data sets that it names.",
-        ["", "Claim", *["For"] * has_several, "Verdict", "Figures", *["Rests on"] * bool(bases)],
+        ["", "Claim", "For", "Verdict", "Figures", "Rests on"],
         rows,
         is_supplement=True,
     )
+    if len(by_claim) == len(outcome.verdicts):
+        table = table.without("For")
+    return table if bases else table.without("Rests on")
 
 
 def _side_by_side(published: Published) -> list[Block]:
@@ -217,10 +214,7 @@ def _without_repeats(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _provenance(outcome: Outcome) -> list[Block]:
-    by_algorithm: dict[str, list[Row]] = {}
-    for results in outcome.parts:
-        for algorithm in results.algorithms:
-            by_algorithm.setdefault(algorithm, []).extend(results.rows(algorithm=algorithm))
+    by_algorithm = analysis.rows_by_algorithm(outcome.parts)
     for surface in (surface for sweep in outcome.sweeps for surface in sweep.surfaces):
         by_algorithm.setdefault("Sweeps", []).extend(surface.results.rows())
     rows = [row for column in by_algorithm.values() for row in column]

@@ -71,38 +71,22 @@ def _procedures(series: Sequence[Sequence[Results]]) -> Iterator[Prose]:
 
 
 def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Iterator[Prose]:
-    first_rows = {
-        name: rows[0]
-        for results in parts
-        for name in results.algorithms
-        if (rows := results.rows(algorithm=name))
-    }
-    methods = {name: row.method for name, row in first_rows.items()}
+    by_algorithm, methods = analysis.rows_by_algorithm(parts), analysis.methods(parts)
     on_data = {row.dataset: row for results in parts for row in results.rows()}
-    algorithms = _cited({name: _sources(row) for name, row in first_rows.items()})
+    algorithms = _cited({name: _sources(rows[0]) for name, rows in by_algorithm.items()})
     data = _cited(_data_sources(on_data))
-    on = f" on {len(on_data)} data sets" if len(on_data) > 1 else " on one data set"
-    yield [
-        "We compare " if len(methods) > 1 else "We run ",
-        *algorithms,
-        on,
-        See([datasets]),
-        ": ",
-        *data,
-        ".",
-    ]
-    rebuilt = [
-        name
-        for name, each in methods.items()
-        if each in index() and index()[each].basis == Basis.RECONSTRUCTED
-    ]
+    verb = "compare" if len(methods) > 1 else "run"
+    count = f"{len(on_data)} data sets" if len(on_data) > 1 else "one data set"
+    yield [f"We {verb} ", *algorithms, f" on {count}", See([datasets]), ": ", *data, "."]
+    built_in = {name: index()[method] for name, method in methods.items() if method in index()}
+    rebuilt = [name for name, each in built_in.items() if each.basis == Basis.RECONSTRUCTED]
     if rebuilt:
         one = "is a reconstruction, and may differ from its authors' own program"
         several = "are reconstructions, and may differ from their authors' own programs"
         yield [*_cited(dict.fromkeys(rebuilt, ())), f" {several if rebuilt[1:] else one}."]
     rows = [row for results in parts for row in results.rows()]
-    is_scaled = any(row.scaling != "none" for row in rows)
-    yield [f"Features are {scaling(rows)}{'; scalers are fitted on the training rows' * is_scaled}."]
+    fitted = "; scalers are fitted on the training rows" if any(row.scaling != "none" for row in rows) else ""
+    yield [f"Features are {scaling(rows)}{fitted}."]
     if texts := [row.dataset for row in rows if row.data_summary.get("text")]:
         yield [f"The text of {listed(texts)} is weighted by tf-idf, fitted on the training rows."]
     if versions := sorted({row.versions.partition(",")[0] for row in rows} - {""}):
@@ -137,7 +121,7 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
     results = levels[0]
     protocol, style = results.protocol.under(Condition()), results.style
     stratified = Cite(["sechidis2011stratification"] if protocol.stratify else ())
-    same = ", with the same splits for every algorithm" * (len(results.algorithms) > 1)
+    same = ", with the same splits for every algorithm" if len(results.algorithms) > 1 else ""
     yield [f"We use {protocol.description}", stratified, f"{same}."]
     if any(each.protocol.condition.in_effect for each in levels):
         conditions = described([each.protocol.condition for each in levels])
@@ -157,22 +141,13 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
     for (search, select), names in tuned.items():
         how = _SEARCHES.get(search, f"{search} search")
         yield [f"{listed(names)} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
-    ablations = {
-        row.algorithm: row.tuned_like for results in group for row in results.rows() if row.tuned_like
-    }
-    for lender, names in grouped(ablations, ablations.__getitem__).items():
+    ablations = analysis.ablations(group)
+    for lender, names in ablations.items():
         yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
-    unsearched = {
-        name: rows[0].method
-        for results in group
-        for name in results.algorithms
-        if (rows := [row for row in results.rows(algorithm=name) if not row.chosen])
-    }
-    own = [
-        name
-        for name, each in unsearched.items()
-        if each in index() and index()[each].family == Family.SELF_TUNING
-    ]
+    by_algorithm, methods = analysis.rows_by_algorithm(group), analysis.methods(group)
+    unsearched = [name for name, rows in by_algorithm.items() if not all(row.chosen for row in rows)]
+    self_tuning = [method for method, each in index().items() if each.family == Family.SELF_TUNING]
+    own = [name for name in unsearched if methods[name] in self_tuning]
     if own:
         yield [f"{listed(own)} {'tune themselves' if own[1:] else 'tunes itself'} on the training rows."]
     if not (tuned or ablations or own):
@@ -194,7 +169,7 @@ def _paired_test(results: Results) -> Iterator[Prose]:
     yield [
         f"On each data set, {subject} by {name}",
         Cite([] if test == "t" else ["nadeau2003inference"]),
-        f" at α = {style.alpha:g}.{limit * results.protocol.is_given}",
+        f" at α = {style.alpha:g}.{limit if results.protocol.is_given else ''}",
     ]
 
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,15 +13,12 @@ from mlbench.measures import file_name, find_measure, in_words
 from mlbench.report.analysis.sweeps import Surface, SweepResults
 from mlbench.report.document import Block, Figure, Notice
 from mlbench.report.figures.curves import panels, place_values
-from mlbench.report.figures.style import legend, series, small_size
-from mlbench.report.tables.captions import with_arrow
+from mlbench.report.figures.style import Drawing, legend, series, write_in_cell
+from mlbench.report.tables.captions import mean_over, with_arrow
 from mlbench.report.tables.measures import cells, gap_notes, gaps
 from mlbench.report.tables.table import Table
 from mlbench.spec.notation import format_parameters, format_value, public_name
 from mlbench.words import listed
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _MOST_LABELLED_CELLS = 64
 
@@ -34,7 +31,7 @@ def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> It
         for measure in sweep.style.measures if is_shared else ():
             yield from _figure(surfaces, measure, prefix + dataset, next(numbers))
         for surface in surfaces:
-            name = prefix + dataset + f"-{surface.method}" * (len(surfaces) > 1)
+            name = prefix + dataset + (f"-{surface.method}" if len(surfaces) > 1 else "")
             yield replace(_table(surface, name), is_supplement=is_shared)
             for measure in sweep.style.measures if surface.axes else ():
                 own = _figure([surface], measure, name, "" if is_shared else next(numbers))
@@ -61,19 +58,15 @@ def _table(surface: Surface, name: str) -> Table:
     points = [list(map(format_value, point)) for point in itertools.product(*surface.axes.values())]
     columns = [cells(results, dataset, measure) for measure in measures]
     chosen = {format_parameters(row.chosen) for row in results.rows()}
-    tuned = (
-        f" The search chose {chosen.pop()[1:-1].replace(',', ', ')}."
-        if len(chosen) == 1 and any(chosen)
-        else ""
-    )
-    tuned = tuned or " The other parameters were tuned on each training part." * any(chosen)
-    lead = (
-        f"Mean{' ± standard deviation' * results.style.std} over" if results.protocol.n_splits > 1 else "On"
-    )
+    caption = f"{mean_over(results, results.protocol.description)}."
+    if any(chosen) and len(chosen) == 1:
+        caption += f" The search chose {chosen.pop()[1:-1].replace(',', ', ')}."
+    elif any(chosen):
+        caption += " The other parameters were tuned on each training part."
     return Table(
         name,
         f"{surface.method} on {dataset}",
-        f"{lead} {results.protocol.description}.{tuned}",
+        caption,
         [*map(public_name, surface.axes), *map(with_arrow, measures)],
         [[*point, *line] for point, *line in zip(points, *columns, strict=True)],
         notes=gap_notes(results, measures),
@@ -88,7 +81,7 @@ def _axis_title(name: str, values: Sequence[Any]) -> str:
     return public_name(name.rpartition(".")[2])
 
 
-def _curve(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
+def _curve(surface: Surface, measure: str) -> Drawing:
     [(name, values)], results = surface.axes.items(), surface.results
     figure, [plot] = panels([surface.dataset], _axis_title(name, values), with_arrow(measure))
     places, means = place_values(plot.xaxis, values), surface.means(measure)
@@ -101,7 +94,7 @@ def _curve(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
     return figure
 
 
-def _shared_curves(surfaces: Sequence[Surface], measure: str) -> "matplotlib.figure.Figure":
+def _shared_curves(surfaces: Sequence[Surface], measure: str) -> Drawing:
     [(name, values)] = next(surface for surface in surfaces if surface.axes).axes.items()
     figure, [plot] = panels([surfaces[0].dataset], _axis_title(name, values), with_arrow(measure))
     places = place_values(plot.xaxis, values)
@@ -112,7 +105,7 @@ def _shared_curves(surfaces: Sequence[Surface], measure: str) -> "matplotlib.fig
     return figure
 
 
-def _heat_map(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
+def _heat_map(surface: Surface, measure: str) -> Drawing:
     figure, [axes] = panels([f"{surface.dataset}: {with_arrow(measure)}"], *map(public_name, surface.axes))
     means = surface.means(measure).T.round(4)  # figures that print alike get one colour
     better_is_darker = "Blues" if find_measure(measure).higher_is_better else "Blues_r"
@@ -126,13 +119,5 @@ def _heat_map(surface: Surface, measure: str) -> "matplotlib.figure.Figure":
     for (row, column), mean in np.ndenumerate(means):
         dark = not np.isnan(mean) and sum(mesh.to_rgba(mean)[:3]) < 1.6
         text = "–" if np.isnan(mean) else f"{mean:.4f}"
-        axes.text(
-            column,
-            row,
-            text,
-            ha="center",
-            va="center",
-            fontsize=small_size(),
-            color="white" if dark else "black",
-        )
+        write_in_cell(axes, column, row, text, dark)
     return figure

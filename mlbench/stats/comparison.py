@@ -85,6 +85,16 @@ class RankTests:
         rivals = (name for name in self.average_ranks if name != control)
         return {pair.second: pair for pair in self._tested((control, rival) for rival in rivals)}
 
+    def place(self, algorithm: str) -> int:
+        """From 1. Algorithms of equal average rank share the better place."""
+        return 1 + sum(rank < self.average_ranks[algorithm] for rank in self.average_ranks.values())
+
+    def differing_rivals(self, *, better: bool) -> list[str]:
+        """Those that Wilcoxon's test finds better than the control, or worse. The best comes first."""
+        pairs = (self.against_control[name] for name in self.order if name != self.control)
+        differing = (pair for pair in pairs if pair.adjusted_p_value < self.alpha)
+        return [pair.second for pair in differing if (pair.r_minus > pair.r_plus) == better]
+
     def cd(self, test: str) -> float | None:
         """The test's critical difference. Wilcoxon-Holm has none."""
         return {

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mlbench.report.rank_wording import sentence
 from mlbench.report.ranks import compare
 
 
@@ -49,11 +50,11 @@ def test_bars_are_the_groups_that_the_text_reports(test):
     assert (
         1
         < len(groups)
-        == result.sentence(test).count("{")
+        == sentence(result, test).count("{")
         == sum(str(gid).startswith("bar") for gid in lines)
     )
     for number, group in enumerate(groups):
-        assert ", ".join(group) in result.sentence(test)
+        assert ", ".join(group) in sentence(result, test)
         ranks = [result.average_ranks[name] for name in group]
         assert rank_at(lines[f"members-{number}"]) == pytest.approx(ranks)
         assert rank_at(lines[f"bar-{number}"]) == pytest.approx([ranks[-1], ranks[0]], abs=0.25)

@@ -6,8 +6,10 @@ import pytest
 
 from mlbench.errors import InputError
 from mlbench.report.document import Document
-from mlbench.report.ranks import compare, friedman_table
+from mlbench.report.figures.ranks import diagram
+from mlbench.report.ranks import compare
 from mlbench.report.render import standalone, to_markdown
+from mlbench.report.tables.ranks import friedman_table
 
 
 def staircase(datasets, algorithms="ABCD"):
@@ -99,7 +101,7 @@ def test_negating_the_measure_and_its_direction_changes_nothing():
     up = compare(table, higher_is_better=True, control="0")
     down = compare(-table, higher_is_better=False, control="0")
     assert up == down
-    assert [up.diagram(test) for test in up.tests] == [down.diagram(test) for test in down.tests]
+    assert [diagram(up, test) for test in up.tests] == [diagram(down, test) for test in down.tests]
 
 
 def test_four_by_four_runs_and_warns():
@@ -119,8 +121,8 @@ def test_sentences_state_the_groups():
 
 
 def test_diagram_says_when_friedman_does_not_reject():
-    assert "does not reject" in compare(staircase(3, "AB"), higher_is_better=True).diagram().note
-    assert not compare(staircase(10), higher_is_better=True).diagram().note
+    assert "does not reject" in diagram(compare(staircase(3, "AB"), higher_is_better=True)).note
+    assert not diagram(compare(staircase(10), higher_is_better=True)).note
 
 
 def test_incomplete_data_sets_are_left_out_and_named():

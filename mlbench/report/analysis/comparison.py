@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from mlbench import stats
+from mlbench.grouping import grouped, unique
 from mlbench.measures import find_measure
 from mlbench.report.analysis.results import Results
+from mlbench.store.row import Row
 
 _SAME = 1e-12  # means closer than this differ only by rounding
 
@@ -98,6 +100,24 @@ def record(results: Results, rival: str, measures: Sequence[str]) -> tuple[int, 
     control = str(results.style.control)
     found = [verdict(results, name, control, rival, each) for name in results.datasets for each in measures]
     return found.count(1), found.count(0), found.count(-1)
+
+
+def rows_by_algorithm(parts: Sequence[Results]) -> dict[str, list[Row]]:
+    """The complete rows of each algorithm that has any."""
+    names = unique(name for results in parts for name in results.algorithms)
+    found = {name: [row for results in parts for row in results.rows(algorithm=name)] for name in names}
+    return {name: rows for name, rows in found.items() if rows}
+
+
+def methods(parts: Sequence[Results]) -> dict[str, str]:
+    """The registered name behind each algorithm's label."""
+    return {name: rows[0].method for name, rows in rows_by_algorithm(parts).items()}
+
+
+def ablations(parts: Sequence[Results]) -> dict[str, list[str]]:
+    """For each algorithm that lends its search, those that take its parameters."""
+    lenders = {name: rows[0].tuned_like for name, rows in rows_by_algorithm(parts).items()}
+    return grouped((name for name in lenders if lenders[name]), lenders.__getitem__)
 
 
 def rivals(results: Results) -> list[str]:

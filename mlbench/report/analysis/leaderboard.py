@@ -123,11 +123,6 @@ class Leaderboard:
         return {measure: analysis.ranked_means(self.results, measure) for measure in self.measures}
 
 
-def place(ranks: stats.RankTests, algorithm: str) -> int:
-    """From 1. Algorithms of equal average rank share the better place."""
-    return 1 + sum(rank < ranks.average_ranks[algorithm] for rank in ranks.average_ranks.values())
-
-
 def _commonest_machine(rows: Sequence[Row]) -> str:
     """A tie goes by name, so that the order of the rows does not decide it."""
     return max(multimode(row.machine for row in rows), default="")

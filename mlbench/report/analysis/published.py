@@ -9,6 +9,7 @@ import pandas as pd
 
 from mlbench import stats
 from mlbench.errors import InputError
+from mlbench.grouping import unique
 from mlbench.measures import find_measure
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
@@ -81,6 +82,10 @@ class Published:
     def baselines(self) -> list[str]:
         return [label for label in self.columns if label not in self.rankings]
 
+    @property
+    def ranked(self) -> list[str]:
+        return unique(label for labels in self.rankings.values() for label in labels)
+
     def near(self, label: str) -> tuple[int, int]:
         """How many of an algorithm's cells are near the published ones, and how many there are."""
         differences = self.differences[label].dropna()
@@ -91,8 +96,7 @@ class Published:
 
     def complete(self) -> pd.Index:
         """The cells that every ranked column has."""
-        labels = list({label: None for each in self.rankings.values() for label in each})
-        return self.differences[labels].dropna().index
+        return self.differences[self.ranked].dropna().index
 
     def standing(self, method: str, *, own: bool, rerun_rivals: bool) -> Standing:
         """With our column for the method, or the published one; likewise for its rivals."""
@@ -110,7 +114,7 @@ class Published:
             )
             ranks = stats.compare(merits, higher_is_better=True)
             counts += [
-                ranks.average_ranks[method] == min(ranks.average_ranks.values()),
+                ranks.place(method) == 1,
                 np.sum(np.asarray(signs == published)),
                 (2 * (signs > 0).sum() > len(signs)).sum(),
                 sum(ranks.beats(method, rival) for rival in rivals),

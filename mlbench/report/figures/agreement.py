@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,11 +10,8 @@ from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.published import NEAR, Published
 from mlbench.report.analysis.results import Results
 from mlbench.report.document import Figure
-from mlbench.report.figures.style import legend, new_figure, series, small_size
+from mlbench.report.figures.style import Drawing, legend, new_figure, series, small_size
 from mlbench.report.tables.captions import with_arrow
-
-if TYPE_CHECKING:
-    import matplotlib.figure
 
 _OUTCOMES = {
     "significantly better": {"color": "#0072B2"},
@@ -25,9 +21,7 @@ _OUTCOMES = {
 
 
 def published_figure(published: Published) -> Figure:
-    labels = list(
-        {label: None for each in published.rankings.values() for label in each} or published.columns
-    )
+    labels = published.ranked or list(published.columns)
     by_column = published.differences[labels].notna().T.groupby(dict(published.columns)).any()
     caption = (
         f"Our means against the {by_column.to_numpy().sum()} published ones, with a point for each algorithm "
@@ -43,7 +37,7 @@ def records_figure(parts: Sequence[Results]) -> Figure:
     return Figure("records", caption, partial(_bars, parts))
 
 
-def _scatter(published: Published, labels: Sequence[str]) -> "matplotlib.figure.Figure":
+def _scatter(published: Published, labels: Sequence[str]) -> Drawing:
     n_columns = min(2, len(published.measures))
     n_rows = math.ceil(len(published.measures) / n_columns)
     figure = new_figure(0.8 * n_rows / n_columns, wide=True)
@@ -61,7 +55,7 @@ def _scatter(published: Published, labels: Sequence[str]) -> "matplotlib.figure.
     return figure
 
 
-def _bars(parts: Sequence[Results]) -> "matplotlib.figure.Figure":
+def _bars(parts: Sequence[Results]) -> Drawing:
     heights = [len(analysis.rivals(results)) for results in parts]
     figure = new_figure(wide=True)
     figure.set_figheight(0.3 + sum(0.45 + 0.2 * height for height in heights))
@@ -80,7 +74,7 @@ def _bars(parts: Sequence[Results]) -> "matplotlib.figure.Figure":
         axes.set(xticks=[], ylim=(len(rivals) - 0.5, -0.5), xlim=(0, max(1, counts.sum(axis=1).max())))
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
-        title = f"{results.title}: " * bool(results.title) + f"{results.style.control} against"
-        axes.set_title(title, loc="left", parse_math=False)
+        subject = f"{results.title}: {results.style.control}" if results.title else results.style.control
+        axes.set_title(f"{subject} against", loc="left", parse_math=False)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure

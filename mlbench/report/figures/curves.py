@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 _NARROWEST_PANEL = 1.55  # inches
 _TALLEST_PANEL = 1.9
-_MOST_TICKS = 12
+_MOST_TICKS = _MOST_PANELS = 12
+
+
+def in_figures(titles: Sequence[str]) -> list[Sequence[str]]:
+    """Deal the titles of panels out to as many figures as they need."""
+    return [titles[start : start + _MOST_PANELS] for start in range(0, len(titles), _MOST_PANELS)]
 
 
 def panels(titles: Sequence[str], x_title: str, y_title: str) -> tuple["Figure", list["Axes"]]:
@@ -51,7 +56,7 @@ def place_values(axis: "Axis", values: Sequence[Any], room: int = 40, to_scale: 
         len(values) / (min(_MOST_TICKS, max(2, room // (longest + 1))) if is_numeric else _MOST_TICKS)
     )
     upright = axis.axis_name == "x" and not is_numeric and len(labels[::step]) * longest > room  # type: ignore[attr-defined]
-    axis.set_ticks(places[::step], labels[::step], parse_math=is_numeric, rotation=90 * upright)
+    axis.set_ticks(places[::step], labels[::step], parse_math=is_numeric, rotation=90 if upright else 0)
     return places
 
 

@@ -1,22 +1,18 @@
 """The benchmark's two pictures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mlbench.measures import in_words
 from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.figures.point_names import name_points
-from mlbench.report.figures.style import COLOURS, new_figure, small_size
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from mlbench.report.figures.style import COLOURS, Drawing, new_figure, write_in_cell
 
 _SHORTEST = 1e-3  # seconds, since the axis is logarithmic
 
 
-def rank_against_time(board: Leaderboard) -> "Figure":
+def rank_against_time(board: Leaderboard) -> Drawing:
     ranks, front = board.ranks[board.measures[0]].average_ranks, board.pareto_front()
     points = {
         name: (max(board.cpu_seconds[name], _SHORTEST), ranks[name])
@@ -49,7 +45,7 @@ def rank_against_time(board: Leaderboard) -> "Figure":
     return figure
 
 
-def win_rates(board: Leaderboard, names: Sequence[str]) -> "Figure":
+def win_rates(board: Leaderboard, names: Sequence[str]) -> Drawing:
     rates = np.array(
         [
             [100 * board.win_rate(row, column) if row != column else np.nan for column in names]
@@ -61,16 +57,7 @@ def win_rates(board: Leaderboard, names: Sequence[str]) -> "Figure":
     plot.pcolormesh(np.ma.masked_invalid(rates), cmap="Blues", vmin=0, vmax=100)
     for (row, column), rate in np.ndenumerate(rates if len(names) <= 25 else rates[:0]):
         if row != column:
-            colour = "white" if rate > 60 else "black"
-            plot.text(
-                column + 0.5,
-                row + 0.5,
-                f"{rate:.0f}",
-                ha="center",
-                va="center",
-                fontsize=small_size(),
-                color=colour,
-            )
+            write_in_cell(plot, column + 0.5, row + 0.5, f"{rate:.0f}", is_dark=rate > 60)
     centres = np.arange(len(names)) + 0.5
     plot.set_xticks(centres, names, rotation=45, ha="right", rotation_mode="anchor", parse_math=False)
     plot.set_yticks(centres, names, parse_math=False)

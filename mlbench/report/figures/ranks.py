@@ -6,7 +6,7 @@ from functools import partial
 
 from mlbench.report.document import Figure
 from mlbench.report.figures import diagrams
-from mlbench.report.rank_wording import dataset_count, p_text, titled
+from mlbench.report.rank_wording import dataset_count, p_text
 from mlbench.stats.comparison import TESTS, RankTests
 
 
@@ -38,8 +38,9 @@ def diagram_figure(
         )
     else:
         reading = "Bars join algorithms that the test does not separate"
+    titled = f"{subject}: average ranks" if subject else "Average ranks"
     caption = (
-        f"{titled(subject)} over {dataset_count(ranks)}, the best at the right. "
+        f"{titled} over {dataset_count(ranks)}, the best at the right. "
         f"{reading} ({TESTS[test]}, α = {ranks.alpha:g})."
     )
     draw = partial(diagrams.draw, replace(diagram(ranks, test), latex=latex or {}))

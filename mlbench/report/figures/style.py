@@ -9,12 +9,15 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mlbench.report.page import ANY_PAGE, POINTS_PER_INCH, Page
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+Drawing: TypeAlias = "Figure"  # matplotlib is imported only when something is drawn
 
 # Okabe and Ito's palette for colour-blind readers, without its pale yellow; dark and light take turns.
 COLOURS = ("#000000", "#E69F00", "#0072B2", "#56B4E9", "#D55E00", "#CC79A7", "#009E73")
@@ -127,6 +130,12 @@ def legend(figure: "Figure") -> None:
     for text in drawn.get_texts():
         text.set_parse_math(False)
     figure.set_figheight(figure.get_figheight() + n_rows * 1.5 * small_size() / 72)
+
+
+def write_in_cell(plot: "Axes", x: float, y: float, text: str, is_dark: bool) -> None:
+    plot.text(
+        x, y, text, ha="center", va="center", fontsize=small_size(), color="white" if is_dark else "black"
+    )
 
 
 def _is_labelled(artist: Any) -> bool:

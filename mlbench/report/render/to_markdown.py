@@ -70,8 +70,8 @@ def _block(block: Block, suffix: str | None) -> str:
         case Bullets(items):
             return "\n".join(f"- {_line(item)}" for item in items)
         case Figure() if suffix and block.shown:
-            link = f"{'!' * (suffix != 'pdf')}[{stem(block.name)}](figures/{stem(block.name)}.{suffix})"
-            return f"{link}\n\n{_line(block.numbered_caption)}"
+            link = f"[{stem(block.name)}](figures/{stem(block.name)}.{suffix})"
+            return f"{link if suffix == 'pdf' else '!' + link}\n\n{_line(block.numbered_caption)}"
         case Table():
             return table(block).rstrip()
     return ""

@@ -23,7 +23,7 @@ def caption(results: Results) -> str:
     if len(results.algorithms) < 2:
         return f"{text}."
     is_tied = style.bold == "tied" and test
-    text += " (rank)" * style.ranks
+    text += " (rank)" if style.ranks else ""
     text += ", in bold if not significantly worse than the best" if is_tied else ", the best in bold"
     text += f"; ●/○: {style.control} is significantly better/worse" if style.control and test else ""
     return f"{text} ({named_test(results)})." if test and (is_tied or style.control) else f"{text}."
@@ -31,10 +31,14 @@ def caption(results: Results) -> str:
 
 def cell_content(results: Results) -> str:
     protocol = results.protocol
-    if protocol.n_splits < 2:
-        return "On one split"
     unit = "training orders" if protocol.is_given else "folds" if protocol.folds > 1 else "splits"
-    return f"Mean{' ± standard deviation' * results.style.std} over {protocol.n_splits} {unit}"
+    return mean_over(results, f"{protocol.n_splits} {unit}" if protocol.n_splits > 1 else "one split")
+
+
+def mean_over(results: Results, splits: str) -> str:
+    if results.protocol.n_splits < 2:
+        return f"On {splits}"
+    return f"Mean ± standard deviation over {splits}" if results.style.std else f"Mean over {splits}"
 
 
 def named_test(results: Results) -> str:
@@ -43,14 +47,12 @@ def named_test(results: Results) -> str:
 
 def method_sentences(results: Results, measures: Sequence[str]) -> str:
     """Protocol, scaling, search and convention in brief, for a table that is printed without a setup."""
-    protocol = results.protocol
-    lead = f"Mean{' ± standard deviation' * results.style.std} over" if protocol.n_splits > 1 else "On"
     tuned = "; ".join(
         f"{listed(names)} tuned for {in_words(select)} by {search} search"
         for (search, select), names in searches([results]).items()
     )
     sentences = [
-        f"{lead} {protocol.description}.",
+        f"{mean_over(results, results.protocol.description)}.",
         f"Features {scaling(results.rows())}." if results.rows() else "",
         f"{tuned or 'No parameter search'}.",
     ]
@@ -68,14 +70,13 @@ def scaling(rows: Sequence[Row]) -> str:
         for name, its_rows in sorted(by_scaling.items())
         if name != "none"
     )
-    return "; ".join(scaled) + ", and otherwise not scaled" * ("none" in by_scaling)
+    return "; ".join(scaled) + (", and otherwise not scaled" if "none" in by_scaling else "")
 
 
 def searches(parts: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
     """For each kind of search and the measure that it selects on, the algorithms that it tuned."""
     tuned: dict[tuple[str, str], list[str]] = {}
-    for algorithm in dict.fromkeys(each for results in parts for each in results.algorithms):
-        rows = [row for results in parts for row in results.rows(algorithm=algorithm)]
+    for algorithm, rows in analysis.rows_by_algorithm(parts).items():
         by_search = grouped(
             (row for row in rows if row.chosen and not row.tuned_like), lambda row: (row.search, row.select)
         )

@@ -6,8 +6,7 @@ from statistics import fmean
 
 from mlbench.grouping import grouped
 from mlbench.report.analysis.results import Results
-from mlbench.report.tables.measures import DASH
-from mlbench.report.tables.table import Table
+from mlbench.report.tables.table import DASH, Table
 from mlbench.spec.notation import format_value, public_name
 from mlbench.store.row import Row
 from mlbench.words import listed
@@ -16,25 +15,17 @@ _ON_EDGE = "Warning: most choices lie on the edge of the grid for {}. A wider gr
 
 
 def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
-    with_split = any(results.protocol.is_given for results in parts)
     rows = []
     for dataset in dict.fromkeys(dataset for results in parts for dataset in results.datasets):
         found = [row for results in parts for row in results.rows(dataset)]
         split = next((f"{row.n_train:,} / {row.n_test:,}" for row in found if row.protocol.is_given), DASH)
-        rows.append([dataset, *_sizes(found), *([split] if with_split else [])])
-    header = [
-        "Data set",
-        "Rows",
-        "Features",
-        "Labels",
-        "Cardinality",
-        "Density",
-        *["Train / test"] * with_split,
-    ]
+        rows.append([dataset, *_sizes(found), split])
+    header = ["Data set", "Rows", "Features", "Labels", "Cardinality", "Density", "Train / test"]
     caption = "Cardinality is the mean number of labels a row, and density is that over the number of labels."
     absent = [row[0] for row in rows if row[1] == DASH]
     warnings = [f"No complete results for {listed(absent)}."] if absent else []
-    return Table("data-sets", "Data sets", caption, header, rows, number=number, warnings=warnings)
+    table = Table("data-sets", "Data sets", caption, header, rows, number=number, warnings=warnings)
+    return table if any(results.protocol.is_given for results in parts) else table.without("Train / test")
 
 
 def choices_table(results: Results, algorithm: str, name: str) -> Table | None:

@@ -4,15 +4,13 @@ import math
 import shlex
 from collections.abc import Sequence
 
-from mlbench.grouping import grouped
 from mlbench.measures import find_measure, in_words
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
 from mlbench.report.tables.captions import caption, named_test, with_arrow
-from mlbench.report.tables.table import Cell, Row, Section, Table
+from mlbench.report.tables.table import DASH, Cell, Row, Section, Table
 from mlbench.words import listed
 
-DASH = "–"
 _MARKS = {1: " ●", -1: " ○"}
 
 
@@ -96,7 +94,11 @@ def records_table(results: Results, name: str) -> Table:
         f"Win/tie/loss of {results.style.control}",
         "The number of data sets on which it is significantly better/not separated/significantly worse "
         f"({named_test(results)}).",
-        ["Rival", *(find_measure(each).title for each in measures), *["In all"] * (len(measures) > 1)],
+        [
+            "Rival",
+            *(find_measure(each).title for each in measures),
+            *(["In all"] if len(measures) > 1 else []),
+        ],
         [line(rival, records) for rival, records in counts.items()],
         [line("In all", totals)] if len(rivals) > 1 else [],
     )
@@ -165,29 +167,24 @@ def gap_notes(results: Results, measures: Sequence[str]) -> list[str]:
 
 
 def _tuning_notes(results: Results) -> list[str]:
-    ablations = {
-        name: row.tuned_like
-        for name in results.algorithms
-        for row in results.rows(algorithm=name)[:1]
-        if row.tuned_like
-    }
     notes = [
         f"{listed(names)} {'were' if names[1:] else 'was'} not tuned, "
         f"but took the parameters chosen for {lender}."
-        for lender, names in grouped(ablations, ablations.__getitem__).items()
+        for lender, names in analysis.ablations([results]).items()
     ]
-    hurried = [
-        name for name in results.algorithms if any(row.cut_short for row in results.rows(algorithm=name))
-    ]
-    return notes + [f"Some searches of {listed(hurried)} ended at their time limit."] * bool(hurried)
+    by_algorithm = analysis.rows_by_algorithm([results])
+    if hurried := [name for name, rows in by_algorithm.items() if any(row.cut_short for row in rows)]:
+        notes.append(f"Some searches of {listed(hurried)} ended at their time limit.")
+    return notes
 
 
 def unranked_notes(results: Results, measures: Sequence[str]) -> list[str]:
     tests = (analysis.ranks(results, measure) for measure in measures)
     left_out = [name for ranks in tests if ranks.testable for name in ranks.left_out]
     notes = [f"The ranks leave out {listed(left_out)}."] if left_out else []
-    is_last = results.style.missing == "last" and any(entry.has_failed for entry in results.entries.values())
-    return notes + ["An algorithm that failed on a data set ranks last there."] * is_last
+    if results.style.missing == "last" and any(entry.has_failed for entry in results.entries.values()):
+        notes.append("An algorithm that failed on a data set ranks last there.")
+    return notes
 
 
 def ranking_advice(results: Results) -> list[str]:
@@ -202,10 +199,9 @@ def ranking_advice(results: Results) -> list[str]:
     ]
     holes = [(dataset, name) for dataset, name in holes if results.rows(dataset)]
     others = [name for name in results.algorithms if name not in {name for _, name in holes}]
-    ways = [f"name the others with --algo {shlex.join(others)}"] * (len(others) > 1)
-    ways += ["put failures last with --missing last"] * any(
-        results.entries[cell].has_failed for cell in holes
-    )
+    ways = [f"name the others with --algo {shlex.join(others)}"] if len(others) > 1 else []
+    if any(results.entries[cell].has_failed for cell in holes):
+        ways.append("put failures last with --missing last")
     if not holes or not ways:
         return []
     lacking, datasets = listed(name for _, name in holes), listed(dataset for dataset, _ in holes)

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from mlbench.grouping import grouped
+from mlbench.report.analysis.comparison import rows_by_algorithm
 from mlbench.report.analysis.results import Results
-from mlbench.report.tables.measures import DASH
-from mlbench.report.tables.table import Table, raised
+from mlbench.report.tables.table import DASH, Table, raised
 from mlbench.spec.notation import format_value, public_name
 from mlbench.store.row import Row
 from mlbench.words import listed
@@ -21,22 +22,17 @@ _SILENT = (None, "none")
 def parameters_table(parts: Sequence[Results]) -> Table | None:
     """None where no algorithm has a parameter."""
     lines, unknown = [], []
-    for algorithm in dict.fromkeys(each for results in parts for each in results.algorithms):
-        rows = [row for results in parts for row in results.rows(algorithm=algorithm)]
+    for algorithm, rows in rows_by_algorithm(parts).items():
         fixed, searched = _fixed(rows), _searched(rows)
         if fixed or searched:
             lines.append([algorithm, "; ".join(fixed) or DASH, "; ".join(searched) or DASH])
         unknown += [algorithm] if any(row.chosen and not (row.grid or row.tuned_like) for row in rows) else []
-    n_columns = 3 if any(line[2] != DASH for line in lines) else 2
     warning = f"The rows of {listed(unknown)} do not record their grid, so the table has the values chosen."
-    table = Table(
-        "parameters",
-        "Parameters",
-        "The values that were fixed, and the grids that were searched." if n_columns == 3 else "",
-        ["Algorithm", "Fixed", "Searched"][:n_columns],
-        [line[:n_columns] for line in lines],
-        warnings=[warning] if unknown else [],
-    )
+    caption = "The values that were fixed, and the grids that were searched."
+    header = ["Algorithm", "Fixed", "Searched"]
+    table = Table("parameters", "Parameters", caption, header, lines, warnings=[warning] if unknown else [])
+    if all(line[2] == DASH for line in lines):
+        table = replace(table.without("Searched"), caption="")
     return table if lines else None
 
 

@@ -6,8 +6,7 @@ import pandas as pd
 
 from mlbench.report.analysis.published import DIGITS, NEAR, Published
 from mlbench.report.tables.captions import with_arrow
-from mlbench.report.tables.measures import DASH
-from mlbench.report.tables.table import Row, Table
+from mlbench.report.tables.table import DASH, Row, Table
 
 
 def agreement_table(published: Published, labels: Sequence[str], name: str) -> Table:

@@ -2,33 +2,35 @@
 
 from collections.abc import Mapping
 
+from mlbench.grouping import unique
 from mlbench.report.rank_wording import (
     control_warnings,
     dataset_count,
     p_text,
     ranking_warnings,
     statistic_text,
-    titled,
 )
-from mlbench.report.tables.table import Cell, Row, Table
+from mlbench.report.tables.table import DASH, Cell, Row, Table
 from mlbench.stats.comparison import Pair, RankTests
 from mlbench.words import listed
 
 _PAIR_HEADER = ("R+", "R−", "p", "Adjusted p")
 
 
-def rank_table(ranks: RankTests, *, name: str = "average-ranks", subject: str = "") -> Table:
-    best = min(ranks.average_ranks.values(), default=0)
-    ordered = [(algorithm, ranks.average_ranks[algorithm]) for algorithm in ranks.order]
+def rank_cell(ranks: RankTests, algorithm: str, digits: int) -> Cell:
+    """The average rank, in bold if it is the best."""
+    if not ranks.datasets:
+        return Cell(DASH)
+    return Cell(f"{ranks.average_ranks[algorithm]:.{digits}f}", bold=ranks.place(algorithm) == 1)
+
+
+def rank_table(ranks: RankTests) -> Table:
     return Table(
-        name,
-        titled(subject),
+        "average-ranks",
+        "Average ranks",
         f"Over {dataset_count(ranks)}; rank 1 is the best, and ties share their mean rank.",
         ["Algorithm", "Average rank"],
-        [
-            [algorithm, Cell(f"{rank:.3f}", rank == best) if ranks.datasets else "–"]
-            for algorithm, rank in ordered
-        ],
+        [[algorithm, rank_cell(ranks, algorithm, 3)] for algorithm in ranks.order],
     )
 
 
@@ -38,7 +40,7 @@ def friedman_table(by_measure: Mapping[str, RankTests], *, name: str = "friedman
     for measure, comparison in by_measure.items():
         result = comparison.friedman
         figures = [*map(statistic_text, (result.chi2, result.f, result.critical_f)), p_text(result.p_value)]
-        verdict = [*figures, "yes" if result.rejects else "no"] if comparison.testable else ["–"] * 5
+        verdict = [*figures, "yes" if result.rejects else "no"] if comparison.testable else [DASH] * 5
         rows.append([measure, str(len(comparison.average_ranks)), str(len(comparison.datasets)), *verdict])
     alphas = listed(f"{comparison.alpha:g}" for comparison in by_measure.values())
     return Table(
@@ -47,9 +49,7 @@ def friedman_table(by_measure: Mapping[str, RankTests], *, name: str = "friedman
         f"For k algorithms on N data sets: Iman and Davenport's F, and its critical value at α = {alphas}.",
         ["Measure", "k", "N", "χ²", "F", "Critical F", "p", "Rejects"],
         rows,
-        warnings=list(
-            dict.fromkeys(text for comparison in by_measure.values() for text in ranking_warnings(comparison))
-        ),
+        warnings=unique(text for ranks in by_measure.values() for text in ranking_warnings(ranks)),
         number=number,
     )
 
@@ -58,21 +58,18 @@ def overview_table(by_measure: Mapping[str, RankTests], *, name: str = "overview
     """Average ranks on all measures, the algorithm with the best mean first."""
     tests = list(by_measure.values())
     order = sorted(tests[0].average_ranks, key=lambda each: sum(ranks.average_ranks[each] for ranks in tests))
-
-    def cell(ranks: RankTests, algorithm: str) -> Cell:
-        rank = ranks.average_ranks[algorithm]
-        return Cell(f"{rank:.2f}", rank == min(ranks.average_ranks.values()))
-
-    rows: list[Row] = [[algorithm, *(cell(ranks, algorithm) for ranks in tests)] for algorithm in order]
+    rows: list[Row] = [
+        [algorithm, *(rank_cell(ranks, algorithm, 2) for ranks in tests)] for algorithm in order
+    ]
     caption = "Over the data sets, the best in bold."
     return Table(name, "Average ranks", caption, ["Algorithm", *by_measure], rows)
 
 
-def wilcoxon_table(ranks: RankTests, *, name: str = "wilcoxon-holm", subject: str = "") -> Table:
+def wilcoxon_table(ranks: RankTests) -> Table:
     """Every pair of algorithms on one measure."""
     return Table(
-        name,
-        f"{subject}: Wilcoxon signed-rank tests" if subject else "Wilcoxon signed-rank tests",
+        "wilcoxon-holm",
+        "Wilcoxon signed-rank tests",
         f"R+ sums the ranks where the first is better, over {dataset_count(ranks)}; two-sided p is bold if "
         f"below {ranks.alpha:g} after Holm's correction over all pairs.",
         ["First", "Second", *_PAIR_HEADER],
@@ -84,23 +81,21 @@ def wilcoxon_table(ranks: RankTests, *, name: str = "wilcoxon-holm", subject: st
 def control_table(by_measure: Mapping[str, RankTests], *, name: str = "wilcoxon-control") -> Table:
     """The control against each rival, on each measure. A single measure may be called ""."""
     first = next(iter(by_measure.values()))
-    is_named = any(by_measure)
-    return Table(
+    table = Table(
         name,
         f"{first.required_control} against each rival by Wilcoxon's test",
         f"R+ sums the ranks where it is better; two-sided p is bold if below {first.alpha:g} after Holm's "
         "correction over the rivals.",
-        [*["Measure"] * is_named, "Rival", *_PAIR_HEADER],
+        ["Measure", "Rival", *_PAIR_HEADER],
         [
-            [*[measure] * is_named, rival, *_pair_cells(pair, ranks.alpha)]
+            [measure, rival, *_pair_cells(pair, ranks.alpha)]
             for measure, ranks in by_measure.items()
             for rival, pair in ranks.against_control.items()
         ],
-        keys=1 + is_named,
-        warnings=list(
-            dict.fromkeys(text for ranks in by_measure.values() for text in control_warnings(ranks))
-        ),
+        keys=2,
+        warnings=unique(text for ranks in by_measure.values() for text in control_warnings(ranks)),
     )
+    return table if any(by_measure) else table.without("Measure")
 
 
 def _pair_cells(pair: Pair, alpha: float) -> list[str | Cell]:

@@ -7,8 +7,8 @@ from mlbench.measures import column_of
 from mlbench.report import render
 from mlbench.report.analysis.results import Results
 from mlbench.report.tables.captions import method_sentences, with_arrow
-from mlbench.report.tables.measures import DASH, cells, gap_notes, gaps
-from mlbench.report.tables.table import Table
+from mlbench.report.tables.measures import cells, gap_notes, gaps
+from mlbench.report.tables.table import DASH, Table
 from mlbench.store.row import Row
 
 

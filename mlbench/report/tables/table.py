@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
 
+DASH = "–"
 _FIGURE = re.compile(r"[<>]? ?[-+−]?[\d,]*\.?\d+(e[-+]?\d+)?%?|[-–—∞]?")
 
 
@@ -67,6 +68,12 @@ class Table:
                 raise ValueError(
                     f"Table {self.name!r} has {len(self.header)} columns, but a row of {len(row)}."
                 )
+
+    def without(self, title: str) -> Self:
+        """The table without the column of this title. It must have no footer and no sections."""
+        j = self.header.index(title)
+        header, *rows = ([*row[:j], *row[j + 1 :]] for row in (self.header, *self.rows))
+        return replace(self, header=header, rows=rows, keys=self.keys - 1 if j < self.keys else self.keys)
 
     @property
     def heading(self) -> str:
