@@ -12,7 +12,7 @@ import pandas as pd
 
 from mlbench.errors import InputError, match_name
 from mlbench.experiment.settings import Options, given_settings
-from mlbench.measures import MEASURES, column_of
+from mlbench.measures import MEASURES, MULANS_OWN, column_of
 from mlbench.report.render import standalone, write_document
 from mlbench.report.request import requested_report
 from mlbench.store.database import Store
@@ -227,7 +227,7 @@ def _method(algorithm: Any, label: str | None) -> "Method":
 def _frame(rows: Iterable[Row], convention: str, measures: Sequence[str], store: Store) -> pd.DataFrame:
     further = [name for name in dict.fromkeys(measures) if name not in MEASURES]
     header, values = records(
-        (store.predictions.measured(row, further, convention) for row in rows), convention
+        (store.predictions.measured(row, [*MULANS_OWN, *further], convention) for row in rows), convention
     )
     columns = {name.rpartition(":")[2]: column_of(name, convention) for name in further}
     # The DataFrame's cells are the caller's to change, and rows share theirs.

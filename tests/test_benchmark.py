@@ -43,7 +43,7 @@ def two_sets(monkeypatch, named_set, project, inline):
 
 
 def test_the_experiment_follows_its_rule():
-    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(index()) - VARIANTS
+    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(index()) - VARIANTS - {"bp-mll"}
     assert all(catalogue.find(name).rows <= 6500 for name in BENCHMARK.datasets)
     assert (len(set(BENCHMARK.datasets)), len(Benchmark.of("small").datasets)) == (27, 13)
 

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from sklearn import metrics
 
 from mlbench.errors import InputError
 from mlbench.measures import COLUMNS, MEASURES, Evaluation, evaluate, evaluate_all, measure_name
+from tests.toys import parsed
 
 RANKING = ("one_error", "coverage", "ranking_loss", "average_precision")
 OUT = math.nan
@@ -141,3 +143,34 @@ def test_a_true_label_loses_a_tie_at_the_cut():
 def test_a_measure_that_cannot_be_meant_is_refused(name):
     with pytest.raises(InputError):
         measure_name(name)
+
+
+def test_in_mulan_an_empty_label_has_an_f1_of_1():
+    truth, scores = [[1, 0, 0], [0, 1, 0]], np.zeros((2, 3))
+    found = {each: evaluate(truth, scores, [[1, 0, 0], [0, 0, 0]], each) for each in ("zhang", "mulan")}
+    assert [each["macro_f1"] for each in found.values()] == [1 / 3, 2 / 3]
+    assert [each["micro_f1"] for each in found.values()] == [2 / 3, 2 / 3]
+    assert [evaluate(scores, scores, scores, each)["micro_f1"] for each in found] == [0, 1]
+
+
+def test_mulans_macro_f1_is_never_the_strict_value(cli, project, inline):
+    def exported(*options):
+        return parsed(cli("export", *options).stdout)
+
+    table = np.c_[np.arange(20) % 7 + np.arange(20) / 50, np.ones(20), np.zeros(20)]
+    np.savetxt("empty.csv", table, "%g", ",", header="x,a,b", comments="")
+    cli("run", "--algo", "prior", "--dataset", "empty.csv", "--labels", -2, "--cv", 2)
+    report = ("report", "--measure", "macro_f1", "--convention", "mulan")
+    assert "1.000 ± 0.000" in cli(*report).stdout
+    rows = exported("--convention", "mulan")
+    assert {(row["macro_f1"], row["macro_f1_strict"]) for row in rows} == {("1.0", "0.5")}
+
+    # An export of an earlier release has the strict value under the plain name, in every convention.
+    earlier = pd.DataFrame(rows).assign(macro_f1="0.5", other_measures="")
+    earlier.drop(columns=["macro_f1_strict", "micro_f1_strict"]).to_csv("earlier.csv", index=False)
+    pd.DataFrame(rows).to_csv("now.csv", index=False)
+    for name, mulans in (("earlier", ""), ("now", "1.0")):
+        cli("import", f"{name}.csv", "--results", name)
+        assert exported("--results", name)[0]["macro_f1"] == "0.5"
+        assert exported("--results", name, "--convention", "mulan")[0]["macro_f1"] == mulans
+    assert "no predictions are kept to give macro F1" in cli(*report, "--results", "earlier").stdout

@@ -189,15 +189,14 @@ def groups_for(estimator: Any, groups: Array | None) -> dict[str, Array]:
 
 
 def _checked_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
-    """The groups as numbers. None if they tie no rows, or so many that nothing could be held out."""
+    """The groups as numbers; None if they tie no rows. One group alone cannot be held out, so is parted."""
     if groups is None:
         return None
     if (names := np.asarray(groups)).shape != (n_rows,):
         raise ValueError(f"groups must have shape ({n_rows},), not {names.shape}.")
-    synthetic = names == SYNTHETIC
-    numbers = np.where(synthetic, SYNTHETIC, np.unique(names, return_inverse=True)[1])
-    if n_units(n_rows, numbers) == 1:
-        numbers = np.where(synthetic, SYNTHETIC, np.arange(n_rows))
+    real, numbers = names != SYNTHETIC, np.full(n_rows, SYNTHETIC)
+    distinct, inverse = np.unique(names[real], return_inverse=True)
+    numbers[real] = inverse if len(distinct) > 1 else np.arange(len(inverse))
     return numbers if 1 < n_units(n_rows, numbers) < n_rows else None
 
 

@@ -21,6 +21,7 @@ from mlbench.cli import options
 def command(convention: str | None, everything: bool, out: Path | None, force: bool, results: Path) -> None:
     """Print the store as CSV, one row a task."""
     from mlbench.errors import InputError
+    from mlbench.measures import MULANS_OWN
     from mlbench.store.database import Store
     from mlbench.store.exchange import csv_lines, is_export
     from mlbench.store.selection import Selector
@@ -37,6 +38,9 @@ def command(convention: str | None, everything: bool, out: Path | None, force: b
     if not everything:
         rows = Selector(rows).current
         warn_if_stale(rows)
+    if convention == "mulan":
+        predictions = Store(results).predictions
+        rows = [predictions.measured(row, MULANS_OWN, convention) for row in rows]
     lines = csv_lines(rows, convention or "strict")
     if out:
         writer.text(out, lines, is_export)

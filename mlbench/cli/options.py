@@ -51,7 +51,7 @@ results = click.option(
 convention = click.option(
     "--convention",
     type=one_of("strict", "zhang", "mulan"),
-    help="How the ranking measures treat ties and rows without a label.  [default: strict]",
+    help="How measures treat ties, and rows or labels that are empty.  [default: strict]",
 )
 measure = click.option(
     "--measure", multiple=True, metavar="NAME...", help="Measures to show: names, all, or file.py:function."

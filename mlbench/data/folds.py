@@ -58,12 +58,12 @@ class Part(NamedTuple):
 def parts(
     order: Array, folds: int | Sequence[int] | Array, groups: Array | None, Y: Array | None = None
 ) -> list[Part]:
-    """The folds of `cut_folds` that hold a row, for an algorithm that fits a model without each."""
+    """The folds of `cut_folds`, for an algorithm that fits a model without each. Some may be empty."""
     fold_in_order = cut_folds(order, folds, groups, Y)[order]
     synthetic = order[fold_in_order == SYNTHETIC]
     n_folds = folds if isinstance(folds, int | np.integer) else len(folds)
     held_out = (order[fold_in_order == fold] for fold in range(n_folds))
-    return [Part(rows, np.append(rows, synthetic)) for rows in held_out if len(rows)]
+    return [Part(rows, np.append(rows, synthetic)) for rows in held_out]
 
 
 def inner_folds(n_rows: int, groups: Array | None, n_folds: int, *seed: Any) -> Array:

@@ -11,7 +11,7 @@ from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.experiment.parameters import SPELLINGS
 from mlbench.experiment.source import DataSource
-from mlbench.measures import MEASURES
+from mlbench.measures import is_always_stored
 from mlbench.resources import relative_path
 from mlbench.spec.notation import format_parameters, plain
 from mlbench.spec.paper import Paper
@@ -40,7 +40,9 @@ class Cell:
     @property
     def further_measures(self) -> tuple[str, ...]:
         """Those asked for beyond the 14 that every task stores."""
-        return tuple(measure for measure in self.style.measures if measure not in MEASURES)
+        return tuple(
+            measure for measure in self.style.measures if not is_always_stored(measure, self.style.convention)
+        )
 
     def row(self) -> Row:
         """What the cell's rows have in common, whatever their split."""

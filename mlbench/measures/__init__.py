@@ -9,12 +9,15 @@ from mlbench.measures.registry import (
     COLUMNS,
     CONVENTIONS,
     MEASURES,
+    MULANS_OWN,
     Measure,
     OwnMeasure,
     column_of,
     file_name,
     find_measure,
+    follows_convention,
     in_words,
+    is_always_stored,
     measure_name,
 )
 
@@ -22,6 +25,7 @@ __all__ = [
     "COLUMNS",
     "CONVENTIONS",
     "MEASURES",
+    "MULANS_OWN",
     "Evaluation",
     "Measure",
     "OwnMeasure",
@@ -30,6 +34,8 @@ __all__ = [
     "evaluate_all",
     "file_name",
     "find_measure",
+    "follows_convention",
     "in_words",
+    "is_always_stored",
     "measure_name",
 ]

@@ -11,14 +11,22 @@ from mlbench.errors import match_name
 from mlbench.measures.counting import mean
 from mlbench.measures.labels import label_auc, label_average_precision
 from mlbench.measures.ranking import Ranking
-from mlbench.measures.registry import COLUMNS, CONVENTIONS, MEASURES, OwnMeasure, find_measure, measure_name
+from mlbench.measures.registry import (
+    COLUMNS,
+    CONVENTIONS,
+    MEASURES,
+    OwnMeasure,
+    column_of,
+    find_measure,
+    measure_name,
+)
 from mlbench.measures.sets import set_measures
 
 
 def evaluate(
     truth: ArrayLike, scores: ArrayLike, predicted: ArrayLike, convention: str = "strict"
 ) -> dict[str, float]:
-    """Return all 14 measures, the four ranking measures in the given convention.
+    """Return all 14 measures in the given convention.
 
     >>> figures = evaluate([[1, 0, 0, 1]], [[0.9, 0.2, 0.6, 0.1]], [[1, 0, 1, 0]])
     >>> figures["hamming_loss"], figures["average_precision"]
@@ -29,7 +37,7 @@ def evaluate(
 
 
 def evaluate_all(truth: ArrayLike, scores: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
-    """Return the 14 in every convention, keyed by `column_of`."""
+    """Return the values that every stored row holds, keyed by `column_of`."""
     evaluation = Evaluation(truth, scores, predicted)
     return {column: evaluation.measure(name, convention) for column, (name, convention) in COLUMNS.items()}
 
@@ -59,7 +67,7 @@ class Evaluation:
         if isinstance(name, OwnMeasure):
             return name.value(truth, scores, self._predicted)
         if find_measure(name).reads_decisions:
-            return self._set_measures[name]
+            return self._set_measures[column_of(name, convention)]
         if scores is None:
             return math.nan
         if find_measure(name).has_conventions:

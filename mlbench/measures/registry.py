@@ -16,6 +16,8 @@ from mlbench.user_code import UserCode, own_traceback
 from mlbench.user_code.objects import pickled_footprint
 
 CONVENTIONS = ("strict", "zhang", "mulan")
+# With nothing true and nothing predicted, these are 1 in Mulan, and 0 in the other conventions.
+MULANS_OWN = ("macro_f1", "micro_f1")
 
 
 @dataclass(frozen=True)
@@ -151,14 +153,25 @@ def column_of(measure: str, convention: str) -> str:
     """
     if isinstance(measure, OwnMeasure):
         return f"{measure} {measure.revision}"
-    plain = convention == "strict" or not find_measure(measure).has_conventions
+    plain = convention == "strict" or not follows_convention(measure, convention)
     return measure if plain else f"{measure}_{convention}"
 
 
+def follows_convention(measure: str, convention: str) -> bool:
+    """Whether this convention has a say in the measure's value."""
+    return find_measure(measure).has_conventions or (convention == "mulan" and measure in MULANS_OWN)
+
+
+def is_always_stored(measure: str, convention: str) -> bool:
+    """Whether every row holds it. Any other measure comes from a row's predictions when it is asked for."""
+    return column_of(measure, convention) in COLUMNS
+
+
 COLUMNS = {
-    column_of(name, convention): (name, convention if measure.has_conventions else "strict")
+    column_of(name, convention): (name, convention)
     for convention in CONVENTIONS
     for name, measure in MEASURES.items()
+    if convention == "strict" or measure.has_conventions
 }
 
 

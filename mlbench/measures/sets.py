@@ -10,13 +10,17 @@ def set_measures(truth: Array, predicted: Array) -> dict[str, float]:
     both_empty = (n_true == 0) & (n_predicted == 0)
     precision = mean(ratio(hits, n_predicted) + both_empty)
     recall = mean(ratio(hits, n_true) + both_empty)
+    label_hits, label_totals = both.sum(axis=0), truth.sum(axis=0) + predicted.sum(axis=0)
+    label_f1, micro_f1 = ratio(2 * label_hits, label_totals), ratio(2 * hits.sum(), label_totals.sum())
     return {
         "hamming_loss": mean(truth != predicted),
         "precision": precision,
         "recall": recall,
         "f1": 2 * precision * recall / (precision + recall) if precision + recall else 0.0,
-        "macro_f1": mean(ratio(2 * both.sum(axis=0), truth.sum(axis=0) + predicted.sum(axis=0))),
-        "micro_f1": float(ratio(2 * hits.sum(), n_true.sum() + n_predicted.sum())),
+        "macro_f1": mean(label_f1),
+        "macro_f1_mulan": mean(label_f1 + (label_totals == 0)),
+        "micro_f1": float(micro_f1),
+        "micro_f1_mulan": float(micro_f1) if label_totals.any() else 1.0,
         "example_f1": mean(ratio(2 * hits, n_true + n_predicted) + both_empty),
         "accuracy": mean(ratio(hits, n_true + n_predicted - hits) + both_empty),
         "subset_accuracy": mean((truth == predicted).all(axis=1)),

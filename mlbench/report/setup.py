@@ -7,7 +7,7 @@ from itertools import groupby
 from mlbench.algorithms.entry import Basis, Family
 from mlbench.algorithms.registry import index
 from mlbench.grouping import grouped
-from mlbench.measures import find_measure, in_words
+from mlbench.measures import follows_convention, in_words
 from mlbench.references import keys_of
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.levels import series_of
@@ -30,7 +30,8 @@ _SEARCHES = {
 _CONVENTIONS = {
     "strict": "In ranking measures, tied labels take their worst rank, and rows with no label are left out.",
     "zhang": "Ranking measures treat ties and rows with no label as Min-Ling Zhang's MATLAB functions do.",
-    "mulan": "Ranking measures treat ties and rows with no label as Mulan does.",
+    "mulan": "Ranking measures treat ties and rows with no label as Mulan does. As there, a label "
+    "that is never true and never predicted has an F1 of 1.",
 }
 _POST_HOC = {
     "nemenyi": "Nemenyi's test",
@@ -130,7 +131,7 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
         yield [f"Rows with the same {listed(columns)} are never divided between training and testing."]
     yield from tuning
     yield [f"We report {listed(map(in_words, style.measures))}."]
-    if any(find_measure(measure).has_conventions for measure in style.measures):
+    if any(follows_convention(measure, style.convention) for measure in style.measures):
         yield [_CONVENTIONS[style.convention]]
     yield from _paired_test(results)
     yield from _rank_tests(results)

@@ -1,5 +1,7 @@
 """MLSMOTE: synthetic rows for the rare labels."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
@@ -11,12 +13,15 @@ from mlbench.data.folds import SYNTHETIC
 from mlbench.scaling import ColumnScaler
 from mlbench.steps.base import Resampling, imbalance
 
+_TIE_BREAK = 1e-6
+_ROUNDING = 1e-3
+
 
 class MLSMOTE(Resampling):
     """For each label that is no commoner than the mean, each of its rows yields one towards a neighbour.
 
-    Rows made for an earlier label count too. A feature with two values is nominal: it takes the commoner one
-    among the row and its neighbours, or the row's own on a tie. A label is on if half of them have it.
+    Rows made for an earlier label count too. A feature with two values, or with a column for each category,
+    takes the commonest value among the row and its neighbours. A label is on if half of them have it.
 
     Examples
     --------
@@ -34,7 +39,7 @@ class MLSMOTE(Resampling):
     def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array, Array]:
         random = check_random_state(self.random_state)
         ratios, mean_ratio = imbalance(Y)
-        n_given, nominal = len(Y), _has_two_values(X)
+        n_given, nominal = len(Y), _Nominal(X)
         for label in np.flatnonzero(ratios >= mean_ratio):
             bag = np.flatnonzero(Y[:, label])
             if len(bag) > 1:
@@ -48,24 +53,46 @@ class MLSMOTE(Resampling):
         return X, Y, np.append(np.arange(n_given), np.full(len(Y) - n_given, SYNTHETIC))
 
     def _synthetic(
-        self, X: Array, Y: Array, nominal: Array, random: np.random.RandomState
+        self, X: Array, Y: Array, nominal: "_Nominal", random: np.random.RandomState
     ) -> tuple[Array, Array]:
         k = min(self.k, len(X) - 1)
         neighbours = nearest_neighbours(ColumnScaler.fit(X, "minmax")(X), k)
         towards = X[neighbours[np.arange(len(X)), random.randint(k, size=len(X))]]
         between = X + random.random_sample(X.shape) * (towards - X)
-        n_alike = 1 + sum(X[each] == X for each in neighbours.T)
-        other = np.where(X.max(axis=0) == X, X.min(axis=0), X.max(axis=0))
-        commonest = np.where(2 * n_alike >= k + 1, X, other)
-        return np.where(nominal, commonest, between), (2 * (Y + Y[neighbours].sum(axis=1)) >= k + 1).astype(
-            Y.dtype
-        )
+        labels = 2 * (Y + Y[neighbours].sum(axis=1)) >= k + 1
+        return nominal.voted(between, X, neighbours), labels.astype(Y.dtype)
 
 
-def _has_two_values(X: Matrix) -> Array:
-    low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
-    if isinstance(X, np.ndarray):
-        return ((low == X) | (high == X)).all(axis=0)
-    inner = (X.data > low[X.indices]) & (X.data < high[X.indices])
-    has_zeros = np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0]
-    return ~np.isin(np.arange(X.shape[1]), X.indices[inner]) & ~(has_zeros & (low < 0) & (high > 0))
+class _Nominal:
+    """The features that have no values in between: columns of two values, and one-hot runs of columns."""
+
+    def __init__(self, X: Matrix) -> None:
+        self._low, self._high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+        self._scaler = ColumnScaler.fit(X, "minmax")
+        scaled = sparse.csc_array(self._scaler(X))
+        self._two_valued = (scaled > 0).sum(axis=0) == (scaled == 1).sum(axis=0)
+        self._runs = list(_one_hot_runs(scaled))
+
+    def voted(self, new: Array, X: Array, neighbours: Array) -> Array:
+        """`new` with the commonest value among each row of X and its neighbours; on a tie, the row's own."""
+        scaled = self._scaler(X)
+        votes = (1 + _TIE_BREAK) * scaled + sum(scaled[each] for each in neighbours.T)
+        is_high, is_nominal = 2 * votes > neighbours.shape[1] + 1, self._two_valued.copy()
+        for run in self._runs:
+            is_nominal[run] = True
+            is_high[:, run] = votes[:, run].argmax(axis=1, keepdims=True) == np.arange(run.stop - run.start)
+        return np.where(is_nominal, np.where(is_high, self._high, self._low), new)
+
+
+def _one_hot_runs(scaled: sparse.csc_array) -> Iterator[slice]:
+    """Adjacent columns that sum to 1 in every row. Only the filling of a missing category has fractions."""
+    n_rows, totals = scaled.shape[0], np.append(0, scaled.sum(axis=0).cumsum())
+    stops = totals.searchsorted(totals + n_rows - _ROUNDING)
+    stop = 0
+    for start in np.flatnonzero(stops < len(totals)):
+        if start >= stop and totals[stops[start]] - totals[start] < n_rows + _ROUNDING:
+            block = scaled[:, start : stops[start]]
+            has_one_filling = len(np.unique(block.data[block.data < 1])) <= block.shape[1]
+            if has_one_filling and np.allclose(block.sum(axis=1), 1):
+                stop = stops[start]
+                yield slice(start, stop)

@@ -19,13 +19,13 @@ class RCut(Threshold):
     [[0, 1, 1]]
     """
 
-    _parameters = {"t": count("labels a row; by default the training cardinality, rounded").or_none()}  # noqa: RUF012
+    _parameters = {"t": count("labels a row; by default the training mean, and at least 1").or_none()}  # noqa: RUF012
 
     def __init__(self, t: int | None = None) -> None:
         self.t = t
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
-        self.t_ = self.t or int(Y.sum() / len(Y) + 0.5)
+        self.t_ = self.t or max(1, int(Y.sum() / len(Y) + 0.5))
         return self
 
     def decide(self, scores: Array) -> Array:

@@ -118,6 +118,7 @@ STEPS = {
             "rcut.RCut",
             "yang2001study",
             Basis.MULAN,
+            revision="2",
         ),
         Step(
             "pcut",
@@ -136,6 +137,7 @@ STEPS = {
             "scut.SCut",
             "yang2001study",
             Basis.MULAN,
+            revision="2",
         ),
     )
 }

@@ -10,11 +10,15 @@ from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
 from mlbench.steps.pcut import FOLDS, SHUFFLE, midpoints
 
+_LEAST_TO_TUNE = 10
+
 
 class SCut(Threshold):
     """Gives each label the mean of the thresholds that serve the measure best in each fold.
 
-    A label that some fold lacks is tuned on all folds together, and one that no row has is never predicted.
+    A label with fewer than ten rows is too rare to tune: to catch its one row, the threshold might let all
+    rows pass. It takes the threshold that is best for all labels together. Another label that some fold lacks
+    is tuned on all folds together, and one that no row has is never predicted.
 
     Examples
     --------
@@ -35,16 +39,15 @@ class SCut(Threshold):
         self.shuffle = shuffle
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
+        all_truth, all_scores = (np.vstack(part) for part in zip(*folds, strict=True))
+        counts = Y.sum(axis=0)
         self.thresholds_ = np.full(Y.shape[1], np.inf)
-        for label in np.flatnonzero(Y.any(axis=0)):
+        if (rare := (counts > 0) & (counts < _LEAST_TO_TUNE)).any():
+            self.thresholds_[rare] = self._best(all_truth.ravel() == 1, all_scores.ravel())
+        for label in np.flatnonzero(counts >= _LEAST_TO_TUNE):
             parts = [(truth[:, label] == 1, scores[:, label]) for truth, scores in folds]
             if not all(truth.any() for truth, _ in parts):
-                parts = [
-                    (
-                        np.concatenate([truth for truth, _ in parts]),
-                        np.concatenate([scores for _, scores in parts]),
-                    )
-                ]
+                parts = [(all_truth[:, label] == 1, all_scores[:, label])]
             self.thresholds_[label] = np.mean([self._best(*part) for part in parts])
         return self
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from mlbench.errors import InputError, match_name
-from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, column_of
+from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, MULANS_OWN, column_of
 from mlbench.store.plausible import check_row
 from mlbench.store.row import FIELDS, FORMAT_VERSION, Row, RowReader
 from mlbench.writing import header_of
@@ -37,6 +37,8 @@ def _measure_columns(convention: str) -> dict[str, str]:
         for column, (name, other) in COLUMNS.items()
         if MEASURES[name].has_conventions and other != convention
     }
+    if convention == "mulan":
+        others |= {f"{name}_strict": name for name in MULANS_OWN}
     return {name: column_of(name, convention) for name in MEASURES} | others
 
 
@@ -139,6 +141,8 @@ class _LineReader:
             name: _value(record, name, kind) for name, kind in _TYPES.items() if version > 1 or name in record
         }
         if not values["error"]:
+            for name in MULANS_OWN:  # an earlier export has the strict value under the plain name
+                record.setdefault(f"{name}_strict", record[name])
             columns = self._columns[match_name(record["convention"], CONVENTIONS, "convention")]
             measures = {column: _value(record, title, float) for title, column in columns.items()}
             others = _value(record, "other_measures", dict) if version > 1 else {}

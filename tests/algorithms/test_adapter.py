@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -15,6 +18,7 @@ from mlbench.algorithms.adapter import fit, predict
 from mlbench.algorithms.base import Holdout, Prediction
 from mlbench.measures import evaluate
 from mlbench.studies.quick import generated
+from tests.toys import parsed
 
 DATA = generated("d", 200, 4, 3)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -96,3 +100,39 @@ def test_a_run_and_a_search_call_a_subclasss_overrides(built_in, override):
     np.testing.assert_array_equal(predict(model, X_test, Y.mean(axis=0)), expected)
     for searched in model.predict_candidates([{}, {}], Holdout(X, Y, X_test)):
         np.testing.assert_array_equal(searched, expected)
+
+
+def test_an_unseen_label_ranks_last_whatever_gave_its_score():
+    class Wrapper:
+        def fit(self, X, Y):
+            self.inner = OneVsRestClassifier(LogisticRegression()).fit(X, Y)
+
+        def predict(self, X):
+            return self.inner.predict(X)
+
+        def decision_function(self, X):
+            return self.inner.decision_function(X)
+
+    model, Y = Wrapper(), np.c_[DATA.Y, np.zeros(200)]
+    fit(model, DATA.X, Y, seed=0)
+    scores = predict(model, DATA.X, Y.mean(axis=0)).scores
+    assert (scores[:, 3] < scores[:, :3].min()).all()
+    np.testing.assert_array_equal(scores[:, :3], model.decision_function(DATA.X)[:, :3])
+
+
+def test_a_class_without_scores_has_no_ranking_measures(cli, project, inline):
+    Path("bare.py").write_text(
+        "import numpy as np\n"
+        "class Bare:\n"
+        "    def fit(self, X, Y): self.row = Y.mean(axis=0) > 0.3\n"
+        "    def predict(self, X): return np.tile(self.row, (len(X), 1))\n"
+    )
+    run = ("--dataset", "yeast", "--cv", 2)
+    cli("run", "--algo", "bare.py:Bare", *run)
+    cli("export", "--out", "rows.csv")
+    for row in parsed(Path("rows.csv").read_text(encoding="utf-8")):
+        assert (row["average_precision"], row["macro_auc"], row["coverage_zhang"]) == ("", "", "")
+        assert 0 < float(row["hamming_loss"]) < 0.5
+    cli("import", "rows.csv", "--results", "other")
+    assert not re.search(r"\d ±", cli("report", "--measure", "ranking_loss", "ndcg@2", "--per-label").stdout)
+    assert "needs scores" in cli("run", "--algo", "bare.py:Bare+rcut", *run, status=1).output

@@ -141,7 +141,7 @@ def test_thresholds_cope_with_ties_and_rare_labels():
     votes = np.array([[1.0, 0, 0], [0, 0, 0], [0, 1, 0], [0, 0, 0]])
     folds = [(Y[:2], votes[:2]), (Y[2:], votes[2:])]
     assert PCut().fit(Y, folds).threshold_ == 0.5
-    assert SCut().fit(Y, folds).thresholds_.tolist() == [0.25, 0.5, np.inf]
+    assert SCut().fit(Y, folds).thresholds_.tolist() == [0.5, 0.5, np.inf]
 
 
 @pytest.mark.parametrize(

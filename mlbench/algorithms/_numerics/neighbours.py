@@ -14,6 +14,7 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.data.folds import SYNTHETIC
 from mlbench.errors import InputError
 
 _Rows: TypeAlias = tuple[Array, Array, Array]
@@ -26,22 +27,30 @@ _LARGEST_FEATURE = 1e145
 _UNDERFLOW = 1e-30
 
 
-def nearest_neighbours(X_train: Matrix, k: int, X_query: Matrix | None = None) -> Array:
+def nearest_neighbours(
+    X_train: Matrix, k: int, X_query: Matrix | None = None, groups: Array | None = None
+) -> Array:
     """Return the indices, of shape (rows, k), of each query's nearest training rows, nearest first.
 
     Among equally distant rows the earlier comes first. Without `X_query` the training rows are the queries,
-    and each is left out of its own list by index: a duplicate of it is a neighbour.
+    and each is left out of its own list by index: a duplicate of it is a neighbour. With `groups`, the rest
+    of its group is left out too, as a new row would have none there. A synthetic row stands alone.
 
     >>> nearest_neighbours(np.array([[0.0], [1.0], [2.0], [1.0]]), 2).tolist()
     [[1, 3], [3, 0], [1, 3], [1, 0]]
     """
-    available = X_train.shape[0] - (X_query is None)
+    available = most_neighbours(X_train.shape[0], groups) if X_query is None else X_train.shape[0]
     if not 0 <= k <= available:
         raise ValueError(f"Cannot take {k} neighbours from {available} rows.")
     if k == 0:
         return np.empty(((X_train if X_query is None else X_query).shape[0], 0), dtype=np.intp)
-    blocks = _neighbourhoods(X_train, k, X_query)
+    blocks = _neighbourhoods(X_train, k, X_query, groups)
     return np.vstack([rows[(sizes.cumsum() - sizes)[:, None] + np.arange(k)] for rows, _, sizes in blocks])
+
+
+def most_neighbours(n_rows: int, groups: Array | None) -> int:
+    """How many neighbours outside its own group every training row has."""
+    return n_rows - (1 if groups is None else int(np.bincount(groups[groups != SYNTHETIC]).max()))
 
 
 def neighbours_with_ties(X: Matrix, k: int) -> sparse.csr_array:
@@ -66,7 +75,9 @@ def neighbour_places(X_train: Matrix, k: int, X_query: Matrix) -> sparse.csr_arr
     return sparse.csr_array((places, rows, np.append(0, sizes.cumsum())), shape=(len(sizes), n))
 
 
-def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator[tuple[Array, Array, Array]]:
+def _neighbourhoods(
+    X_train: Matrix, k: int, X_query: Matrix | None, groups: Array | None = None
+) -> Iterator[tuple[Array, Array, Array]]:
     """Yield, for each block of queries, their neighbours end to end, the places, and how many each has.
 
     A query's list holds its k nearest rows in order, followed by those that tie with the last.
@@ -89,6 +100,8 @@ def _neighbourhoods(X_train: Matrix, k: int, X_query: Matrix | None) -> Iterator
         products = safe_sparse_dot(rough_queries[rows], columns, dense_output=True)
         if X_query is None:
             np.fill_diagonal(products[:, rows], np.inf)
+            if groups is not None:
+                products[(groups[rows, None] == groups) & (groups != SYNTHETIC)] = np.inf
         yield _settle(products, norms, query_norms[rows], k, error, train_parts, _parts(queries[rows]))
 
 

@@ -27,8 +27,13 @@ class Network(NamedTuple):
     output_biases: Array
 
     @classmethod
-    def drawn(cls, d: int, h: int, q: int, random: np.random.Generator) -> Self:
-        return cls(*(random.uniform(-0.5, 0.5, shape) for shape in ((d, h), h, (q, h), q)))
+    def drawn(cls, d: int, h: int, q: int, random: np.random.Generator, narrow: bool = False) -> Self:
+        """Uniform in [-0.5, 0.5]. With `narrow`, the weights of a wide layer keep to Glorot's range."""
+        W, biases, V, output_biases = (random.uniform(-0.5, 0.5, shape) for shape in ((d, h), h, (q, h), q))
+        if narrow:
+            for weights in (W, V):
+                weights *= min(1, 2 * math.sqrt(6 / sum(weights.shape)))
+        return cls(W, biases, V, output_biases)
 
     def outputs(self, X: Matrix) -> Array:
         return np.tanh(np.tanh(X @ self.W + self.hidden_biases) @ self.V.T + self.output_biases)

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeRegressor
 
-from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
 from mlbench.algorithms.auto.ridges import total_variance
 from mlbench.algorithms.auto.sample import Fitted, Sample, View
 from mlbench.arrays import Array, Matrix, dense
@@ -82,21 +82,24 @@ class Neighbours:
     sizes: Array
     mean_labels: Array
 
-    def scores(self, X: Matrix | None) -> Array:
-        """Without X, the scores of the training groups, each from the others."""
-        k = min(_NEIGHBOURS, len(self.sizes) - 1)
-        nearest = nearest_neighbours(self.rows, k, None if X is None else self.view(X))
+    def scores(self, X: Matrix) -> Array:
+        return self.votes(nearest_neighbours(self.rows, min(_NEIGHBOURS, len(self.sizes) - 1), self.view(X)))
+
+    def votes(self, nearest: Array) -> Array:
         weight_up_to = np.append(0, np.cumsum(1 / np.arange(3, _NEIGHBOURS + 3)))
         reached = weight_up_to[np.minimum(self.sizes[nearest].cumsum(axis=1), _NEIGHBOURS)]
         weights = np.diff(reached, prepend=0) / reached[:, -1:]
-        parts = weights.ravel(), nearest.ravel(), np.arange(0, nearest.size + 1, k)
+        parts = weights.ravel(), nearest.ravel(), np.arange(0, nearest.size + 1, nearest.shape[1])
         return sparse.csr_array(parts, shape=(len(nearest), len(self.sizes))) @ self.mean_labels
 
 
 def neighbours(sample: Sample) -> Fitted:
     view = sample.views.standard
     member = Neighbours(view, view(sample.distinct), sample.sizes, sample.mean_labels)
-    return Fitted(member, member.scores(None)[sample.group])
+    k = min(_NEIGHBOURS, most_neighbours(len(sample.sizes), sample.groups))
+    return Fitted(
+        member, member.votes(nearest_neighbours(member.rows, k, groups=sample.groups))[sample.copy_of]
+    )
 
 
 @dataclass(frozen=True)

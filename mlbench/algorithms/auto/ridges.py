@@ -1,11 +1,12 @@
 """Linear and kernel ridge regression, tuned by their leave-one-out error, which has a closed form.
 
-A group of w copies is one row with their mean labels, and its equation is multiplied by sqrt(w). The fit is
-the same as on all rows, and leaving that row out leaves out every copy.
+w copies are one row with their mean labels, and its equation is multiplied by sqrt(w). The fit is the same as
+on all rows, and leaving that row out leaves out every copy. Rows of one group are left out together.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from sklearn.utils.extmath import safe_sparse_dot
 
 from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms._numerics.kernels import gaussian_from_distances, squared_distances
-from mlbench.algorithms.auto.sample import Fitted, Sample, View
+from mlbench.algorithms.auto.left_out import LeftOut
+from mlbench.algorithms.auto.sample import Fitted, Recipe, Sample, View
 from mlbench.algorithms.parameters import powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
@@ -94,28 +96,53 @@ class Tuned(NamedTuple):
     kernel: Pairwise
 
 
-def linear_ridge(sample: Sample, random: np.random.RandomState) -> Fitted:
-    view, n = sample.views.ranked, len(sample.Y)
-    X, (roots, targets) = view(sample.distinct), _equations(sample)
-    centre = sample.sizes @ X / n
+class _Equations(NamedTuple):
+    """A column of the square roots of the rows' numbers of copies, and the centred labels times it."""
+
+    roots: Array
+    targets: Array
+    left_out: LeftOut
+
+
+def linear_ridge(sample: Sample, random: np.random.RandomState) -> Recipe:
+    view, X = sample.views.ranked, sample.views.ranked(sample.distinct)
     variance = total_variance(X, sample.sizes)
     if min(X.shape) > _EIGENVECTORS_UP_TO:
-        kernel, rows = CentredKernel(centre, variance), tuning_rows(sample, random)
-        error, penalty = _best_penalty(kernel(X[rows], X[rows]), roots[rows], targets[rows], LINEAR_PENALTIES)
-        return kernel_ridge(sample, Tuned(error, penalty, view, kernel), random)
+        kernel, rows = CentredKernel(sample.sizes @ X / len(sample.Y), variance), tuning_rows(sample, random)
+        error, penalty = _best_penalty(kernel(X[rows], X[rows]), _equations(sample, rows), LINEAR_PENALTIES)
+        return partial(kernel_ridge, tuned=Tuned(error, penalty, view, kernel), random=random)
 
-    U, e = _left_singular_pairs(X, centre, roots)
-    projected, squares = U.T @ targets, U**2
+    path = _RidgePath(sample, view, X)
+    penalty = min(
+        variance * np.array(LINEAR_PENALTIES), key=lambda each: np.square(path.residuals(each)).sum()
+    )
+    return lambda rows: (path if rows is sample else _RidgePath(rows, view, view(rows.distinct))).fitted(
+        penalty
+    )
 
-    def residuals(penalty: float) -> Array:
-        g = e / (e + penalty)
-        return (targets - U @ (g[:, None] * projected)) / (1 - sample.sizes / n - squares @ g)[:, None]
 
-    penalty = min(variance * np.array(LINEAR_PENALTIES), key=lambda each: np.square(residuals(each)).sum())
-    dual = roots * (U @ (projected / (e + penalty)[:, None]))
-    weights = X.T @ dual - np.outer(centre, dual.sum(axis=0))
-    model = LinearModel(view, weights, sample.Y.mean(axis=0) - centre @ weights)
-    return Fitted(model, _out_of_fold(sample, residuals(penalty)))
+class _RidgePath:
+    """One decomposition of X, the view of the distinct rows, which gives the ridge of every penalty."""
+
+    def __init__(self, sample: Sample, view: View, X: Matrix) -> None:
+        self._sample, self._view, self._X = sample, view, X
+        self._roots, self._targets, self._left_out = _equations(sample)
+        self._centre = sample.sizes @ X / len(sample.Y)
+        self._U, self._e = _left_singular_pairs(X, self._centre, self._roots)
+        self._projected, self._squares = self._U.T @ self._targets, self._U**2
+        self._with_intercept = np.hstack([self._U, self._roots / np.sqrt(len(sample.Y))])
+
+    def residuals(self, penalty: float) -> Array:
+        g = self._e / (self._e + penalty)
+        errors = self._targets - self._U @ (g[:, None] * self._projected)
+        diagonal = 1 - self._sample.sizes / len(self._sample.Y) - self._squares @ g
+        return self._left_out.with_hat(errors, diagonal, self._with_intercept, np.append(np.sqrt(g), 1))
+
+    def fitted(self, penalty: float) -> Fitted:
+        dual = self._roots * (self._U @ (self._projected / (self._e + penalty)[:, None]))
+        weights = self._X.T @ dual - np.outer(self._centre, dual.sum(axis=0))
+        model = LinearModel(self._view, weights, self._sample.Y.mean(axis=0) - self._centre @ weights)
+        return Fitted(model, _out_of_fold(self._sample, self.residuals(penalty)))
 
 
 def total_variance(X: Matrix, sizes: Array) -> float:
@@ -158,14 +185,14 @@ def kernel_forms(sample: Sample) -> list[tuple[View, Pairwise]]:
 def tuned_kernels(sample: Sample, random: np.random.RandomState) -> list[Tuned]:
     """Each of the three kernels at its best width and penalty, all judged on the same rows."""
     rows = tuning_rows(sample, random)
-    roots, targets = (part[rows] for part in _equations(sample))
+    equations = _equations(sample, rows)
     best = []
     for view, distances in kernel_forms(sample):
         X = view(sample.distinct[rows])
         D = distances(X, X)
         trials = (
             Tuned(
-                *_best_penalty(gaussian_from_distances(D, gamma), roots, targets, KERNEL_PENALTIES),
+                *_best_penalty(gaussian_from_distances(D, gamma), equations, KERNEL_PENALTIES),
                 view,
                 ExponentialKernel(distances, gamma),
             )
@@ -180,10 +207,9 @@ def median_distance(D: Array) -> float:
     return float(np.median(apart)) if len(apart) else 1.0
 
 
-def _best_penalty(
-    K: Array, roots: Array, targets: Array, penalties: tuple[float, ...]
-) -> tuple[float, float]:
+def _best_penalty(K: Array, equations: _Equations, penalties: tuple[float, ...]) -> tuple[float, float]:
     """The least leave-one-out error, and its penalty. Single precision is enough to choose by."""
+    roots, targets, left_out = equations
     K = roots * K * roots.T
     K[np.abs(K) < 1e-9] = 0  # or the decomposition crawls through subnormal numbers
     e, U = linalg.eigh(K.astype(np.float32), driver="evd", overwrite_a=True, check_finite=False)
@@ -191,38 +217,42 @@ def _best_penalty(
 
     def error(penalty: float) -> float:
         inverse = 1 / (np.maximum(e, 0) + penalty)
-        residuals = U @ (inverse[:, None] * projected) / (squares @ inverse)[:, None]
+        residuals = left_out.with_product(
+            U @ (inverse[:, None] * projected), squares @ inverse, U, np.sqrt(inverse)
+        )
         return float(np.square(residuals).mean(dtype=np.float64))
 
     return min((error(penalty), penalty) for penalty in penalties)
 
 
 def kernel_ridge(sample: Sample, tuned: Tuned, random: np.random.RandomState) -> Fitted:
-    X, (roots, targets) = tuned.view(sample.distinct), _equations(sample)
+    X, equations = tuned.view(sample.distinct), _equations(sample)
     if X.shape[0] <= _EXACT_UP_TO:
         rows = X
-        weights, residuals = _exact_fit(tuned.kernel(X, X), roots, targets, tuned.penalty)
+        weights, residuals = _exact_fit(tuned.kernel(X, X), equations, tuned.penalty)
     else:
         rows = X[np.sort(random.permutation(X.shape[0])[:_LANDMARKS])]
         N, K = tuned.kernel(X, rows), tuned.kernel(rows, rows)
-        weights, residuals = _landmark_fit(N, K, roots, targets, tuned.penalty)
+        weights, residuals = _landmark_fit(N, K, equations, tuned.penalty)
     model = KernelModel(tuned.view, tuned.kernel, rows, weights, sample.Y.mean(axis=0))
     return Fitted(model, _out_of_fold(sample, residuals))
 
 
-def _exact_fit(K: Array, roots: Array, targets: Array, penalty: float) -> tuple[Array, Array]:
+def _exact_fit(K: Array, equations: _Equations, penalty: float) -> tuple[Array, Array]:
     """With G = (K + penalty I)^-1, the weights are A = G Y and the residuals A_i / G_ii. Overwrites K."""
+    roots, targets, left_out = equations
     K *= roots
     K *= roots.T
     K.flat[:: len(K) + 1] += penalty
     factor = linalg.cholesky(K.T, lower=True, overwrite_a=True, check_finite=False)
     A = linalg.cho_solve((factor, True), targets, check_finite=False)
     inverse, _ = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)
-    return roots * A, A / np.einsum("ki,ki->i", inverse, inverse)[:, None]
+    return roots * A, left_out.with_product(A, np.einsum("ki,ki->i", inverse, inverse), inverse.T)
 
 
-def _landmark_fit(N: Array, K: Array, roots: Array, targets: Array, penalty: float) -> tuple[Array, Array]:
+def _landmark_fit(N: Array, K: Array, equations: _Equations, penalty: float) -> tuple[Array, Array]:
     """With G = (N'N + penalty K)^-1, A = G N'Y and r_i = (Y - NA)_i / (1 - N_i G N_i'). Overwrites N."""
+    roots, targets, left_out = equations
     N *= roots
     system = N.T @ N + penalty * K
     system.flat[:: len(K) + 1] += 1e-10 * system.diagonal().mean()
@@ -230,17 +260,17 @@ def _landmark_fit(N: Array, K: Array, roots: Array, targets: Array, penalty: flo
     A = linalg.cho_solve((factor, True), N.T @ targets, check_finite=False)
     errors = targets - N @ A
     whitened = linalg.solve_triangular(factor, N.T, lower=True, overwrite_b=True, check_finite=False)
-    return A, errors / (1 - np.einsum("ki,ki->i", whitened, whitened))[:, None]
+    return A, left_out.with_hat(errors, 1 - np.einsum("ki,ki->i", whitened, whitened), whitened.T)
 
 
-def _equations(sample: Sample) -> tuple[Array, Array]:
-    """A column of the square roots of the groups' sizes, and the centred labels times it."""
-    roots = np.sqrt(sample.sizes)[:, None]
-    return roots, roots * (sample.mean_labels - sample.Y.mean(axis=0))
+def _equations(sample: Sample, rows: Array | slice = slice(None)) -> _Equations:
+    roots = np.sqrt(sample.sizes[rows])[:, None]
+    left_out = LeftOut(None if sample.groups is None else sample.groups[rows])
+    return _Equations(roots, roots * (sample.mean_labels[rows] - sample.Y.mean(axis=0)), left_out)
 
 
 def _out_of_fold(sample: Sample, residuals: Array) -> Array:
-    return (sample.mean_labels - residuals / np.sqrt(sample.sizes)[:, None])[sample.group]
+    return (sample.mean_labels - residuals / np.sqrt(sample.sizes)[:, None])[sample.copy_of]
 
 
 def _euclidean(A: Matrix, B: Matrix) -> Array:

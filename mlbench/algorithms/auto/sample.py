@@ -1,4 +1,4 @@
-"""The training rows as the members see them: in three views, and with the copies of each row known."""
+"""The training rows as the members see them: in three views, and with their copies and groups known."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -10,11 +10,11 @@ from scipy import sparse
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms.preprocess import unit_rows
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.data import copies
+from mlbench.data.folds import cut_folds
 from mlbench.scaling import ColumnScaler
 
 _FOLDS = 5
-# Rows that repeat this often on average are categories, not copies: leaving one out would hide all it says.
-_REPEATS_OF_A_CATEGORY = 10
 
 
 class Member(Protocol):
@@ -23,7 +23,7 @@ class Member(Protocol):
 
 
 class Fitted(NamedTuple):
-    """A member, and for each training row its scores when fitted without that row and its copies."""
+    """A member, and for each training row its scores when fitted without that row and its group."""
 
     member: Member
     out_of_fold: Array
@@ -80,38 +80,45 @@ def _times_columns(X: sparse.csr_array, factors: Array) -> sparse.csr_array:
 
 
 class Sample:
-    """Training rows. Those with equal features form a group, which is only ever left out whole.
+    """Training rows. The copies of a row count as one distinct row, and a group is only ever left out whole.
 
     Attributes
     ----------
-    group : each row's group, numbered in order of appearance.
-    sizes, distinct, mean_labels : each group's number of rows, features and mean labels.
+    copy_of : for each row, the number of its distinct row.
+    sizes, distinct, mean_labels : each distinct row's number of copies, features and mean labels.
+    groups : each distinct row's group; None if no group has two.
     """
 
-    def __init__(self, X: Matrix, Y: Array) -> None:
+    def __init__(self, X: Matrix, Y: Array, groups: Array | None = None) -> None:
         self.X, self.Y, self.views = by_density(X, np.float64), Y, Views(X)
-        self.group = _groups(self.X)
-        _, first, self.sizes = np.unique(self.group, return_index=True, return_counts=True)
+        alike = _first_copies(self.X)
+        if groups is not None:
+            joined = copies.units(self.X, groups)
+            groups = groups if joined is None else joined
+            alike = copies.first_equal(np.column_stack([alike, groups]).astype(np.float64))
+        first, self.copy_of, self.sizes = np.unique(alike, return_inverse=True, return_counts=True)
         self.distinct = self.X[first]
+        self.groups = None if groups is None or len(np.unique(groups)) == len(first) else groups[first]
 
     @cached_property
     def mean_labels(self) -> Array:
-        shares = sparse.csr_array((1 / self.sizes[self.group], (self.group, np.arange(len(self.Y)))))
+        shares = sparse.csr_array((1 / self.sizes[self.copy_of], (self.copy_of, np.arange(len(self.Y)))))
         return shares @ self.Y
 
     def folds(self, random: np.random.RandomState) -> Iterator[Array]:
         """Masks of the held-out rows of five random folds, or of one a group if there are fewer groups."""
-        fold_of = random.permutation(len(self.sizes))[self.group] % _FOLDS
-        return (fold_of == fold for fold in range(min(_FOLDS, len(self.sizes))))
+        order = random.permutation(len(self.sizes)).argsort()
+        fold_of = cut_folds(order, _FOLDS, self.groups)[self.copy_of]
+        return (fold_of == fold for fold in range(fold_of.max() + 1))
 
 
-def _groups(X: Matrix) -> Array:
-    if isinstance(X, np.ndarray):
-        keys = [row.tobytes() for row in X + 0.0]  # adding 0 turns -0 into 0
-    else:
-        parts = (np.split(part, X.indptr[1:-1]) for part in (X.indices, X.data))
-        keys = [columns.tobytes() + values.tobytes() for columns, values in zip(*parts, strict=True)]
-    numbers: dict[bytes, int] = {}
-    group = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    are_categories = len(numbers) == 1 or len(keys) >= _REPEATS_OF_A_CATEGORY * len(numbers)
-    return np.arange(len(keys)) if are_categories else group
+# Fits a member, whose settings are chosen already, on any sample.
+Recipe = Callable[[Sample], Fitted]
+
+
+def _first_copies(X: Matrix) -> Array:
+    """For each row, the first that equals it. Categories are no copies: leaving one out hides all it says."""
+    first = copies.first_equal(X)
+    n_distinct = len(np.unique(first))
+    are_categories = n_distinct == 1 or len(first) >= copies.CATEGORY_REPEATS * n_distinct
+    return np.arange(len(first)) if are_categories else first

@@ -1,6 +1,7 @@
 """Self-tuning models: members that score each training row without it, joined by a logistic stack."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -8,13 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.auto import members, ridges
-from mlbench.algorithms.auto.sample import Fitted, Member, Sample
+from mlbench.algorithms.auto.sample import Member, Recipe, Sample
 from mlbench.algorithms.auto.stack import Stack, fit_stack, soft_logit, thresholds
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count
 from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.data.folds import real_rows
 
 # The stack's working arrays, each of the labels' shape, beside one for each member.
 _WORKING_ARRAYS = 8
@@ -46,7 +48,7 @@ class SelfTuning(MultiLabelClassifier):
         self.preprocess = preprocess
         self.random_state = random_state
 
-    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         raise NotImplementedError
 
     def predict_proba(self, X: ArrayLike | Matrix) -> Array:
@@ -63,14 +65,21 @@ class SelfTuning(MultiLabelClassifier):
 
     def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, float]]:
         require_memory(8 * Y.size * (self._most_members + _WORKING_ARRAYS), f"Stacking {Y.size:,} scores")
+        # Synthetic rows are for the members to learn from. Their settings and the stack come from real rows.
+        groups, rows = self.row_groups_, real_rows(len(Y), self.row_groups_)
+        if groups is None or len(rows) == len(Y):
+            real = whole = Sample(X, Y, groups)
+        else:
+            real, whole = Sample(X[rows], Y[rows], groups[rows]), Sample(X, Y)
         fitted: list[Member] = []
-        inputs = np.empty((self._most_members, *Y.shape))
-        for member, out_of_fold in self._members(Sample(X, Y), check_random_state(self.random_state)):
+        inputs = np.empty((self._most_members, *real.Y.shape))
+        for recipe in self._members(real, check_random_state(self.random_state)):
+            member, out_of_fold = recipe(real)
             inputs[len(fitted)] = soft_logit(out_of_fold)
-            fitted.append(member)
+            fitted.append(member if whole is real else recipe(whole).member)
         inputs = inputs[: len(fitted)]
-        stack = fit_stack(inputs, Y)
-        return fitted, stack, thresholds(stack.probabilities(inputs), Y)
+        stack = fit_stack(inputs, real.Y)
+        return fitted, stack, thresholds(stack.probabilities(inputs), real.Y)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         P = np.tile(self.first_row_.astype(np.float64), (X.shape[0], 1))
@@ -87,16 +96,16 @@ class AutoRidge(SelfTuning):
     array([[0, 1]])
     """
 
-    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         yield ridges.linear_ridge(sample, random)
 
 
 class AutoKernelRidge(SelfTuning):
     """Kernel ridge regression with the kernel, width and penalty of least leave-one-out error."""
 
-    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         best = min(ridges.tuned_kernels(sample, random), key=lambda tuned: tuned.error)
-        yield ridges.kernel_ridge(sample, best, random)
+        yield partial(ridges.kernel_ridge, tuned=best, random=random)
 
 
 class Auto(SelfTuning):
@@ -119,14 +128,14 @@ class Auto(SelfTuning):
         super().__init__(decide=decide, preprocess=preprocess, random_state=random_state)
         self.partitions = partitions
 
-    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Fitted]:
+    def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         yield ridges.linear_ridge(sample, random)
         for tuned in ridges.tuned_kernels(sample, random):
-            yield ridges.kernel_ridge(sample, tuned, random)
-        yield members.extra_trees(sample, self.partitions, random)
-        yield members.neighbours(sample)
+            yield partial(ridges.kernel_ridge, tuned=tuned, random=random)
+        yield partial(members.extra_trees, partitions=self.partitions, random=random)
+        yield members.neighbours
         if members.logistic_is_affordable(sample):
-            yield members.sparse_logistic(sample, random)
+            yield partial(members.sparse_logistic, random=random)
 
 
 ALGORITHMS = [

@@ -19,6 +19,7 @@ from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import fraction, positive
 from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.data.folds import Part, equal_sizes, parts, real_rows
 
 _CALIBRATION_FOLDS = 5
 _LEAST_CHANCE = 1e-7
@@ -31,12 +32,14 @@ class LabelModel(NamedTuple):
     centres: Array
     weights: Array
     bias: float
-    A: float
-    B: float
+    A: float = 0
+    B: float = 0
+
+    def outputs(self, X: Matrix, norms: Array) -> Array:
+        return _distances(X, norms, self.centres) @ self.weights + self.bias
 
     def chances(self, X: Matrix, norms: Array) -> Array:
-        outputs = _distances(X, norms, self.centres) @ self.weights + self.bias
-        return np.clip(expit(-(self.A * outputs + self.B)), _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        return np.clip(expit(-(self.A * self.outputs(X, norms) + self.B)), _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
 
 class LIFT(MultiLabelClassifier):
@@ -73,25 +76,47 @@ class LIFT(MultiLabelClassifier):
         n_clusters = [math.ceil(self.r * smaller) for smaller in np.minimum(n_positive, n - n_positive)]
         require_memory(32 * n * max(n_clusters) + 16 * d * sum(n_clusters), f"LIFT on {n:,} rows")
         X, random = by_density(X, np.float64), check_random_state(self.random_state)
-        norms = row_norms(X, squared=True)
+        real = real_rows(n, self.row_groups_)
         self.frequencies_, self.models_, converged = n_positive / n, {}, True
         for label in np.flatnonzero(n_clusters):
             has_label = Y[:, label] == 1
-            centres = np.vstack(
-                [k_means(X[side], n_clusters[label], random)[0] for side in (has_label, ~has_label)]
-            )
-            features = _distances(X, norms, centres)
-            mean = features.mean(axis=0)
-            features -= mean
-            kernel, problem = LinearKernel(features), Problem.classification(has_label, self.C)
-            svm = solve(kernel, problem)
-            sigmoid = fit_sigmoid(_held_out_outputs(kernel, problem, svm, random), has_label)
-            self.models_[int(label)] = LabelModel(
-                centres, svm.weights, svm.bias - mean @ svm.weights, *sigmoid
-            )
+            model, kernel, svm = self._uncalibrated(X, has_label, random)
+            folds = parts(random.permutation(n), equal_sizes(n, _CALIBRATION_FOLDS), self.row_groups_)
+            if self.row_groups_ is None:
+                outputs = _held_out_outputs(kernel, Problem.classification(has_label, self.C), svm, folds)
+            else:
+                outputs = self._outputs_of_refits(X, has_label, folds, random)
+            A, B = fit_sigmoid(outputs[real], has_label[real])
+            self.models_[int(label)] = model._replace(A=A, B=B)
             converged &= svm.converged
         if not converged:
             warnings.warn("An SVM stopped short of its optimum. Scale the features.", ConvergenceWarning, 2)
+
+    def _uncalibrated(
+        self, X: Matrix, has_label: Array, random: np.random.RandomState
+    ) -> tuple[LabelModel, LinearKernel, Solution]:
+        n_clusters = math.ceil(self.r * min(has_label.sum(), (~has_label).sum()))
+        centres = np.vstack([k_means(X[side], n_clusters, random)[0] for side in (has_label, ~has_label)])
+        features = _distances(X, row_norms(X, squared=True), centres)
+        mean = features.mean(axis=0)
+        features -= mean
+        kernel = LinearKernel(features)
+        svm = solve(kernel, Problem.classification(has_label, self.C))
+        return LabelModel(centres, svm.weights, svm.bias - mean @ svm.weights), kernel, svm
+
+    def _outputs_of_refits(
+        self, X: Matrix, has_label: Array, folds: list[Part], random: np.random.RandomState
+    ) -> Array:
+        """Held-out outputs with the clusters found again: one patient's visits can make a cluster alone."""
+        outputs = np.empty(len(has_label))
+        for held_out, unseen in folds:
+            rest = np.delete(np.arange(len(has_label)), unseen)
+            if has_label[rest].all() or not has_label[rest].any():
+                outputs[held_out] = 1 if has_label[rest[0]] else -1
+            elif len(held_out):
+                model, _, _ = self._uncalibrated(X[rest], has_label[rest], random)
+                outputs[held_out] = model.outputs(X[held_out], row_norms(X[held_out], squared=True))
+        return outputs
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         X, scores = by_density(X, np.float64), np.tile(self.frequencies_, (X.shape[0], 1))
@@ -110,18 +135,18 @@ def _distances(X: Matrix, norms: Array, centres: Array) -> Array:
     return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
 
 
-def _held_out_outputs(
-    kernel: LinearKernel, problem: Problem, svm: Solution, random: np.random.RandomState
-) -> Array:
-    """Each row's output from an SVM fitted without its fold."""
+def _held_out_outputs(kernel: LinearKernel, problem: Problem, svm: Solution, folds: list[Part]) -> Array:
+    """Each row's output from an SVM fitted without its fold. The clusters stay, as its authors have it."""
     # Where the best weights are about zero, outputs differ only by what the tolerance leaves over.
     # A warm start would leave traces of the held-out labels there, for the sigmoid to magnify.
     start = svm.coefficients if svm.outputs.std() > 20 * TOLERANCE else None
     outputs = np.empty(len(problem.targets))
-    for fold in np.array_split(random.permutation(len(outputs)), min(_CALIBRATION_FOLDS, len(outputs))):
-        rest = np.delete(problem.targets, fold)
+    for held_out, unseen in folds:
+        rest = np.delete(problem.targets, unseen)
         one_class = rest.min() == rest.max()
-        outputs[fold] = rest[0] if one_class else solve(kernel, problem.without(fold), start).outputs[fold]
+        outputs[held_out] = (
+            rest[0] if one_class else solve(kernel, problem.without(unseen), start).outputs[held_out]
+        )
     return outputs
 
 

@@ -18,6 +18,7 @@ from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.data.folds import Part, parts
 
 _JITTER = 1e-4
 _SETTLED = 1e-3
@@ -82,7 +83,7 @@ class MLLOC(MultiLabelClassifier):
         self.X_, random = by_density(X, np.float64).copy(), check_random_state(self.random_state)
         self._fit_codes_and_svms(2.0 * Y - 1, random)
         key = ("regressions", self.codes_.tobytes())
-        regressions = memo.get(key, lambda: _fit_regressions(self.X_, self.codes_, random))
+        regressions = memo.get(key, lambda: _fit_regressions(self.X_, self.codes_, self.row_groups_, random))
         self.code_settings_, self.code_coef_, self.code_intercept_ = regressions
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
@@ -159,10 +160,12 @@ def _solve_program(t: Array, h: Array, U: Array, cost: Array) -> Array:
     return linprog(np.r_[cost, np.ones(q)], A_ub=hinges, b_ub=t * h - 1, A_eq=simplex, b_eq=[1]).x[:m]
 
 
-def _fit_regressions(X: Matrix, codes: Array, random: np.random.RandomState) -> tuple[Array, Array, Array]:
+def _fit_regressions(
+    X: Matrix, codes: Array, groups: Array | None, random: np.random.RandomState
+) -> tuple[Array, Array, Array]:
     """Tune and fit one regression a code column; return the settings, dual coefficients and intercepts."""
     (n, m), distances = codes.shape, squared_distances(X, X).astype(np.float32)
-    folds = [random.permutation(n)[: n - n % _SVR_FOLDS].reshape(_SVR_FOLDS, -1) for _ in range(m)]
+    folds = [parts(random.permutation(n), [n // _SVR_FOLDS] * _SVR_FOLDS, groups) for _ in range(m)]
     trials = [(j, Problem.regression(codes[:, j], 1.0, e)) for j in range(m) for e in _SVR_EPSILONS]
     errors, settings, coefficients, biases = (
         np.full(m, np.inf),
@@ -173,7 +176,7 @@ def _fit_regressions(X: Matrix, codes: Array, random: np.random.RandomState) -> 
     for gamma in _SVR_GAMMAS:
         kernel, winners = StoredKernel(gaussian_from_distances(distances, gamma)), {}
         rough = rough_coefficients(
-            kernel, [problem.without(fold) for j, problem in trials for fold in folds[j]]
+            kernel, [problem.without(fold.unseen) for j, problem in trials for fold in folds[j]]
         )
         for (j, problem), starts in zip(trials, rough.reshape(len(trials), _SVR_FOLDS, n), strict=True):
             error = _held_out_error(kernel, problem, folds[j], starts, give_up_from=errors[j])
@@ -186,12 +189,12 @@ def _fit_regressions(X: Matrix, codes: Array, random: np.random.RandomState) -> 
 
 
 def _held_out_error(
-    kernel: StoredKernel, problem: Problem, folds: Array, starts: Array, give_up_from: float
+    kernel: StoredKernel, problem: Problem, folds: list[Part], starts: Array, give_up_from: float
 ) -> float:
     error = 0.0
-    for fold, start in zip(folds, starts, strict=True):
-        outputs = solve(kernel, problem.without(fold), start).outputs
-        error += ((outputs[fold] - problem.targets[fold]) ** 2).sum()
+    for (held_out, unseen), start in zip(folds, starts, strict=True):
+        outputs = solve(kernel, problem.without(unseen), start).outputs
+        error += ((outputs[held_out] - problem.targets[held_out]) ** 2).sum()
         if error >= give_up_from:
             break
     return error

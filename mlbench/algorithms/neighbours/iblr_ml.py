@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.algorithms._numerics.logistic import Solver
-from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
@@ -21,8 +21,8 @@ _SIZES = (5, 10, 15, 20, 25, 30)
 class IBLRML(MultiLabelClassifier):
     """Instance-based learning by logistic regression (Cheng and Hüllermeier, Machine Learning 76, 2009).
 
-    A row is described by the share of its k nearest training rows that carry each label. A training row is
-    not its own neighbour, and the earlier of two equally distant rows is the nearer. Each label has a
+    A row is described by the share of its k nearest training rows that carry each label. A training row has
+    no neighbour in its own group, and the earlier of two equally distant rows is the nearer. Each label has a
     logistic regression on all these shares; its probability is the score, and it is predicted from 0.5.
 
     Mulan's all but unpenalised model is `ridge=1e-8`. There, a rare label's result depends on the solver.
@@ -65,10 +65,9 @@ class IBLRML(MultiLabelClassifier):
         """The labels' shares among the neighbours of each row of X, or of each training row."""
         n = self.Y_.shape[0]
         # One search serves the whole grid.
-        k, reach = min(self.k, n - 1), min(max(self.k, *_SIZES) if memo.is_shared else self.k, n - 1)
-        nearest = memo.get(("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X))[
-            :, :k
-        ]
+        reach = min(max(self.k, *_SIZES) if memo.is_shared else self.k, most_neighbours(n, self.row_groups_))
+        k, key = min(self.k, reach), ("neighbours", reach, X is None)
+        nearest = memo.get(key, lambda: nearest_neighbours(self.X_, reach, X, self.row_groups_))[:, :k]
         starts = k * np.arange(len(nearest) + 1)
         marks = sparse.csr_array((np.ones(nearest.size), nearest.flatten(), starts), shape=(len(nearest), n))
         return (marks @ self.Y_).toarray() / max(k, 1)

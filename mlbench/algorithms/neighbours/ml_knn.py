@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
@@ -17,9 +17,9 @@ _GRID = {"k": (8, 9, 10, 11, 12)}
 class MLkNN(MultiLabelClassifier):
     """Multi-label k-nearest neighbours (Zhang and Zhou, Pattern Recognition 40(7), 2007).
 
-    The score is the posterior probability of the label, which is predicted from 0.5. A training row is not
-    its own neighbour, and the earlier of two equally distant rows is the nearer. With k rows or fewer, k is
-    one less than their number.
+    The score is the posterior probability of the label, which is predicted from 0.5. A training row has no
+    neighbour in its own group, and the earlier of two equally distant rows is the nearer. Where there are too
+    few rows, k is as large as it can be.
 
     Attributes
     ----------
@@ -43,7 +43,7 @@ class MLkNN(MultiLabelClassifier):
         n, q = Y.shape
         self.X_, self.Y_ = X.copy(), Y.copy()
         cells = self._votes(None, memo) * q + np.arange(q)
-        n_cells = min(self.k + 1, n) * q
+        n_cells = (min(self.k, most_neighbours(n, self.row_groups_)) + 1) * q
         without, with_label = np.bincount(
             (cells + n_cells * (Y == 1)).ravel(), minlength=2 * n_cells
         ).reshape(2, -1, q)
@@ -65,10 +65,12 @@ class MLkNN(MultiLabelClassifier):
     def _votes(self, X: Matrix | None, memo: Memo) -> Array:
         """How many neighbours of each row of X, or of each training row, carry each label."""
         # A few neighbours more cost next to nothing, and let one search serve the whole grid.
-        reach = min(max(self.k, *_GRID["k"]), len(self.Y_) - 1)
+        reach = min(max(self.k, *_GRID["k"]), most_neighbours(len(self.Y_), self.row_groups_))
         if reach == 0:
             return np.zeros((1 if X is None else X.shape[0], self.n_labels_), dtype=np.intp)
-        neighbours = memo.get(("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X))
+        neighbours = memo.get(
+            ("neighbours", reach, X is None), lambda: nearest_neighbours(self.X_, reach, X, self.row_groups_)
+        )
         votes = np.zeros((len(neighbours), self.n_labels_), dtype=np.intp)
         for column in neighbours.T[: self.k]:
             votes += self.Y_[column]

@@ -1,6 +1,7 @@
 """MLNB: naive Bayes for each label, on principal components chosen by a genetic search."""
 
 import math
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, flag, fraction, positive
 from mlbench.arrays import Array, Matrix, dense, require_memory
+from mlbench.data.folds import cut_folds, real_rows
 
 _FITNESS_BLOCKS = 10
 _CHUNK_ENTRIES = 1024
@@ -78,7 +80,10 @@ class MLNB(MultiLabelClassifier):
         features = self._projected(X)
         self.mask_ = np.ones(features.shape[1], dtype=bool)
         if self.genetic and len(Y) > 1:
-            fitness, random = Fitness(features, Y, self.s), check_random_state(self.random_state)
+            fitness, random = (
+                Fitness(features, Y, self.s, self.row_groups_),
+                check_random_state(self.random_state),
+            )
             found = best_mask(fitness, len(self.mask_), self.population, self.generations, random)
             self.mask_ = found if found.any() else self.mask_
         self.bayes_ = NaiveBayes.fit(Moments.by_class(features, Y), self.s).restricted(self.mask_)
@@ -110,6 +115,17 @@ def _principal_components(X: Matrix, size: int) -> tuple[Array, Array]:
     return mean, np.ascontiguousarray(vectors[:, ::-1][:, :size])
 
 
+def _blocks(n: int, groups: Array | None) -> tuple[Array, list[slice]]:
+    """The real rows in the order of their blocks, and each block's place. The last block takes the rest."""
+    n_blocks = min(_FITNESS_BLOCKS, n)
+    sizes = np.full(n_blocks, n // n_blocks)
+    sizes[-1] += n % n_blocks
+    rows = real_rows(n, groups)
+    block_of = cut_folds(np.arange(n), sizes, groups)[rows]
+    ends = np.bincount(block_of).cumsum()
+    return rows[np.argsort(block_of, kind="stable")], [slice(*pair) for pair in pairwise([0, *ends])]
+
+
 class Fitness:
     """The mean of Hamming loss and ranking loss that a mask gets, cross-validated on ten consecutive blocks.
 
@@ -117,14 +133,11 @@ class Fitness:
     a generation are much alike, so their log odds are found as changes to those of their majority vote.
     """
 
-    def __init__(self, X: Array, Y: Array, smoothing: float) -> None:
+    def __init__(self, X: Array, Y: Array, smoothing: float, groups: Array | None = None) -> None:
+        rows, blocks = _blocks(len(Y), groups)
+        X, Y, n_blocks = X[rows], Y[rows], len(blocks)
         (n, d), q = X.shape, Y.shape[1]
         require_memory(4 * n * d * q, f"MLNB's genetic search on {n:,} rows, {d:,} features and {q:,} labels")
-        n_blocks = min(_FITNESS_BLOCKS, n)
-        blocks = [
-            slice(b * (n // n_blocks), (b + 1) * (n // n_blocks) if b < n_blocks - 1 else n)
-            for b in range(n_blocks)
-        ]
         moments = [Moments.by_class(X[block], Y[block]) for block in blocks]
         self._truth, self._base = Y == 1, np.zeros(d, dtype=np.int8)
         self._evidence, self._log_odds = np.empty((d, n, q), dtype=np.float32), np.empty((n, q))

@@ -14,7 +14,7 @@ from mlbench.algorithms._numerics.shares import share_of
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import Parameter, count, non_negative, positive
+from mlbench.algorithms.parameters import Parameter, count, flag, non_negative, positive
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.scaling import ColumnScaler
 
@@ -28,11 +28,14 @@ class _Run(NamedTuple):
 
 
 class BPMLL(MultiLabelClassifier):
-    """Back-propagation for multi-label learning (Zhang and Zhou, IEEE TKDE 18(10), 2006), as Mulan has it.
+    """Back-propagation for multi-label learning (Zhang and Zhou, IEEE TKDE 18(10), 2006).
 
     The features are scaled to [-0.8, 0.8]. There is one hidden layer, and tanh in both layers. A row with
     outputs o loses E, the mean of exp(o[b] - o[a]) over its true labels a and false labels b. The weights
     start uniform in [-0.5, 0.5], and after each row become w - rate dE/dw - decay w.
+
+    That is Mulan's form, `centred=False`. There, each zero of a sparse row enters as -0.8, and thousands of
+    them saturate the hidden units. So by default each feature has mean 0, and wide layers start smaller.
 
     The score is (o + 1) / 2. A label is predicted above the row's threshold, a linear function of o that is
     fitted to the midpoints between each training row's lowest true and highest false output.
@@ -58,6 +61,7 @@ class BPMLL(MultiLabelClassifier):
             "a number from 0, below 1",
             lambda value: non_negative("").accepts(value) and value < 1,
         ),
+        "centred": flag("centre the features and start from small weights; false is Mulan's form"),
     }
 
     def __init__(
@@ -68,6 +72,7 @@ class BPMLL(MultiLabelClassifier):
         epochs: int = 100,
         rate: float = 0.05,
         decay: float = 1e-5,
+        centred: bool = True,
         preprocess: str | None = "none",
         random_state: Any = None,
     ) -> None:
@@ -76,6 +81,7 @@ class BPMLL(MultiLabelClassifier):
         self.epochs = epochs
         self.rate = rate
         self.decay = decay
+        self.centred = centred
         self.preprocess = preprocess
         self.random_state = random_state
 
@@ -86,13 +92,14 @@ class BPMLL(MultiLabelClassifier):
         self.scaler_ = ColumnScaler.fit(X, "minmax")
         scaled = memo.get("scaled", lambda: sparse.csr_array(self.scaler_(X)))
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        run = _Run(Network.drawn(d, h, q, np.random.default_rng(seed)), ())
+        run = _Run(Network.drawn(d, h, q, np.random.default_rng(seed), narrow=self.centred), ())
+        shift = -2 * _INPUT_LIMIT * scaled.mean(axis=0) if self.centred else np.full(d, -_INPUT_LIMIT)
         # Pausing at the grid's values lets one run serve them all.
         for end in (*(stop for stop in _EPOCHS if stop < self.epochs), self.epochs):
-            key = ("run", h, self.rate, self.decay, seed, end)
-            run = memo.get(key, partial(self._continued, run, scaled, Y, seed, end))
+            key = ("run", h, self.rate, self.decay, self.centred, seed, end)
+            run = memo.get(key, partial(self._continued, run, scaled, shift, Y, seed, end))
         W, biases, *output_layer = run.network
-        self.network_ = Network(2 * _INPUT_LIMIT * W, biases - _INPUT_LIMIT * W.sum(axis=0), *output_layer)
+        self.network_ = Network(2 * _INPUT_LIMIT * W, biases + shift @ W, *output_layer)
         self.objective_ = np.array(run.losses)
         outputs = self.network_.outputs(scaled)
         self.threshold_ = RowThreshold.fit(outputs, _midpoints(outputs, Y))
@@ -101,8 +108,10 @@ class BPMLL(MultiLabelClassifier):
         outputs = self.network_.outputs(self.scaler_(X))
         return Prediction((outputs + 1) / 2, outputs > self.threshold_.of(outputs))
 
-    def _continued(self, run: _Run, scaled: sparse.csr_array, Y: Array, seed: int, end: int) -> _Run:
-        rows, shift = 2 * _INPUT_LIMIT * scaled, np.full(scaled.shape[1], -_INPUT_LIMIT)
+    def _continued(
+        self, run: _Run, scaled: sparse.csr_array, shift: Array, Y: Array, seed: int, end: int
+    ) -> _Run:
+        rows = 2 * _INPUT_LIMIT * scaled
         network, losses = Network(*(part.copy() for part in run.network)), list(run.losses)
         ranked = np.flatnonzero(Y.any(axis=1) & ~Y.all(axis=1))
         for epoch in range(len(losses), end):
@@ -130,8 +139,8 @@ ALGORITHMS = [
         citation="zhang2006multilabel",
         basis=Basis.MULAN,
         family=Family.NEURAL,
-        # With hundreds of features, the default rate drives the hidden units into saturation.
-        grid={"rate": (0.0005, 0.005, 0.05), "hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},
+        revision="2",
+        grid={"rate": (0.002, 0.01, 0.05), "hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},
         test_settings={"epochs": 10},
     )
 ]

@@ -1,7 +1,6 @@
 """Stacked binary relevance: a second level that sees the first level's probabilities of all labels."""
 
 from dataclasses import replace
-from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from mlbench.algorithms.parameters import choice, count
 from mlbench.algorithms.wrappers.single_label import answers, each_label
 from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
 from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.data.folds import Part, parts, real_rows
 
 
 class StackedBinaryRelevance(Transformation):
@@ -56,21 +56,21 @@ class StackedBinaryRelevance(Transformation):
         require_memory(64 * Y.size, f"Stacking {Y.size:,} scores")
         self.first_ = self._fit_problems(training, each_label(Y))
         stacked = replace(training, X=self._second_input(training.X, self._out_of_fold(training)))
-        self.second_ = self._fit_problems(stacked, each_label(Y))
+        real = real_rows(len(Y), training.groups)
+        self.second_ = self._fit_problems(stacked, (Problem(real, label) for label in Y[real].T))
 
     def _out_of_fold(self, training: Training) -> Array:
-        Y, folds = training.Y, min(self.folds, len(training.Y))
-        fold_of = stratified_folds(Y, folds, training.random)
-        cases = list(product(range(Y.shape[1]), range(folds)))
+        Y = training.Y
+        folds = stratified_parts(Y, min(self.folds, len(Y)), training.groups, training.random)
+        cases = [(label, part) for label, of_label in enumerate(folds) for part in of_label]
 
-        def problem(label: int, fold: int) -> Problem:
-            rows = np.flatnonzero(fold_of[label] != fold)
+        def problem(label: int, part: Part) -> Problem:
+            rows = np.delete(np.arange(len(Y)), part.unseen)
             return Problem(rows, Y[rows, label])
 
-        models, P = self._fit_problems(training, (problem(*case) for case in cases)), np.empty(Y.shape)
-        for (label, fold), answer in zip(cases, answers(models, training.X), strict=True):
-            held_out = fold_of[label] == fold
-            P[held_out, label] = answer.probability()[held_out]
+        models, P = self._fit_problems(training, (problem(*case) for case in cases)), np.zeros(Y.shape)
+        for (label, part), answer in zip(cases, answers(models, training.X), strict=True):
+            P[part.held_out, label] = answer.probability()[part.held_out]
         return P
 
     def _second_input(self, X: Matrix, P: Array) -> Matrix:
@@ -85,9 +85,15 @@ class StackedBinaryRelevance(Transformation):
         return Prediction(scores, np.column_stack([answer.says_yes() for answer in second]))
 
 
-def stratified_folds(Y: Array, folds: int, random: np.random.RandomState) -> Array:
-    """For each label, each row's fold: its negative rows and then its positive ones are dealt out in turn."""
-    return (Y.T + random.random_sample(Y.T.shape)).argsort(axis=1).argsort(axis=1) % folds
+def stratified_parts(
+    Y: Array, folds: int, groups: Array | None, random: np.random.RandomState
+) -> list[list[Part]]:
+    """Each label's folds. Single rows are dealt out in turn: the negative ones, and then the positive."""
+    orders = (Y.T + random.random_sample(Y.T.shape)).argsort(axis=1)
+    return [
+        parts(order, folds, groups, None if groups is None else label[:, np.newaxis])
+        for order, label in zip(orders, Y.T, strict=True)
+    ]
 
 
 ALGORITHMS = [

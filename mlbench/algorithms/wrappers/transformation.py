@@ -55,6 +55,7 @@ class Training:
     Y: Array
     random: np.random.RandomState
     memo: Memo
+    groups: Array | None
 
 
 class Transformation(MultiLabelClassifier):
@@ -126,9 +127,8 @@ class Transformation(MultiLabelClassifier):
         self.varying_, self.first_row_ = varying_labels(Y), Y[0].copy()
         if self.varying_.any():
             labels = Y[:, self.varying_].astype(np.int64)
-            self._fit_varying(
-                Training(self._as_base_wants(X), labels, check_random_state(self.random_state), memo)
-            )
+            random = check_random_state(self.random_state)
+            self._fit_varying(Training(self._as_base_wants(X), labels, random, memo, self.row_groups_))
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         nothing = np.empty((X.shape[0], 0))

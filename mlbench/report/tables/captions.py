@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mlbench.grouping import grouped
-from mlbench.measures import find_measure, in_words
+from mlbench.measures import find_measure, follows_convention, in_words
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
 from mlbench.store.row import Row
@@ -56,8 +56,9 @@ def method_sentences(results: Results, measures: Sequence[str]) -> str:
         f"Features {scaling(results.rows())}." if results.rows() else "",
         f"{tuned or 'No parameter search'}.",
     ]
-    if any(find_measure(measure).has_conventions for measure in measures):
-        sentences.append(f"Ranking measures in the {results.style.convention} convention.")
+    if any(follows_convention(measure, results.style.convention) for measure in measures):
+        which = "Measures" if results.style.convention == "mulan" else "Ranking measures"
+        sentences.append(f"{which} in the {results.style.convention} convention.")
     return " ".join(filter(None, sentences))
 
 

@@ -18,17 +18,21 @@ from tests.algorithms.splits import generated, given_split
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def with_copies(d=6, text=False):
+GROUPS = [None, np.arange(40) // 2, np.repeat([0, 1, 2, 3, 4, 0], [7, 1, 2, 3, 17, 10])]
+
+
+def with_copies(groups, d=6, text=False):
     """Forty rows, of which the last ten repeat earlier features with labels of their own."""
     X, Y, X_test, _ = generated(40, d)
     X[30:] = X[[0, 0, 0, 1, 2, 3, 4, 5, 5, 6]]
-    return Sample(X * (X > 0.85) if text else X, Y), X_test
+    return Sample(X * (X > 0.85) if text else X, Y, groups), X_test
 
 
 def without_each_group(sample, predict):
     scores = np.empty(sample.Y.shape)
-    for group in range(len(sample.sizes)):
-        out = sample.group == group
+    groups = sample.copy_of if sample.groups is None else sample.groups[sample.copy_of]
+    for group in np.unique(groups):
+        out = groups == group
         scores[out] = predict(~out, out)
     return scores
 
@@ -52,8 +56,9 @@ def test_views_of_text_stay_sparse_and_drop_negative_entries():
 
 
 @pytest.mark.parametrize(("d", "text"), [(6, False), (60, False), (20, True), (90, True)])
-def test_the_ridge_is_the_best_of_refitting_without_each_group(d, text):
-    sample, X_test = with_copies(d, text)
+@pytest.mark.parametrize("groups", GROUPS)
+def test_the_ridge_is_the_best_of_refitting_without_each_group(groups, d, text):
+    sample, X_test = with_copies(groups, d, text)
     X, X_new = (sparse.csr_array(sample.views.ranked(each)).toarray() for each in (sample.X, X_test))
     Y = sample.Y.astype(float)
     trials = {
@@ -63,16 +68,17 @@ def test_the_ridge_is_the_best_of_refitting_without_each_group(d, text):
     best = min(trials, key=lambda alpha: np.square(trials[alpha] - Y).sum())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ridges, "LINEAR_PENALTIES", 4.0 ** np.arange(-1, 4))
-        member, out_of_fold = ridges.linear_ridge(sample, np.random.RandomState(0))
+        member, out_of_fold = ridges.linear_ridge(sample, np.random.RandomState(0))(sample)
     np.testing.assert_allclose(out_of_fold, trials[best], atol=1e-8)
     np.testing.assert_allclose(member.scores(X_test), Ridge(best).fit(X, Y).predict(X_new), atol=1e-8)
 
 
 @pytest.mark.parametrize("exact_up_to", [6000, 0])
-def test_kernel_ridges_are_refitting_without_each_group(exact_up_to, monkeypatch):
+@pytest.mark.parametrize("groups", GROUPS)
+def test_kernel_ridges_are_refitting_without_each_group(groups, exact_up_to, monkeypatch):
     """With every row as a landmark, the approximation is exact."""
     monkeypatch.setattr(ridges, "_EXACT_UP_TO", exact_up_to)
-    (sample, X_test), random = with_copies(), np.random.RandomState(0)
+    (sample, X_test), random = with_copies(groups), np.random.RandomState(0)
     mean = sample.Y.mean(axis=0)
     kernels = ridges.tuned_kernels(sample, random)
     for tuned, metric in zip(kernels, ["sqeuclidean", "cityblock", "cityblock"], strict=True):
@@ -86,7 +92,7 @@ def test_kernel_ridges_are_refitting_without_each_group(exact_up_to, monkeypatch
         np.testing.assert_allclose(out_of_fold, expected, atol=1e-4)
         new = plain.fit(K, sample.Y - mean).predict(K_test) + mean
         np.testing.assert_allclose(member.scores(X_test), new, atol=1e-4)
-        error = np.square(sample.mean_labels[sample.group] - expected).sum() / sample.mean_labels.size
+        error = np.square(sample.mean_labels[sample.copy_of] - expected).sum() / sample.mean_labels.size
         assert tuned.error == pytest.approx(error, rel=1e-3)
 
 
@@ -110,7 +116,9 @@ def test_neighbours_are_weighted_by_rank():
 def test_no_member_reads_a_rows_labels_off_its_copy():
     random = np.random.default_rng(0)
     X, Y = np.tile(random.random((60, 30)), (3, 1)), np.tile(random.random((60, 3)) < 0.5, (3, 1))
-    for member, out_of_fold in Auto()._members(Sample(X, Y.astype(np.uint8)), np.random.RandomState(0)):
+    sample = Sample(X, Y.astype(np.uint8))
+    for recipe in Auto()._members(sample, np.random.RandomState(0)):
+        member, out_of_fold = recipe(sample)
         assert np.corrcoef(out_of_fold.ravel(), Y.ravel())[0, 1] < 0.3, member
 
 

@@ -3,14 +3,20 @@ import pytest
 
 from mlbench.algorithms._numerics.ranking_network import Network
 from mlbench.algorithms.neural.bp_mll import BPMLL
+from mlbench.measures import evaluate
 from tests.algorithms.reference_rows import reference_cases
-from tests.algorithms.splits import generated
+from tests.algorithms.splits import generated, given_split
 
 
 def test_figures_match_mulan(shared, named_set):
     emotions, yeast = reference_cases(shared, named_set, "bp-mll")
-    emotions.assert_matched_on_average(10)
-    yeast.assert_matched_on_average(3)
+    emotions.assert_matched_on_average(10, centred=False)
+    yeast.assert_matched_on_average(3, centred=False)
+
+
+def test_the_defaults_learn_from_sparse_text(named_set):
+    split = given_split(named_set("medical"))
+    assert evaluate(split.Y_test, *split.predict(BPMLL(random_state=0)))["average_precision"] > 0.8
 
 
 def literal_epoch(network, X, Y, order, rate, decay):
@@ -30,12 +36,15 @@ def literal_epoch(network, X, Y, order, rate, decay):
 
 
 @pytest.mark.parametrize("decay", [0, 0.01, 0.4])
-def test_follows_the_equations(decay):
+@pytest.mark.parametrize("centred", [True, False])
+def test_follows_the_equations(decay, centred):
     X, Y, _, _ = generated(n=60)
     X[X < 0.5], Y[0], Y[1] = 0, 0, 1
-    model = BPMLL(hidden=0.45, epochs=3, rate=0.3, decay=decay, random_state=0).fit(X, Y)
+    model = BPMLL(hidden=0.45, epochs=3, rate=0.3, decay=decay, centred=centred, random_state=0).fit(X, Y)
 
     seed, inputs = np.random.RandomState(0).randint(2**31 - 1), 1.6 * X / X.max(axis=0) - 0.8
+    if centred:
+        inputs -= inputs.mean(axis=0)
     network, ranked = Network.drawn(8, 4, 4, np.random.default_rng(seed)), np.flatnonzero(Y.sum(axis=1) % 4)
     for epoch, reported in enumerate(model.objective_, 1):
         order = np.random.default_rng([seed, epoch]).permutation(ranked)

@@ -10,7 +10,7 @@ from mlbench.algorithms import COCOA, HOMER, BinaryRelevance, DisjointRAkEL, Pru
 from mlbench.algorithms.registry import find_algorithm
 from mlbench.algorithms.wrappers.cocoa import balanced
 from mlbench.algorithms.wrappers.homer import balanced_clusters, label_tree, leaves
-from mlbench.algorithms.wrappers.mbr import stratified_folds
+from mlbench.algorithms.wrappers.mbr import stratified_parts
 from mlbench.algorithms.wrappers.rakel_d import random_groups
 from mlbench.algorithms.wrappers.transformation import BASES
 from mlbench.errors import InputError
@@ -151,9 +151,11 @@ def test_disjoint_groups(n_labels, k, sizes):
 
 
 def test_stackings_folds_are_stratified_on_each_label():
-    for label, fold_of in zip(DATA.Y.T, stratified_folds(DATA.Y, 7, np.random.RandomState(0)), strict=True):
-        assert np.ptp(np.bincount(fold_of)) <= 1
-        assert np.ptp(np.bincount(fold_of, label)) <= 1
+    for label, folds in zip(
+        DATA.Y.T, stratified_parts(DATA.Y, 7, None, np.random.RandomState(0)), strict=True
+    ):
+        assert np.ptp([len(fold.held_out) for fold in folds]) <= 1
+        assert np.ptp([label[fold.held_out].sum() for fold in folds]) <= 1
 
 
 def test_stacking_learns_nothing_from_a_first_level_that_knows_its_own_rows():
