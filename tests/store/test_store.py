@@ -62,7 +62,10 @@ def test_import_restores_rows_and_searches(cli, project, inline, convention):
     cli("export", "--convention", convention, "--out", "rows.csv")
     assert "Imported 2 rows; 0 were" in cli("import", "rows.csv", "--results", "other").stdout
     assert "Imported 0 rows; 2 were" in cli("import", "rows.csv", "--results", "other").stdout
-    assert cli("export", "--results", "other").stdout == cli("export").stdout
+    # An export in Mulan's convention also carries its F1s, which come from the predictions.
+    for shown in {convention, "mulan" if convention == "mulan" else "strict"}:
+        export = ("export", "--convention", shown)
+        assert cli(*export, "--results", "other").stdout == cli(*export).stdout
     before = fits()
     cli(*run, "2xgiven", "--results", "other")
     cli(*run, "given", "--results", "other")
