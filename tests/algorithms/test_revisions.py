@@ -1,19 +1,21 @@
-"""Under one revision, an algorithm's defaults, grid and scores stay as they were recorded.
+"""Under one revision, the defaults, grid and scores of each algorithm and step stay as they were recorded.
 
-Stored and shipped rows rely on that. If a change is meant, raise the revision, run the algorithm's shipped
-rows again, and record it anew: python -m tests.algorithms.test_revisions NAME...
+Stored and shipped rows rely on that. If a change is meant, raise the revision, run the shipped rows again,
+and record it anew: python -m tests.algorithms.test_revisions NAME...
 """
 
 import json
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.entry import is_installed
+from mlbench.algorithms.registry import find_algorithm, index
 from mlbench.digests import digest
-from mlbench.experiment.method import Method
+from mlbench.steps.registry import STEPS, Kind
 from tests.algorithms.splits import generated
 
 FILE = Path(__file__).with_name("revisions.json")
@@ -24,18 +26,50 @@ ONLINE = {"eta": np.pi / 4}
 # As a share of the largest score: ten times the most that other processors' kernels moved them, or more.
 WITHIN, WIDER = 1e-4, {"glocal": 3e-2, "ml-loc": 5e-3, "lift": 1e-3}
 
+# The scores of these are their library's, so they are compared only under the recorded version.
+LIBRARIES = {"boomer": "mlrl", "xgboost": "xgboost"}
+
+
+def seeded(estimator):
+    return estimator.set_params(random_state=0) if "random_state" in estimator.get_params() else estimator
+
+
+def output_of_algorithm(algorithm, changes):
+    settings = CALM.get(algorithm.name, ONLINE if algorithm.name.startswith(("falt", "omkmc")) else {})
+    scores, labels = generated(n=80, q=3).predict(seeded(algorithm.create(**settings | changes)))
+    return scores[:8], labels[:8]
+
+
+def output_of_step(step):
+    """Numbers and 0/1 values that show what the step did. One label is rare."""
+    X, Y, X_test, _ = generated(n=80, q=3)
+    Y, estimator = np.c_[Y, np.arange(80) < 6], seeded(step.estimator())
+    if step.kind == Kind.SELECTION:
+        return estimator.set_params(keep=3).fit(X, Y).ranking_, estimator.get_support()
+    if step.kind == Kind.RESAMPLING:
+        X, Y = estimator.fit_resample(X, Y)
+        return np.append(X[-3:], len(X)), Y[-8:]
+    scores = (Y + 2 * X[:, :4]) / 3
+    folds = [(Y[start::3], scores[start::3]) for start in range(3)]
+    decisions = estimator.fit(Y, folds).decide(X_test[:, :4])
+    return decisions.sum(axis=0), decisions[:8]
+
+
+def library_version(name):
+    return metadata.version(sorted(metadata.packages_distributions()[LIBRARIES[name]])[0])
+
 
 def observed(name, **changes):
-    algorithm, split = find_algorithm(name), generated(n=80, q=3)
-    settings = CALM.get(name, ONLINE if name.startswith(("falt", "omkmc")) else {}) | changes
-    scores, labels = split.predict(Method("", algorithm, settings).create(seed=0))
-    return {
-        "revision": algorithm.revision,
-        "defaults": algorithm.create().get_params(),
-        "grid": digest({name: list(values) for name, values in algorithm.grid.items()}),
-        "labels": "".join(map(str, np.asarray(labels[:8], int).ravel())),
-        "scores": [float(f"{score:.7g}") for score in scores[:8].ravel()],
+    entry = STEPS.get(name) or find_algorithm(name)
+    scores, labels = output_of_step(entry) if name in STEPS else output_of_algorithm(entry, changes)
+    record = {
+        "revision": entry.revision,
+        "defaults": (entry.estimator() if name in STEPS else entry.create()).get_params(),
+        "grid": digest({name: list(values) for name, values in entry.grid.items()}),
+        "labels": "".join(map(str, np.asarray(labels, int).ravel())),
+        "scores": [float(f"{score:.7g}") for score in scores.ravel()],
     }
+    return record | {"library": library_version(name)} if name in LIBRARIES else record
 
 
 def differences(name, **changes):
@@ -46,8 +80,12 @@ def differences(name, **changes):
     return [part for part in then if (moved if part == "scores" else now[part] != then[part])]
 
 
-@pytest.mark.parametrize("name", RECORDED)
+@pytest.mark.parametrize("name", [*index(), *STEPS])
 def test_nothing_has_changed_under_this_revision(name):
+    if name in LIBRARIES:
+        assert index()[name].revision == RECORDED[name]["revision"]
+        if not is_installed(name) or library_version(name) != RECORDED[name]["library"]:
+            pytest.skip(f"{name} was recorded with version {RECORDED[name]['library']} of its library")
     assert differences(name) == []
 
 
