@@ -49,6 +49,7 @@ def read_results(
     if file.suffix in (".xls", ".ods"):
         raise InputError(f"{file.name}: save the sheet as .xlsx, or as CSV (UTF-8).")
     grid = Grid.read(file)
+    grid.announce()
     if len(grid.rows[0]) < 2 or len(grid.rows) < 2:
         raise InputError(
             f"{file.name}: expected a header of algorithms, and a row for each data set below it."

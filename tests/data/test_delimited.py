@@ -1,5 +1,6 @@
 import re
 from datetime import datetime
+from unittest.mock import Mock
 
 import numpy as np
 import openpyxl
@@ -7,7 +8,7 @@ import pytest
 
 from mlbench.data import load
 from mlbench.data.columns.numerals import Numerals
-from mlbench.data.formats import bulk, delimited
+from mlbench.data.formats import delimited
 from mlbench.errors import InputError
 from tests.data.samples import CSV, X, Y, assert_holds, refusal
 
@@ -151,24 +152,27 @@ def test_doubtful_numeral_is_refused(cell, beside):
 
 @pytest.fixture
 def in_bulk(monkeypatch):
-    """Treat every file as a large one, and note whether pandas read it."""
-    outcomes, read = [], delimited._in_bulk
+    """Check that a file read in pieces, after a short head, equals its grid. Say whether it needed none."""
+    grids, from_grid = [], delimited.from_grid
     monkeypatch.setattr(delimited, "_HEAD_CELLS", 0)
-    monkeypatch.setattr(bulk, "_CHUNK_CELLS", 50)
-    monkeypatch.setattr(bulk, "_CHUNK_ROWS", 1)
-    monkeypatch.setattr(delimited, "_in_bulk", lambda *given: outcomes.append(read(*given)) or outcomes[-1])
+    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 50)
+    monkeypatch.setattr(delimited, "_CHUNK_ROWS", 1)
+    monkeypatch.setattr(delimited, "from_grid", lambda grid: from_grid(grids.append(grid) or grid))
+
+    def outcome(path):
+        try:
+            dataset = load(path, -2)
+        except InputError as error:
+            return str(error)
+        return dataset.fingerprint, dataset.feature_names
 
     def both(path):
-        found = []
-        for least in (10**9, 0):
-            monkeypatch.setattr(delimited, "BULK_BYTES", least)
-            try:
-                dataset = load(path, -2)
-                found.append((dataset.fingerprint, dataset.feature_names))
-            except InputError as error:
-                found.append(str(error))
-        assert found[0] == found[1]
-        return bool(outcomes and outcomes.pop())
+        found, was_fast = outcome(path), not grids
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited, "_as_it_stands", Mock(side_effect=delimited._Irregular))
+            patch.setattr(delimited, "_wordy", lambda grid: grid.columns)  # so that pandas converts no number
+            assert outcome(path) == found
+        return was_fast
 
     return both
 

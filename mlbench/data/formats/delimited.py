@@ -1,192 +1,181 @@
-"""Tables: CSV, TSV and Excel, with or without a header row."""
+"""Tables: CSV, TSV and Excel, with or without a header row.
 
-import logging
+The first rows settle the layout (see `grid`), and pandas reads the cells. A workbook, and a file that is no
+plain rectangle, are first written out as one.
+"""
+
+import csv
+import io
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from mlbench.arrays import Array
-from mlbench.data.columns.numerals import Numerals, amounts, is_date, is_missing, is_number
+from mlbench.data.columns.cells import is_numeric, read_column
+from mlbench.data.columns.numerals import Numerals
 from mlbench.data.files import File
 from mlbench.data.formats import workbook
-from mlbench.data.formats.bulk import Body
-from mlbench.data.formats.grid import Grid, parse, separator_of
-from mlbench.data.sheet import Column, Locator, Sheet, at_lines, coded
-from mlbench.errors import InputError
+from mlbench.data.formats.grid import TOTAL, Grid, parse, separator_of
+from mlbench.data.sheet import Column, Locator, Sheet, at_lines
 
-logger = logging.getLogger(__name__)
-
-BULK_BYTES = 2_000_000  # below this, importing pandas takes longer than reading without it
 _HEAD_CELLS = 10_000
-_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|[合总]计):?", re.IGNORECASE)
-_LIMIT = re.compile(r"[<>≤≥＜＞]")
-_MEASUREMENT = re.compile(r"[<>≤≥~$€£¥]?=? ?[+-]?\d[\d.,]* ?[^\d\s]{0,5}")
+_CHUNK_CELLS = 500_000
+_CHUNK_ROWS = 500  # at least, since each column of each chunk has its cost
+_GAPS = ("", "?", "-", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")  # rarer ones are read as text first
+
+
+class _Irregular(Exception):
+    """pandas would misread the file as it stands: it would fill up a short row, for one."""
 
 
 def read(file: File) -> Sheet:
     if file.suffix in workbook.SUFFIXES:
-        return _from_grid(Grid.read(file))
+        return from_grid(Grid.of_data(file.name, workbook.rows(file), ""))
     separator = separator_of(file)
     rows = parse(file, separator)
-    if len(file.content) < BULK_BYTES or separator not in "\t;,|":
-        return _from_grid(Grid.of(file.name, list(rows), separator))
     head = list(islice(rows, 20))
     head += islice(rows, _HEAD_CELLS // max((len(cells) for _, cells in head), default=1))
-    grid = Grid.of(file.name, head, separator)
-    if sheet := _in_bulk(file, separator, grid, len(head[-1][1])):
-        return sheet
-    from_table = [(line, cells) for line, cells in chain(head, rows) if line >= grid.lines[0]]
-    return _from_grid(Grid.of(file.name, from_table, separator))
+    with suppress(_Irregular):
+        return _as_it_stands(file, separator, Grid.of_data(file.name, head, separator), len(head[-1][1]))
+    return from_grid(Grid.of_data(file.name, [*head, *rows], separator))
 
 
-def _is_total(cells: Sequence[str]) -> bool:
-    """A word such as Total, and then nothing but numbers."""
-    word, *figures = [cell for cell in cells if cell] or [""]
-    return bool(_TOTAL.fullmatch(word) and figures) and all(map(is_number, figures))
+def from_grid(grid: Grid) -> Sheet:
+    stream, width = io.StringIO(), len(grid.columns)
+    csv.writer(stream, delimiter="\t").writerows(grid.body)
+    content = stream.getvalue().replace("\0", "\ufffd").encode()  # pandas would end a cell there
+    body = _Body(File(grid.source, content), 0, width, "\t", grid.numerals, skips_blank_lines=False)
+    grid = replace(grid, columns=list(range(width)))
+    values, texts = body.read(_wordy(grid)) if grid.body else (np.empty((0, width)), {})
+    return _sheet(grid, body, values, texts, at_lines(grid.source, grid.lines[grid.start :]))
 
 
-def _from_grid(grid: Grid) -> Sheet:
-    if _is_total(grid.rows[-1]) and sum(map(_is_total, grid.rows)) == 1 < len(grid.rows):
-        logger.info("%s is read as a total, and left out.", grid.place(-1))
-        grid = replace(grid, rows=grid.rows[:-1], lines=grid.lines[:-1])
-    names, start = _names(grid)
-    locate = at_lines(grid.source, grid.lines[start:])
-    columns, values = [], np.empty((len(grid.rows) - start, len(names)), order="F")
-    for j, name in enumerate(names):
-        column, values[:, j] = _column(name, partial(_cells, grid, start, j), grid.numerals, locate)
-        columns.append(replace(column, is_unnamed=not start))
+def _as_it_stands(file: File, separator: str, head: Grid, width: int) -> Sheet:
+    marks = head.numerals.decimal_marks
+    if separator not in "\t;,|" or separator in marks or not head.body or b"\0" in file.content:
+        raise _Irregular
+    first_line = head.lines[head.start]
+    line_ends = islice(re.finditer(rb"\r\n?|\n", file.content), first_line - 1)
+    start = max((end.end() for end in line_ends), default=0)
+    body = _Body(file, start, width, separator, head.numerals, skips_blank_lines=width > 1)
+    blank = set(range(width)).difference(head.columns)
+    values, texts = body.read([*_wordy(head), *blank])
+    numerals = Numerals.of(chain(*head.rows, *map(set, texts.values())), max(marks))
+    if (
+        not body.is_rectangle(values, texts)
+        or any(any(texts[j]) for j in blank)
+        or any(TOTAL.fullmatch(cells[-1]) for cells in texts.values())
+        or not marks <= numerals.decimal_marks
+    ):
+        raise _Irregular
+
+    def locate(row: int) -> str:
+        lines = (line for line, _ in parse(file, separator) if line >= first_line)
+        return f"{file.name}, line {next(islice(lines, row, None))}"
+
+    return _sheet(replace(head, numerals=numerals), body, values, texts, locate)
+
+
+def _wordy(grid: Grid) -> list[int]:
+    columns = zip(grid.columns, zip(*grid.body[:1000], strict=True), strict=True)
+    return [j for j, cells in columns if not is_numeric(cells)]
+
+
+def _sheet(grid: Grid, body: "_Body", values: Array, texts: dict[int, list[str]], locate: Locator) -> Sheet:
+    columns = []
+    for name, j in zip(grid.names, grid.columns, strict=True):
+        column = Column(name, spelling=partial(body.texts, j))
+        if j in texts:
+            column, values[:, j] = read_column(name, texts[j], grid.numerals, locate)
+        columns.append(replace(column, is_unnamed=not grid.start))
+    grid.announce()
+    if len(columns) < body.width:
+        values = values.take(grid.columns, axis=1)
     return Sheet(grid.source, tuple(columns), values, locate)
 
 
-def _cells(grid: Grid, start: int, position: int) -> list[str]:
-    return [row[position] for row in grid.rows[start:]]
+@dataclass(frozen=True)
+class _Body:
+    """The rows of a file from the byte `start` on, each of `width` cells."""
 
+    file: File
+    start: int
+    width: int
+    separator: str
+    numerals: Numerals
+    skips_blank_lines: bool
+    _spelt: dict[int, list[str]] = field(default_factory=dict)
 
-def _in_bulk(file: File, separator: str, head: Grid, width: int) -> Sheet | None:
-    """The sheet that `_from_grid` would give, or None where the file is too irregular."""
-    marks, used = head.numerals.decimal_marks, head.columns
-    if len(marks) > 1 or separator in marks or len(head.rows) < 2:
-        return None
-    names, start = _names(head)
-    wordy = [j for k, j in enumerate(used) if not _is_numeric(_cells(head, start, k))]
-    blank = sorted(set(range(width)) - set(used))
-    body = Body(file, head.lines[start], width, separator, min(marks))
-    if not (found := body.read([*wordy, *blank])) or any(any(found[1][j]) for j in blank):
-        return None
-    values, texts = found
-    if any(_TOTAL.fullmatch(cells[-1]) for cells in texts.values()):
-        return None
-    numerals = Numerals.of(chain(*head.rows, *map(set, texts.values())), min(marks))
-    if not marks <= numerals.decimal_marks:
-        return None
+    def read(self, wordy: Collection[int]) -> tuple[Array, dict[int, list[str]]]:
+        """All numbers, and the cells of `wordy` and of any other column that holds more than numbers."""
+        values, n_rows = np.empty((self.file.count("\n") + 1, self.width)), 0
+        texts: dict[int, list[str]] = {j: [] for j in wordy}
+        numeric = [j for j in range(self.width) if j not in texts]
+        options = {"dtype": dict.fromkeys(wordy, object) or None, "na_values": dict.fromkeys(numeric, _GAPS)}
+        try:
+            for chunk in self._chunks(**options):
+                kinds = [dtype.kind for dtype in chunk.dtypes]
+                if late := [j for j in numeric if kinds[j] not in "iuf"]:
+                    del values, texts
+                    return self.read([*wordy, *late])
+                for j in texts:
+                    texts[j] += map(str.strip, chunk[j].tolist())
+                    chunk[j] = np.nan
+                values[n_rows : n_rows + len(chunk)] = chunk.to_numpy(np.float64)
+                n_rows += len(chunk)
+        except (ValueError, TypeError, IndexError, Warning) as error:
+            raise _Irregular from error
+        return values[:n_rows], texts
 
-    def locate(row: int) -> str:
-        lines = (line for line, _ in parse(file, separator) if line >= body.first_line)
-        return f"{file.name}, line {next(islice(lines, row, None))}"
+    def texts(self, column: int) -> Sequence[str]:
+        """A numeric column as it is spelt. Its neighbours are kept too, as they are often asked for next."""
+        if column not in self._spelt:
+            n_columns = _CHUNK_CELLS // (self.file.count("\n") + 1) + 1
+            wanted = range(column, min(column + n_columns, self.width))
+            chunks = list(self._chunks(usecols=wanted, dtype=object, na_filter=False))
+            self._spelt.clear()
+            self._spelt.update({j: [cell.strip() for chunk in chunks for cell in chunk[j]] for j in wanted})
+        return self._spelt[column]
 
-    columns = []
-    for name, j in zip(names, used, strict=True):
-        column = Column(name, spelling=partial(body.texts, j))
-        if j in texts:
-            column, values[:, j] = _column(name, texts[j].copy, numerals, locate)
-        columns.append(replace(column, is_unnamed=not start))
-    return Sheet(file.name, tuple(columns), values.take(used, axis=1) if blank else values, locate)
+    def is_rectangle(self, values: Array, texts: dict[int, list[str]]) -> bool:
+        """Whether no row was short or blank. pandas itself refuses a long one."""
+        gappy = np.flatnonzero(np.isnan(values[:, next((j for j in range(self.width) if j not in texts), 0)]))
+        if any(
+            not any(cells[row] for cells in texts.values()) and np.isnan(values[row]).all() for row in gappy
+        ):
+            return False
+        quoted = sum("".join(cells).count(self.separator) for cells in texts.values())
+        above = self.file.content.count(self.separator.encode(), 0, self.start)
+        return self.file.count(self.separator) - above == len(values) * (self.width - 1) + quoted
 
+    def _chunks(self, **options: Any) -> Iterator[Any]:
+        import pandas as pd  # slow to import
 
-def _names(grid: Grid) -> tuple[list[str], int]:
-    """The columns' names, and the first row of data."""
-    if not _has_header(grid):
-        return [f"column{j + 1}" for j in range(len(grid.rows[0]))], 0
-    if twice := [name for name, count in Counter(grid.rows[0]).items() if count > 1]:
-        raise InputError(f"{grid.place(0)}: more than one column is named {twice[0]!r}.")
-    return grid.rows[0], 1
-
-
-def _has_header(grid: Grid) -> bool:
-    """A header has words above numbers, or words that its columns do not repeat."""
-    first, *rest = grid.rows[:1000]
-    numbers = [cell for cell in first if is_number(cell)]
-    # pandas heads unnamed columns 0, 1, 2, ...
-    counts_columns = len(numbers) > 2 and numbers == [str(j) for j in range(len(numbers))]
-    if counts_columns and len(first) > 3:
-        logger.info("%s: line %d numbers the columns, and is read as a header.", grid.source, grid.lines[0])
-        return True
-    words = {j: cell for j, cell in enumerate(first) if _could_be_name(cell)}
-    below = {j: [row[j].casefold() for row in rest] for j in words}
-    above_numbers = sum(map(_is_numeric, below.values()))
-    # One word in a row of numbers is a mistake in the data, to be reported.
-    if above_numbers > 1 or (above_numbers and len(words) > len(numbers)):
-        return True
-    return not numbers and 2 * sum(word.casefold() in below[j] for j, word in words.items()) < len(words)
-
-
-def _could_be_name(cell: str) -> bool:
-    return not (is_number(cell) or is_missing(cell) or cell.lower() in ("true", "false", "yes", "no"))
-
-
-def _is_numeric(cells: Sequence[str]) -> bool:
-    """Most cells are numbers, so that a word among them is a mistake and not a level."""
-    present = [cell for cell in cells[:: len(cells) // 200 + 1] if not is_missing(cell)]
-    present = present or [cell for cell in cells if not is_missing(cell)]
-    return 2 * sum(map(is_number, present)) >= len(present)
-
-
-def _are_readings(distinct: Sequence[str]) -> bool:
-    """Numbers beside a limit such as <1.2, or many beside a word such as ND, however often that stands."""
-    sample = distinct[:200]
-    n_numbers, n_limits = sum(map(is_number, sample)), sum(bool(_LIMIT.match(cell)) for cell in sample)
-    if n_limits and n_numbers + n_limits == len(sample):
-        return n_numbers > 1
-    return n_numbers >= max(8, 0.75 * len(sample))
-
-
-def _column(
-    name: str, spelling: Callable[[], Sequence[str]], numerals: Numerals, locate: Locator
-) -> tuple[Column, Array]:
-    cells = spelling()
-    if "." in numerals.decimal_marks and "_" not in "".join(cells):  # float() would read 1_2 as 12
-        with suppress(ValueError):
-            return Column(name, spelling=spelling), np.array(list(map(float, cells)))
-    distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
-    present = [cell for cell in distinct if cell.lower() != "none"]
-    prices, notice, fault = amounts(present), "", ""
-    # "None" is a level like any other, except among numbers that are more than grades.
-    is_gappy = len(distinct) > len(present) > 2 and all(map(is_number, present))
-    if prices or is_gappy or _is_numeric(cells) or _are_readings(present):
-        numbers = {}
-        for cell in present:
-            try:
-                numbers[cell] = numerals.read(prices.get(cell, cell), is_money=bool(prices))
-            except ValueError as error:
-                fault = f"{locate(cells.index(cell))}, column {name!r}: {error}."
-                break
-        else:
-            if prices:
-                example = max(prices, key=len)
-                notice = f"is read as amounts, {example!r} as {numbers[example]:.15g}"
-            elif len(present) < len(distinct):
-                notice = "has 'None' among its numbers, which is read as a missing value"
-            values = np.array([numbers.get(cell, np.nan) for cell in cells], np.float64)
-            return Column(name, spelling=spelling, notice=notice), values
-    levels, codes = coded(cells)
-    unfit = "holds dates" if 2 * sum(map(is_date, sample := present[:200])) > len(sample) else ""
-    return Column(name, levels, spelling, unfit, fault, _doubt(levels)), codes
-
-
-def _doubt(levels: Sequence[str]) -> str:
-    """Why categories may not be what was meant."""
-    sample, read_as = levels[:: len(levels) // 200 + 1], f"is read as {len(levels)} categories, though"
-    if len(levels) <= 2:
-        return ""
-    if 2 * sum(bool(_MEASUREMENT.fullmatch(level)) for level in sample) > len(sample):
-        word = next((level for level in levels if not is_number(level)), levels[0])
-        return f"{read_as} most look like numbers; {word[:40]!r} is not a plain number"
-    if sum(level.count(" ") for level in sample) >= 3 * len(sample):
-        return f"{read_as} it holds sentences; --text counts their words"
-    return ""
+        if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
+            options["float_precision"] = "round_trip"  # its default was not exact in the last digit
+        stream = io.BytesIO(self.file.content)
+        stream.seek(self.start)
+        with (
+            warnings.catch_warnings(action="error", category=pd.errors.ParserWarning),
+            pd.read_csv(
+                stream,
+                sep=self.separator,
+                decimal=max(self.numerals.decimal_marks),
+                names=range(self.width),
+                index_col=False,
+                skipinitialspace=self.file.content.find(b" ", self.start) >= 0,  # it costs a quarter more
+                skip_blank_lines=self.skips_blank_lines,
+                keep_default_na=False,
+                low_memory=False,
+                chunksize=max(_CHUNK_CELLS // self.width, _CHUNK_ROWS),
+                **options,
+            ) as chunks,
+        ):
+            yield from chunks

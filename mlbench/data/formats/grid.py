@@ -4,23 +4,25 @@ import csv
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple, Self
 
 from mlbench.data import limits
-from mlbench.data.columns.numerals import Numerals, is_number
+from mlbench.data.columns.cells import is_numeric
+from mlbench.data.columns.numerals import Numerals, is_missing, is_number
 from mlbench.data.files import File
 from mlbench.data.formats import workbook
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|[合总]计):?", re.IGNORECASE)
 _SAMPLE_LINES = 100
 _DECLARED_SEPARATOR = re.compile(r'"?sep=(.)"?$', re.IGNORECASE)
 
-_Row = tuple[int, list[str]]  # a line number and its cells
+Row = tuple[int, list[str]]  # a line number and its cells
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Grid:
     ----------
     lines, columns : the numbers that the rows have in the file, from 1, and the columns, from 0.
     title : the cells of the last title row, above those of `rows`.
+    notices : what to say of the rows that were left out.
+    start : the first row of data: 1 below a header, and otherwise 0.
     unit : what `lines` counts.
     """
 
@@ -40,6 +44,8 @@ class Grid:
     columns: list[int]
     numerals: Numerals
     title: list[str]
+    notices: list[str]
+    start: int = 1
     unit: str = "line"
 
     @classmethod
@@ -50,18 +56,58 @@ class Grid:
         return cls.of(file.name, list(parse(file, separator)), separator)
 
     @classmethod
-    def of(cls, source: str, rows: list[_Row], separator: str = "") -> Self:
+    def of(cls, source: str, rows: list[Row], separator: str = "") -> Self:
         if not rows:
             raise InputError(f"{source}: the file is empty.")
-        n_titles = _count_titles(source, rows)
-        above, rows = dict(enumerate(rows[n_titles - 1][1] if n_titles else ())), rows[n_titles:]
+        titles = _titles(rows)
+        rows = rows[len(titles) :]
         used = _used_columns(source, rows)
-        limits.require_at_most(limits.MAX_COLUMNS, len(used), "columns", source)
         cells = [row if len(row) == len(used) else [row[j] for j in used] for _, row in rows]
         numerals = Numerals.of(chain.from_iterable(cells), usual_mark="," if separator == ";" else ".")
+        above = dict(enumerate(titles[-1][1] if titles else ()))
+        notices = [
+            f"{source}: line {line} ({max(title, key=bool)[:40]!r}) is read as a title and left out."
+            for line, title in titles
+        ]
         return cls(
-            source, cells, [line for line, _ in rows], used, numerals, [above.get(j, "") for j in used]
+            source,
+            cells,
+            [line for line, _ in rows],
+            used,
+            numerals,
+            [above.get(j, "") for j in used],
+            notices,
         )
+
+    @classmethod
+    def of_data(cls, source: str, rows: list[Row], separator: str) -> Self:
+        """The grid of a data set, which may lack a header and may end in a row of totals."""
+        grid = cls.of(source, rows, separator)
+        if _is_total(grid.rows[-1]) and sum(map(_is_total, grid.rows)) == 1 < len(grid.rows):
+            grid.notices.append(f"{grid.place(-1)} is read as a total, and left out.")
+            grid = replace(grid, rows=grid.rows[:-1], lines=grid.lines[:-1])
+        if _numbers_the_columns(grid.rows):
+            grid.notices.append(
+                f"{source}: line {grid.lines[0]} numbers the columns, and is read as a header."
+            )
+            return grid
+        return replace(grid, start=int(_has_header(grid.rows)))
+
+    @property
+    def body(self) -> list[list[str]]:
+        return self.rows[self.start :]
+
+    @property
+    def names(self) -> list[str]:
+        if not self.start:
+            return [f"column{j + 1}" for j in range(len(self.columns))]
+        if twice := [name for name, count in Counter(self.rows[0]).items() if count > 1]:
+            raise InputError(f"{self.place(0)}: more than one column is named {twice[0]!r}.")
+        return self.rows[0]
+
+    def announce(self) -> None:
+        for notice in self.notices:
+            logger.info("%s", notice)
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.unit} {self.lines[row]}"
@@ -72,7 +118,7 @@ class Grid:
         return replace(self, rows=rows, lines=lines, columns=columns, unit="column")
 
 
-def parse(file: File, separator: str) -> Iterator[_Row]:
+def parse(file: File, separator: str) -> Iterator[Row]:
     """The rows that are not blank, as far as they are asked for."""
     if len(file.content) > limits.MAX_TEXT_CELLS:
         n_cells = file.count(separator) + file.count("\n")
@@ -82,7 +128,7 @@ def parse(file: File, separator: str) -> Iterator[_Row]:
     return _parse(file.name, chain(["" if _DECLARED_SEPARATOR.match(first) else first], lines), separator)
 
 
-def _parse(source: str, lines: Iterable[str], separator: str) -> Iterator[_Row]:
+def _parse(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
@@ -148,21 +194,19 @@ def _extent(cells: list[str]) -> int:
     return next(len(cells) - j for j, cell in enumerate(reversed(cells)) if cell)
 
 
-def _count_titles(source: str, rows: list[_Row]) -> int:
-    """Titles are leading lines of words that fill less than half of the table's width."""
+def _titles(rows: list[Row]) -> list[Row]:
+    """The leading lines of words that fill less than half of the table's width."""
     extents = Counter(_extent(cells) for _, cells in rows[:_SAMPLE_LINES])
     width = max(extents, key=lambda extent: extent * extents[extent])
-    start = 0
-    for line, cells in rows[:-1]:
-        filled = [cell for cell in cells if cell]
-        if is_number(filled[0]) or not (2 * len(filled) < width or _extent(cells) == 1 < width):
-            break
-        logger.info("%s: line %d (%r) is read as a title and left out.", source, line, filled[0][:40])
-        start += 1
-    return start
+
+    def is_title(row: Row) -> bool:
+        filled = [cell for cell in row[1] if cell]
+        return not is_number(filled[0]) and (2 * len(filled) < width or _extent(row[1]) == 1 < width)
+
+    return list(takewhile(is_title, rows[:-1]))
 
 
-def _used_columns(source: str, rows: list[_Row]) -> list[int]:
+def _used_columns(source: str, rows: list[Row]) -> list[int]:
     """The columns that are not blank. Rows that do not form a rectangle are refused."""
     (first_line, first), *rest = rows
     widest = max(_extent(cells) for _, cells in rows)
@@ -177,7 +221,36 @@ def _used_columns(source: str, rows: list[_Row]) -> list[int]:
     return [j for j in range(width) if any(cells[j] for _, cells in rows)]
 
 
-def _has_row_names(rows: list[_Row]) -> bool:
+def _has_row_names(rows: list[Row]) -> bool:
     names = [cells[0] for _, cells in rows]
     counted = names == [str(number + 1) for number in range(len(names))]
     return counted or (len(set(names)) == len(names) and not any(map(is_number, names)))
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    """A word such as Total, and then nothing but numbers."""
+    word, *figures = [cell for cell in cells if cell] or [""]
+    return bool(TOTAL.fullmatch(word) and figures) and all(map(is_number, figures))
+
+
+def _numbers_the_columns(rows: list[list[str]]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2, ..."""
+    numbers = [cell for cell in rows[0] if is_number(cell)]
+    return len(numbers) > 2 and len(rows[0]) > 3 and numbers == [str(j) for j in range(len(numbers))]
+
+
+def _has_header(rows: list[list[str]]) -> bool:
+    """A header has words above numbers, or words that its columns do not repeat."""
+    first, *rest = rows[:1000]
+    numbers = [cell for cell in first if is_number(cell)]
+    words = {j: cell for j, cell in enumerate(first) if _could_be_name(cell)}
+    below = {j: [row[j].casefold() for row in rest] for j in words}
+    above_numbers = sum(map(is_numeric, below.values()))
+    # One word in a row of numbers is a mistake in the data, to be reported.
+    if above_numbers > 1 or (above_numbers and len(words) > len(numbers)):
+        return True
+    return not numbers and 2 * sum(word.casefold() in below[j] for j, word in words.items()) < len(words)
+
+
+def _could_be_name(cell: str) -> bool:
+    return not (is_number(cell) or is_missing(cell) or cell.lower() in ("true", "false", "yes", "no"))
