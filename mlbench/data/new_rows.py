@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from mlbench.arrays import Matrix
+from mlbench.data import new_table
 from mlbench.data.columns.coding import Coding
 from mlbench.data.columns.identifiers import named_identifiers
 from mlbench.data.dataset import Dataset
@@ -51,6 +52,10 @@ class NewRows:
 
 
 def _sheet(file: File, coding: Coding, features: str | Sequence[str] | None) -> Sheet:
+    if format_of(file) == "delimited":
+        if not (sheet := new_table.read(file, coding)).rows:
+            raise InputError(f"{file.name}: there are no rows of data.")
+        return sheet
     if format_of(file) != "libsvm":
         return features_alone(file, features)
     if coding.first_index is None:
@@ -68,9 +73,9 @@ def _named_alike(sheet: Sheet, coding: Coding) -> Sheet:
     declared = coding.declared
     if not (sheet.is_unnamed or coding.is_unnamed):
         return sheet
-    names = next(
-        (names for names in (declared, coding.with_labels) if len(names) == len(sheet.columns)), None
-    )
+    if not sheet.names[0]:  # the row names of pandas or R
+        sheet = sheet.take(range(1, len(sheet.columns)))
+    names = coding.by_position(len(sheet.columns))
     if names is None:
         raise InputError(
             f"{sheet.source}: unnamed columns are matched by position, but it has {len(sheet.columns)}, "

@@ -87,6 +87,18 @@ class Coding:
             names += [f"{column.name}={level}" for level in levels] if len(levels) > 2 else [column.name]
         return (*names, *(f"{name}:{word}" for name, words in self.vocabularies.items() for word in words))
 
+    @property
+    def used(self) -> tuple[str, ...]:
+        """The names of the columns that are learnt from, in the file's order."""
+        used = {column.name for column in self.columns}.union(self.vocabularies)
+        return tuple(name for name in self.with_labels if name in used)
+
+    def by_position(self, width: int) -> tuple[str, ...] | None:
+        """The names of so many unnamed columns: those beside the labels, or all, or those in use."""
+        return next(
+            (names for names in (self.declared, self.with_labels, self.used) if len(names) == width), None
+        )
+
     def apply(self, sheet: Sheet) -> Matrix:
         """X for new rows, whose columns are found by name."""
         asked_by = "which the training data has"

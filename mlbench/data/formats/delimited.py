@@ -8,7 +8,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,7 +22,7 @@ from mlbench.data.columns.cells import is_numeric, read_column
 from mlbench.data.columns.numerals import Numerals
 from mlbench.data.files import File
 from mlbench.data.formats import workbook
-from mlbench.data.formats.grid import TOTAL, Grid, parse, separator_of
+from mlbench.data.formats.grid import TOTAL, Grid, Row, parse, separator_of
 from mlbench.data.sheet import Column, Locator, Sheet, at_lines
 
 _HEAD_CELLS = 10_000
@@ -39,12 +39,23 @@ def read(file: File) -> Sheet:
     if file.suffix in workbook.SUFFIXES:
         return from_grid(Grid.of_data(file.name, workbook.rows(file), ""))
     separator = separator_of(file)
-    rows = parse(file, separator)
-    head = list(islice(rows, 20))
-    head += islice(rows, _HEAD_CELLS // max((len(cells) for _, cells in head), default=1))
+    return read_rows(file, separator, parse(file, separator), Grid.of_data)
+
+
+def read_rows(
+    file: File, separator: str, rows: Iterator[Row], arrange: Callable[[str, list[Row], str], Grid]
+) -> Sheet:
+    """`arrange` tells the header and the data among the file's `rows`. Often it need see only the first."""
+    head: list[Row] = []
+    n_filled = 0
+    for row in rows:
+        head.append(row)
+        n_filled += any(row[1])
+        if n_filled >= max(20, _HEAD_CELLS / len(row[1])):
+            break
     with suppress(_Irregular):
-        return _as_it_stands(file, separator, Grid.of_data(file.name, head, separator), len(head[-1][1]))
-    return from_grid(Grid.of_data(file.name, [*head, *rows], separator))
+        return _as_it_stands(file, separator, arrange(file.name, head, separator), len(head[-1][1]))
+    return from_grid(arrange(file.name, [*head, *rows], separator))
 
 
 def from_grid(grid: Grid) -> Sheet:
@@ -59,7 +70,13 @@ def from_grid(grid: Grid) -> Sheet:
 
 def _as_it_stands(file: File, separator: str, head: Grid, width: int) -> Sheet:
     marks = head.numerals.decimal_marks
-    if separator not in "\t;,|" or separator in marks or not head.body or b"\0" in file.content:
+    if (
+        width <= max(head.columns)
+        or separator not in "\t;,|"
+        or separator in marks
+        or not head.body
+        or b"\0" in file.content
+    ):
         raise _Irregular
     first_line = head.lines[head.start]
     line_ends = islice(re.finditer(rb"\r\n?|\n", file.content), first_line - 1)

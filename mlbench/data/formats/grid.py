@@ -5,9 +5,9 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice, takewhile
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from mlbench.data import limits
 from mlbench.data.columns.cells import is_numeric
@@ -43,8 +43,8 @@ class Grid:
     lines: list[int]
     columns: list[int]
     numerals: Numerals
-    title: list[str]
-    notices: list[str]
+    title: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     start: int = 1
     unit: str = "line"
 
@@ -62,22 +62,25 @@ class Grid:
         titles = _titles(rows)
         rows = rows[len(titles) :]
         used = _used_columns(source, rows)
-        cells = [row if len(row) == len(used) else [row[j] for j in used] for _, row in rows]
-        numerals = Numerals.of(chain.from_iterable(cells), usual_mark="," if separator == ";" else ".")
         above = dict(enumerate(titles[-1][1] if titles else ()))
         notices = [
             f"{source}: line {line} ({max(title, key=bool)[:40]!r}) is read as a title and left out."
             for line, title in titles
         ]
-        return cls(
-            source,
-            cells,
-            [line for line, _ in rows],
-            used,
-            numerals,
-            [above.get(j, "") for j in used],
-            notices,
-        )
+        title = [above.get(j, "") for j in used]
+        return cls.of_columns(source, rows, used, separator, title=title, notices=notices)
+
+    @classmethod
+    def of_columns(
+        cls, source: str, rows: list[Row], used: Sequence[int], separator: str, **rest: Any
+    ) -> Self:
+        """These columns of all the rows."""
+        cells = [
+            row if len(row) == len(used) else [row[j] if j < len(row) else "" for j in used]
+            for _, row in rows
+        ]
+        numerals = Numerals.of(chain.from_iterable(cells), usual_mark="," if separator == ";" else ".")
+        return cls(source, cells, [line for line, _ in rows], list(used), numerals, **rest)
 
     @classmethod
     def of_data(cls, source: str, rows: list[Row], separator: str) -> Self:
@@ -86,12 +89,12 @@ class Grid:
         if _is_total(grid.rows[-1]) and sum(map(_is_total, grid.rows)) == 1 < len(grid.rows):
             grid.notices.append(f"{grid.place(-1)} is read as a total, and left out.")
             grid = replace(grid, rows=grid.rows[:-1], lines=grid.lines[:-1])
-        if _numbers_the_columns(grid.rows):
+        if numbers_the_columns(grid.rows):
             grid.notices.append(
                 f"{source}: line {grid.lines[0]} numbers the columns, and is read as a header."
             )
             return grid
-        return replace(grid, start=int(_has_header(grid.rows)))
+        return replace(grid, start=int(has_header(grid.rows)))
 
     @property
     def body(self) -> list[list[str]]:
@@ -118,23 +121,25 @@ class Grid:
         return replace(self, rows=rows, lines=lines, columns=columns, unit="column")
 
 
-def parse(file: File, separator: str) -> Iterator[Row]:
-    """The rows that are not blank, as far as they are asked for."""
+def parse(file: File, separator: str, *, blank: bool = False) -> Iterator[Row]:
+    """The rows, as far as they are asked for. Those with no content are left out, unless `blank`."""
     if len(file.content) > limits.MAX_TEXT_CELLS:
         n_cells = file.count(separator) + file.count("\n")
         limits.require_at_most(limits.MAX_TEXT_CELLS, n_cells, "cells", file.name)
     lines = file.lines()
     first = next(lines, "")
-    return _parse(file.name, chain(["" if _DECLARED_SEPARATOR.match(first) else first], lines), separator)
+    return _parse(
+        file.name, chain(["" if _DECLARED_SEPARATOR.match(first) else first], lines), separator, blank
+    )
 
 
-def _parse(source: str, lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _parse(source: str, lines: Iterable[str], separator: str, blank: bool = False) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
             limits.require_at_most(limits.MAX_COLUMNS, len(row), "columns", source)
-            if any(cells := list(map(str.strip, row))) and not cells[0].startswith("```"):
+            if (any(cells := list(map(str.strip, row))) and not cells[0].startswith("```")) or blank:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
@@ -233,13 +238,15 @@ def _is_total(cells: Sequence[str]) -> bool:
     return bool(TOTAL.fullmatch(word) and figures) and all(map(is_number, figures))
 
 
-def _numbers_the_columns(rows: list[list[str]]) -> bool:
+def numbers_the_columns(rows: list[list[str]]) -> bool:
     """pandas heads unnamed columns 0, 1, 2, ..."""
     numbers = [cell for cell in rows[0] if is_number(cell)]
-    return len(numbers) > 2 and len(rows[0]) > 3 and numbers == [str(j) for j in range(len(numbers))]
+    # A narrow table could well begin with the row 0,1,2, unless its other rows have decimals there.
+    is_telling = len(rows[0]) > 3 or not all(cell.isdecimal() for row in rows[1:100] for cell in row)
+    return len(numbers) > 2 and is_telling and numbers == [str(j) for j in range(len(numbers))]
 
 
-def _has_header(rows: list[list[str]]) -> bool:
+def has_header(rows: list[list[str]]) -> bool:
     """A header has words above numbers, or words that its columns do not repeat."""
     first, *rest = rows[:1000]
     numbers = [cell for cell in first if is_number(cell)]
