@@ -61,6 +61,7 @@ def info(
     from tabulate import tabulate
 
     from mlbench.data import catalogue, describe, is_named, load
+    from mlbench.data.sheet import some
     from mlbench.references import in_sentences
 
     dataset = load(source, labels, features=features, text=text, groups=groups, copies=copies)
@@ -68,7 +69,11 @@ def info(
     if as_json:
         click.echo(json.dumps(figures, indent=2, ensure_ascii=False))
         return
-    rows = [*_figure_rows(figures), ("scaling", dataset.scaling), ("label names", _some(dataset.label_names))]
+    rows = [
+        *_figure_rows(figures),
+        ("scaling", dataset.scaling),
+        ("label names", some(dataset.label_names, 6)),
+    ]
     if dataset.groups is not None:
         rows.append(("groups", f"{dataset.groups.max() + 1} ({dataset.group_column})"))
     rows.append(("copies", dataset.copies))
@@ -85,7 +90,7 @@ def info(
 
     empty = [name for name, n in zip(dataset.label_names, dataset.Y.sum(axis=0), strict=True) if not n]
     if empty:
-        logger.warning("Warning: labels that never occur: %d (%s).", len(empty), _some(empty))
+        logger.warning("Warning: labels that never occur: %d (%s).", len(empty), some(empty, 6))
     if figures["rows_without_label"]:
         logger.warning("Warning: rows without a label: %d.", figures["rows_without_label"])
     if figures["missing_values"]:
@@ -143,7 +148,3 @@ def _figure_rows(figures: dict[str, Any]) -> list[tuple[str, str]]:
         ("imbalance", f"{figures['imbalance']:.3f}" if figures["imbalance"] else "undefined"),
         ("given split", split),
     ]
-
-
-def _some(names: tuple[str, ...] | list[str], most: int = 6) -> str:
-    return ", ".join(names if len(names) <= most else [*names[: most - 1], "...", names[-1]])

@@ -14,8 +14,9 @@ from mlbench.data.columns.roles import Roles
 from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset
 from mlbench.data.files import File, plain_name
+from mlbench.data.formats import arff
 from mlbench.data.named import load_named
-from mlbench.data.reading import SUFFIXES, format_of, read_apart, read_dataset
+from mlbench.data.reading import SUFFIXES, read_apart, read_dataset, reader_of
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ def load(
     if apart := label_paths(labels):
         dataset = read_apart(name, list(files.values()), list(map(File.read, apart)), roles)
     else:
-        if labels is None and format_of(files[parts[0]]) == "arff" and (xml := _xml_beside(paths[0])):
+        if labels is None and reader_of(files[parts[0]]) is arff.read and (xml := _xml_beside(paths[0])):
             files["labels"] = File.read(xml)
         dataset = read_dataset(name, files, roles)
     if copies:

@@ -8,7 +8,7 @@ import numpy as np
 from mlbench.arrays import Array, dense
 from mlbench.data.files import File
 from mlbench.data.formats import delimited, variables
-from mlbench.data.reading import VARIABLE_READERS, format_of
+from mlbench.data.reading import VARIABLE_READERS, reader_of
 from mlbench.errors import InputError, fold_name
 
 _TRUTH = {"false": 0.0, "true": 1.0}
@@ -21,10 +21,9 @@ def read_matrix(path: str | os.PathLike, variable: str | None = None) -> Array:
     or .npz file, `variable` is read; it may be left out where there is only one.
     """
     file = File.read(Path(path))
-    kind = format_of(file)
-    if kind not in VARIABLE_READERS:
+    if reader_of(file) or file.suffix == ".zip":
         return _from_text(file)
-    found = VARIABLE_READERS[kind](file)
+    found = VARIABLE_READERS[file.suffix](file)
     names = [name for name in found if variable is None or fold_name(name) == fold_name(variable)]
     if variable in names:
         names = [variable]

@@ -12,8 +12,8 @@ from mlbench.data.columns.coding import Coding
 from mlbench.data.columns.identifiers import named_identifiers
 from mlbench.data.dataset import Dataset
 from mlbench.data.files import File
-from mlbench.data.formats import libsvm
-from mlbench.data.reading import features_alone, format_of
+from mlbench.data.formats import delimited, libsvm
+from mlbench.data.reading import features_alone, reader_of
 from mlbench.data.sheet import Sheet, find_columns
 from mlbench.errors import InputError, fold_name
 
@@ -52,11 +52,11 @@ class NewRows:
 
 
 def _sheet(file: File, coding: Coding, features: str | Sequence[str] | None) -> Sheet:
-    if format_of(file) == "delimited":
+    if reader_of(file) is delimited.read:
         if not (sheet := new_table.read(file, coding)).rows:
             raise InputError(f"{file.name}: there are no rows of data.")
         return sheet
-    if format_of(file) != "libsvm":
+    if reader_of(file) is not libsvm.read:
         return features_alone(file, features)
     if coding.first_index is None:
         raise InputError(f"{file.name}: new rows can be in LIBSVM's format only if the training data is.")

@@ -29,7 +29,7 @@ def read(file: File, coding: Coding) -> Sheet:
         return delimited.from_grid(arrange(file.name, _lines(file), ""))
     # An empty line is no row of a table, but a line of empty cells is one.
     rows = ((line, cells) for line, cells in parse(file, separator, blank=True) if _is_row(cells, separator))
-    return delimited.read_rows(file, separator, rows, arrange)
+    return delimited.read_rows(file, rows, separator, arrange)
 
 
 def _is_row(cells: Sequence[str], separator: str) -> bool:
@@ -108,7 +108,7 @@ def _is_header(grid: Grid, first: Sequence[str], coding: Coding) -> bool:
     numeric = [cells[each.name] for each in coding.columns if each.levels is None and each.name in cells]
     if numeric:
         return not any(map(is_number, numeric)) and has_header(grid.rows)
-    if any(cells.get(each.name) in map(folded, each.levels or ()) for each in coding.columns):
+    if any(cells.get(each.name, "") in map(folded, each.levels or ()) for each in coding.columns):
         return False
     if any(_HEADING.fullmatch(cell) for cell in cells.values()):
         return True

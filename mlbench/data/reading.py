@@ -4,7 +4,7 @@ import logging
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -23,46 +23,43 @@ from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-_FORMATS = {
-    ".arff": "arff",
-    **dict.fromkeys((".csv", ".tsv", ".tab", *workbook.SUFFIXES), "delimited"),
-    **dict.fromkeys((".svm", ".libsvm", ".svmlight"), "libsvm"),
-    ".mat": "matlab",
-    ".npz": "npz",
-    ".npy": "npz",
-    ".zip": "zip",
+# A format is a function from a file to its sheet, or to its named matrices.
+READERS: dict[str, Callable[[File], Sheet]] = {
+    ".arff": arff.read,
+    **dict.fromkeys((".csv", ".tsv", ".tab", *workbook.SUFFIXES), delimited.read),
+    **dict.fromkeys((".svm", ".libsvm", ".svmlight"), libsvm.read),
 }
+VARIABLE_READERS = {".mat": matlab.variables, ".npz": npz.variables, ".npy": npz.variables}
+
 _ANY_TEXT = ("", ".txt", ".dat", ".data", ".train", ".test", ".t")
 _NOTES = re.compile(r"read.?me|licen[cs]e|copying|notes?|citation|changes|description", re.IGNORECASE)
-SUFFIXES = (*_FORMATS, *_ANY_TEXT)
-VARIABLE_READERS = {"matlab": matlab.variables, "npz": npz.variables}
+SUFFIXES = (*READERS, *VARIABLE_READERS, ".zip", *_ANY_TEXT)
 
 
-def format_of(file: File) -> str:
+def reader_of(file: File) -> Callable[[File], Sheet] | None:
+    """What reads a file, by its ending or else by its content. None for an archive or a file of variables."""
     if file.suffix not in SUFFIXES:
-        raise InputError(
-            f"{file.name}: cannot read {file.suffix}. "
-            "Use ARFF, CSV, TSV, LIBSVM, .xlsx, .mat, .npy, .npz or .zip."
-        )
-    kind, start = _FORMATS.get(file.suffix), file.content[:100_000]
-    if kind in (None, "libsvm") and libsvm.MATRIX_START.match(start):
-        return "fastxml"
-    if kind:
-        return kind
-    if re.search(rb"(?i)@attribute\s", start):
-        return "arff"
-    return "libsvm" if re.search(rb"(?m)^[\d,]*[ \t]+\d+:\S", start) else "delimited"
+        known = ", ".join((*READERS, *VARIABLE_READERS))
+        raise InputError(f"{file.name}: cannot read {file.suffix}. Use {known} or .zip.")
+    reader, start = READERS.get(file.suffix), file.content[:100_000]
+    if file.suffix not in _ANY_TEXT and reader is not libsvm.read:
+        return reader
+    if libsvm.MATRIX_START.match(start):
+        return libsvm.read_matrix
+    if reader is None and re.search(rb"(?i)@attribute\s", start):
+        return arff.read
+    return libsvm.read if reader or re.search(rb"(?m)^[\d,]*[ \t]+\d+:\S", start) else delimited.read
 
 
 def read_dataset(name: str, files: Mapping[str, File], roles: Roles) -> Dataset:
     """Read files by part: "full", or "train" and "test", or all three; and "labels", a Mulan XML file."""
-    if "full" in files and format_of(files["full"]) == "zip":
+    if "full" in files and files["full"].suffix == ".zip":
         files = _parts(files["full"])
     full = _sheet([files["full"]], roles) if "full" in files else None
     parts = _sheet([files["train"], files["test"]], roles) if "train" in files else None
     sheet, first = full or parts, files.get("full") or files["train"]
     assert sheet is not None
-    keeps_labels_apart = format_of(first) not in ("arff", "delimited") and sheet.labels is not None
+    keeps_labels_apart = sheet.labels and sheet.columns[sheet.labels[0]].is_unnamed
     labels = choose(sheet, None if keeps_labels_apart else roles.labels, files.get("labels"))
     dataset = to_dataset(name, replace(sheet, labels=labels), sheet.take(labels), _for_columns(first, roles))
     if full and parts:
@@ -77,7 +74,7 @@ def read_apart(name: str, features: Sequence[File], labels: Sequence[File], role
     if len(features) != len(labels):
         names = ",".join(file.name for file in labels)
         raise InputError(f"{names}: give --labels one file for each file of features, as in TRAIN,TEST.")
-    if len(features) == 2 and all(format_of(file) == "libsvm" for file in features):
+    if len(features) == 2 and all(reader_of(file) is libsvm.read for file in features):
         sheet, targets = label_file.aligned(libsvm.read(*features), stack(*map(_labels_alone, labels)))
     else:
         parts = [
@@ -92,37 +89,31 @@ def read_apart(name: str, features: Sequence[File], labels: Sequence[File], role
 
 def features_alone(file: File, chosen: str | Sequence[str] | None = None) -> Sheet:
     """The sheet of a file that need not hold labels."""
-    kind = format_of(file)
-    if kind not in VARIABLE_READERS:
+    if file.suffix not in VARIABLE_READERS:
         return _sheet([file], Roles())
-    found = VARIABLE_READERS[kind](file)
+    found = VARIABLE_READERS[file.suffix](file)
     return variables.one_side(
         file.name, found, variables.FEATURES, variables.chosen(file.name, found, chosen)
     )
 
 
 def _labels_alone(file: File) -> Sheet:
-    kind = format_of(file)
-    if kind in VARIABLE_READERS:
-        return variables.one_side(file.name, VARIABLE_READERS[kind](file), variables.LABELS)
+    if file.suffix in VARIABLE_READERS:
+        return variables.one_side(file.name, VARIABLE_READERS[file.suffix](file), variables.LABELS)
     sheet = _sheet([file], Roles())
     return sheet.take(sheet.labels) if sheet.labels else sheet
 
 
 def _for_columns(file: File, roles: Roles) -> Roles:
     """The roles, without a --features that has been spent on choosing variables."""
-    if roles.features and (read := VARIABLE_READERS.get(format_of(file))):
-        return (
-            replace(roles, features=None)
-            if variables.chosen(file.name, read(file), roles.features)
-            else roles
-        )
-    return roles
+    read = VARIABLE_READERS.get(file.suffix)
+    is_spent = roles.features and read and variables.chosen(file.name, read(file), roles.features)
+    return replace(roles, features=None) if is_spent else roles
 
 
 def _sheet(files: list[File], roles: Roles) -> Sheet:
     """The sheet of one file, or of a train file above a test file."""
-    if all(format_of(file) == "libsvm" for file in files):
+    if all(reader_of(file) is libsvm.read for file in files):
         return libsvm.read(*files)
     first, *rest = sheets = [_read(file, roles) for file in files]
     for file, sheet in zip(files, sheets, strict=True):
@@ -134,29 +125,29 @@ def _sheet(files: list[File], roles: Roles) -> Sheet:
 
 
 def _read(file: File, roles: Roles) -> Sheet:
-    kind = format_of(file)
-    if kind in VARIABLE_READERS:
-        found = VARIABLE_READERS[kind](file)
-        label_variable = roles.labels if isinstance(roles.labels, str) and roles.labels in found else None
-        features = variables.chosen(file.name, found, roles.features)
-        return variables.to_sheet(file.name, found, label_variable, roles.groups, features)
-    if kind == "zip":
-        raise InputError(f"{file.name}: an archive must hold a whole data set. Give it alone, or unpack it.")
-    if kind == "libsvm":
+    reader = reader_of(file)
+    if reader is libsvm.read:
         raise InputError(f"{file.name}: both halves of a split must be LIBSVM files, or neither.")
-    return {"arff": arff.read, "delimited": delimited.read, "fastxml": libsvm.read_matrix}[kind](file)
+    if reader:
+        return reader(file)
+    if file.suffix == ".zip":
+        raise InputError(f"{file.name}: an archive must hold a whole data set. Give it alone, or unpack it.")
+    found = VARIABLE_READERS[file.suffix](file)
+    label_variable = roles.labels if isinstance(roles.labels, str) and roles.labels in found else None
+    features = variables.chosen(file.name, found, roles.features)
+    return variables.to_sheet(file.name, found, label_variable, roles.groups, features)
 
 
 def _data_among(members: Sequence[File]) -> list[File]:
     """Those whose ending names a format; or else text in a known format; or else any text but notes."""
-    if named := [member for member in members if _FORMATS.get(member.suffix, "zip") != "zip"]:
+    if named := [member for member in members if member.suffix in (*READERS, *VARIABLE_READERS)]:
         return named
     texts = [
         member.unpacked()
         for member in members
         if member.suffix in _ANY_TEXT and not _NOTES.match(plain_name(member.name).name)
     ]
-    known = [member for member in texts if format_of(member) != "delimited"]
+    known = [member for member in texts if reader_of(member) is not delimited.read]
     for member in texts if known else ():
         if member not in known:
             logger.info("%s is not read.", member.name)

@@ -17,7 +17,7 @@ from mlbench.data import catalogue, limits
 from mlbench.data import results_words as words
 from mlbench.data.columns.numerals import SPREADSHEET_ERRORS, Numerals, is_number
 from mlbench.data.files import File
-from mlbench.data.formats.grid import Grid
+from mlbench.data.formats.grid import Grid, rows_of
 from mlbench.errors import InputError, fold_name, match_name
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,8 @@ def read_results(
     file = File.read(Path(path))
     if file.suffix in (".xls", ".ods"):
         raise InputError(f"{file.name}: save the sheet as .xlsx, or as CSV (UTF-8).")
-    grid = Grid.read(file)
+    rows, separator = rows_of(file)
+    grid = Grid.of(file.name, list(rows), separator)
     grid.announce()
     if len(grid.rows[0]) < 2 or len(grid.rows) < 2:
         raise InputError(

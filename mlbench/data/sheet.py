@@ -4,9 +4,9 @@ import difflib
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -91,12 +91,24 @@ class Sheet:
     def is_unnamed(self) -> bool:
         return all(column.is_unnamed for column in self.columns)
 
+    @cached_property
+    def _by_column(self) -> sparse.csc_array:
+        return sparse.csc_array(self.values)
+
+    def cells(self, position: int) -> Array:
+        if isinstance(self.values, np.ndarray):
+            return self.values[:, position]
+        span = slice(*self._by_column.indptr[position : position + 2])
+        cells = np.zeros(self.rows)
+        cells[self._by_column.indices[span]] = self._by_column.data[span]
+        return cells
+
     def texts(self, position: int) -> Sequence[str]:
         """A column's cells as text. A missing value may be empty, or marked as the file marks it."""
         column = self.columns[position]
         if column.spelling:
             return column.spelling()
-        cells = dense(self.values[:, [position]]).ravel().tolist()
+        cells = self.cells(position).tolist()
         levels = column.levels
         return [
             "" if cell != cell else f"{cell:.16g}" if levels is None else levels[int(cell)] for cell in cells
@@ -176,13 +188,15 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
             words, numbers = (first, second) if theirs.levels is None else (second, first)
             levels, cells = coded([*first.texts(j), *second.texts(j)])
             known = len(words.columns[j].levels or ())
-            if not (fault or np.isnan(_cells(numbers, j)).all() or len(levels) == known):
+            if not (fault or np.isnan(numbers.cells(j)).all() or len(levels) == known):
                 fault = f"{second.source}: column {ours.name!r} has another type in {first.source}."
             ours_recoded[j], theirs_recoded[j] = np.split(cells[:, None], [first.rows])
         elif ours.levels is not None and theirs.levels is not None and ours.levels != theirs.levels:
             levels = tuple(dict.fromkeys(ours.levels + theirs.levels))
             position = {level: code for code, level in enumerate(levels)}
-            theirs_recoded[j] = look_up([position[level] for level in theirs.levels], _cells(second, j))
+            theirs_recoded[j] = look_up([position[level] for level in theirs.levels], second.cells(j))[
+                :, None
+            ]
         columns[j] = Column(
             ours.name,
             levels,
@@ -201,10 +215,6 @@ def stack(first: Sheet, second: Sheet) -> Sheet:
         candidates = np.vstack([first.candidates, second.candidates])
     source = f"{first.source},{second.source}"
     return Sheet(source, tuple(columns), values, locate, labels, first.rows, candidates, first.label_doubt)
-
-
-def _cells(sheet: Sheet, position: int) -> Array:
-    return dense(sheet.values[:, [position]])
 
 
 def _both_texts(first: Sheet, second: Sheet, position: int) -> list[str]:
@@ -280,6 +290,12 @@ def listed_names(spec: str | Sequence[str], known: Collection[str]) -> list[str]
     )
 
 
+def some(names: Iterable[str], most: int = 20) -> str:
+    """The first few names, for a message."""
+    names = list(names)
+    return ", ".join(names if len(names) <= most else [*names[:most], "..."]) or "(none)"
+
+
 def matching(pattern: str, names: Sequence[str]) -> list[int]:
     return [j for j, name in enumerate(names) if fnmatch.fnmatchcase(name.casefold(), pattern.casefold())]
 
@@ -297,17 +313,3 @@ def select(sheet: Sheet, spec: str | Sequence[str], option: str) -> list[int]:
             raise InputError(f"{sheet.source}: no column's name matches the {option} pattern {pattern!r}.")
         positions += found
     return sorted(set(positions))
-
-
-def column_reader(values: Matrix) -> Callable[[int], Array]:
-    if isinstance(values, np.ndarray):
-        return lambda j: values[:, j]
-    by_column = values.tocsc()
-
-    def read(j: int) -> Array:
-        span = slice(*by_column.indptr[j : j + 2])
-        cells = np.zeros(values.shape[0])
-        cells[by_column.indices[span]] = by_column.data[span]
-        return cells
-
-    return read

@@ -15,10 +15,10 @@ from mlbench.data.columns.words import count_words
 from mlbench.data.sheet import (
     Column,
     Sheet,
-    column_reader,
     find_columns,
     look_up,
     side_by_side,
+    some,
     substitute,
 )
 from mlbench.errors import InputError
@@ -121,12 +121,11 @@ class Coding:
     def _matrix(self, sheet: Sheet, cells: Mapping[int, Array], counts: Sequence[Matrix]) -> Matrix:
         """`sheet` has just our columns, and `cells` stands in for some of them."""
         _require_finite(sheet)
-        cells_of = column_reader(sheet.values)
         blocks: dict[int, Matrix] = {j: values[:, None] for j, values in cells.items()}
         for j, column in enumerate(self.columns):
             if column.levels is None or (column.levels == ("0", "1") and j not in cells):
                 continue
-            codes = cells[j] if j in cells else cells_of(j)
+            codes = cells[j] if j in cells else sheet.cells(j)
             if len(column.levels) <= 2:
                 blocks[j] = look_up(_two_level_values(column.levels), codes)[:, None]
             else:
@@ -158,7 +157,7 @@ def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
             logger.info(
                 "%s has levels that the training data lacks (%s). They count as %s.",
                 sheet.heading(position),
-                ", ".join(unseen if len(unseen) <= 5 else [*unseen[:5], "..."]),
+                some(unseen, 5),
                 "none of its levels" if len(trained.levels) > 2 else "missing",
             )
     return np.array([codes.get(cell, np.nan) for cell in cells], np.float64)
@@ -180,7 +179,7 @@ def count(test: np.ufunc, values: Matrix) -> Array:
 def _require_finite(sheet: Sheet) -> None:
     if (infinite := count(np.isinf, sheet.values)).any():
         j = int(infinite.nonzero()[0][0])
-        row = int(np.isinf(column_reader(sheet.values)(j)).argmax())
+        row = int(np.isinf(sheet.cells(j)).argmax())
         raise InputError(f"{sheet.place(row, j)}: the value is infinite.")
 
 

@@ -38,9 +38,6 @@ class Giveaways:
         found |= dict.fromkeys(self._codes(), "has few values, from which all the labels follow")
         return found | dict.fromkeys(self._repeats(), "repeats the labels")
 
-    def _cells(self, position: int) -> Array:
-        return dense(self.sheet.values[:, [position]]).ravel()
-
     @cached_property
     def _sample(self) -> Array:
         return np.linspace(0, self.sheet.rows - 1, min(self.sheet.rows, _SAMPLE_ROWS)).astype(int)
@@ -61,7 +58,7 @@ class Giveaways:
             yield from filter(self._is_counter, positions[is_steady].tolist())
 
     def _is_counter(self, position: int) -> bool:
-        cells = self._cells(position)
+        cells = self.sheet.cells(position)
         # A test file may count from the start again.
         parts = [part[~np.isnan(part)] for part in np.split(cells, [self.sheet.train_rows or 0])]
         steps, known = np.concatenate(list(map(np.diff, parts))), np.concatenate(parts)
@@ -93,7 +90,7 @@ class Giveaways:
         return first_equal(self.sheet.take([*self.features, *self.texts]).values)
 
     def _is_code(self, position: int) -> bool:
-        cells = self._cells(position)
+        cells = self.sheet.cells(position)
         known = ~np.isnan(cells)
         cells, label_sets = cells[known], self._all_label_sets[known]
         values, first, codes = np.unique(cells, return_index=True, return_inverse=True)
@@ -111,14 +108,14 @@ class Giveaways:
         for j in self.features:
             column = self.sheet.columns[j]
             if (k := label_of.get(fold_name(column.name))) is not None:
-                if np.array_equal(self._cells(j) == np.max(self._cells(j)), self.Y[:, k]):
+                if np.array_equal(self.sheet.cells(j) == np.max(self.sheet.cells(j)), self.Y[:, k]):
                     yield j
             elif len(column.levels or ()) > 2 and self._has_labels_as_tags(j):
                 yield j
 
     def _has_labels_as_tags(self, position: int) -> bool:
         """Whether half of the labels each go with one tag, however that is spelt."""
-        levels, codes = self.sheet.columns[position].levels or (), self._cells(position)[self._sample]
+        levels, codes = self.sheet.columns[position].levels or (), self.sheet.cells(position)[self._sample]
         try:
             lists = tags.split(["" if np.isnan(code) else levels[int(code)] for code in codes])
         except InputError:

@@ -1,13 +1,11 @@
 """Columns that name the rows, and so must not be learnt from."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from mlbench.arrays import Array
-from mlbench.data.sheet import Column, Sheet, column_reader
+from mlbench.data.sheet import Sheet
 
 FEWEST = 10
 
@@ -20,13 +18,14 @@ _LIKELY = re.compile(
 )
 
 
-def is_identifier(column: Column, cells: Callable[[], Array]) -> bool:
+def is_identifier(sheet: Sheet, position: int) -> bool:
+    column = sheet.columns[position]
     if not column.name:
         return True
     is_sure, is_likely = (bool(pattern.fullmatch(column.name)) for pattern in (_SURE, _LIKELY))
     if not (is_sure or is_likely or len(column.levels or ()) >= FEWEST):
         return False
-    values = cells()
+    values = sheet.cells(position)
     distinct = len(np.unique(values))
     # A test file may number its rows from the start again, so half of the numbers can repeat.
     if (is_sure or (is_likely and _is_whole(values))) and distinct > 2 and 2 * distinct >= len(values):
@@ -34,9 +33,10 @@ def is_identifier(column: Column, cells: Callable[[], Array]) -> bool:
     return bool(column.levels) and not column.fault and distinct >= max(FEWEST, 0.9 * len(values))
 
 
-def may_be_identifier(column: Column, cells: Callable[[], Array]) -> str:
+def may_be_identifier(sheet: Sheet, position: int) -> str:
     """Why a column that is kept looks like an identifier all the same."""
-    if column.levels is not None or len(values := cells()) < FEWEST:
+    column = sheet.columns[position]
+    if column.levels is not None or len(values := sheet.cells(position)) < FEWEST:
         return ""
     if values[1] - values[0] == 1 and (np.diff(values) == 1).all():
         return "counts the rows"
@@ -48,12 +48,11 @@ def may_be_identifier(column: Column, cells: Callable[[], Array]) -> str:
 
 def named_identifiers(sheet: Sheet) -> list[int]:
     """The columns whose name, or lack of one, says that they identify the rows."""
-    cells_of = column_reader(sheet.values)
     return [
         j
         for j, name in enumerate(sheet.names)
         if (not name or _SURE.fullmatch(name) or _LIKELY.fullmatch(name))
-        and (sheet.rows <= 2 or is_identifier(sheet.columns[j], partial(cells_of, j)))
+        and (sheet.rows <= 2 or is_identifier(sheet, j))
     ]
 
 

@@ -17,7 +17,7 @@ from mlbench.data.columns import tags
 from mlbench.data.columns.numerals import meaning
 from mlbench.data.files import File
 from mlbench.data.formats import mulan
-from mlbench.data.sheet import Column, Sheet, column_reader, find_columns, look_up, select
+from mlbench.data.sheet import Column, Sheet, find_columns, look_up, select, some
 from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -80,8 +80,7 @@ def code_labels(sheet: Sheet) -> tuple[Array, tuple[str, ...]]:
         columns = tuple(Column(f"{sheet.names[0]}_{k + 1}") for k in range(vectors.shape[1]))
         return code_labels(Sheet(sheet.source, columns, vectors, sheet.locate))
     Y, names = tags.indicators(lists, sheet.source)
-    shown = ", ".join(map(repr, names[:3])) + (" and more" if len(names) > 3 else "")
-    logger.info("%s is read as %d tags: %s.", sheet.heading(0), len(names), shown)
+    logger.info("%s is read as %d tags: %s.", sheet.heading(0), len(names), some(map(repr, names), 3))
     return Y, names
 
 
@@ -90,10 +89,9 @@ def _by_value(sheet: Sheet) -> Array:
     shape = sheet.rows, len(sheet.columns)
     limits.require_labels(*shape, sheet.source)
     Y = np.empty(shape, label_type(*shape))
-    cells_of = column_reader(sheet.values)
     first_with: dict[int, int] = {}  # for 0 and for -1, the first column that has it
     for j, column in enumerate(sheet.columns):
-        cells = np.ascontiguousarray(cells_of(j))
+        cells = np.ascontiguousarray(sheet.cells(j))
         values = cells if column.levels is None else look_up(list(map(meaning, column.levels)), cells)
         negative = -1 if (values == -1).sum() > (values == 0).sum() else 0
         if (wrong := (values != 1) & (values != negative)).any():

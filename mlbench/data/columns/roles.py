@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -15,7 +14,7 @@ from mlbench.data.columns.identifiers import is_identifier, may_be_identifier
 from mlbench.data.columns.labels import LabelSpec, code_labels
 from mlbench.data.columns.subjects import find_groups
 from mlbench.data.dataset import Dataset
-from mlbench.data.sheet import FREE_TEXT, IDENTIFIER, Sheet, column_reader, listed_names, select
+from mlbench.data.sheet import FREE_TEXT, IDENTIFIER, Sheet, listed_names, select
 from mlbench.errors import InputError, fold_name
 
 logger = logging.getLogger(__name__)
@@ -89,7 +88,7 @@ def _unfit(
     sheet: Sheet, features: Sequence[int], insisted: Collection[int], is_empty: Array
 ) -> dict[int, str]:
     """For each column that is not worth learning from, the reason."""
-    cells_of, reasons = column_reader(sheet.values), {}
+    reasons = {}
     for j in features:
         column = sheet.columns[j]
         if is_empty[j]:
@@ -98,7 +97,7 @@ def _unfit(
             continue
         elif column.unfit:
             reasons[j] = column.unfit
-        elif is_identifier(column, partial(cells_of, j)):
+        elif is_identifier(sheet, j):
             is_wordy = column.levels and fmean(level.count(" ") for level in column.levels) >= 2
             reasons[j] = FREE_TEXT if is_wordy else IDENTIFIER
     return reasons
@@ -108,7 +107,6 @@ def _announce(
     sheet: Sheet, features: Sequence[int], reasons: dict[int, str], insisted: Collection[int]
 ) -> None:
     """Say what is left out and what is doubtful, and refuse a feature that could not be read."""
-    cells_of = column_reader(sheet.values)
     for j in features:
         column, place = sheet.columns[j], sheet.heading(j)
         if j in reasons:
@@ -117,9 +115,5 @@ def _announce(
             raise InputError(column.fault)
         elif column.notice:
             logger.info("%s %s.", place, column.notice)
-        elif (
-            column.spelling
-            and j not in insisted
-            and (doubt := may_be_identifier(column, partial(cells_of, j)))
-        ):
+        elif column.spelling and j not in insisted and (doubt := may_be_identifier(sheet, j)):
             logger.info("%s %s, and is kept as a feature; --features can leave it out.", place, doubt)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mlbench.arrays import Array, dense
+from mlbench.arrays import Array
 from mlbench.data.columns.identifiers import FEWEST
 from mlbench.data.sheet import Sheet, coded, find_columns
 from mlbench.errors import InputError
@@ -83,6 +83,6 @@ def holds_subjects(sheet: Sheet, position: int) -> bool:
 
 
 def _codes(sheet: Sheet, position: int) -> Array:
-    cells = dense(sheet.values[:, [position]]).ravel()
+    cells = sheet.cells(position)
     # As floats, two identifiers of 18 digits can be equal.
     return coded(sheet.texts(position))[1] if (abs(cells) > 2**53).any() else cells

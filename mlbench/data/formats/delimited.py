@@ -21,8 +21,7 @@ from mlbench.arrays import Array
 from mlbench.data.columns.cells import is_numeric, read_column
 from mlbench.data.columns.numerals import Numerals
 from mlbench.data.files import File
-from mlbench.data.formats import workbook
-from mlbench.data.formats.grid import TOTAL, Grid, Row, parse, separator_of
+from mlbench.data.formats.grid import TOTAL, Grid, Row, parse, rows_of
 from mlbench.data.sheet import Column, Locator, Sheet, at_lines
 
 _HEAD_CELLS = 10_000
@@ -36,14 +35,11 @@ class _Irregular(Exception):
 
 
 def read(file: File) -> Sheet:
-    if file.suffix in workbook.SUFFIXES:
-        return from_grid(Grid.of_data(file.name, workbook.rows(file), ""))
-    separator = separator_of(file)
-    return read_rows(file, separator, parse(file, separator), Grid.of_data)
+    return read_rows(file, *rows_of(file), Grid.of_data)
 
 
 def read_rows(
-    file: File, separator: str, rows: Iterator[Row], arrange: Callable[[str, list[Row], str], Grid]
+    file: File, rows: Iterator[Row], separator: str, arrange: Callable[[str, list[Row], str], Grid]
 ) -> Sheet:
     """`arrange` tells the header and the data among the file's `rows`. Often it need see only the first."""
     head: list[Row] = []
@@ -72,7 +68,7 @@ def _as_it_stands(file: File, separator: str, head: Grid, width: int) -> Sheet:
     marks = head.numerals.decimal_marks
     if (
         width <= max(head.columns)
-        or separator not in "\t;,|"
+        or separator not in ("\t", ";", ",", "|")
         or separator in marks
         or not head.body
         or b"\0" in file.content

@@ -49,14 +49,7 @@ class Grid:
     unit: str = "line"
 
     @classmethod
-    def read(cls, file: File) -> Self:
-        if file.suffix in workbook.SUFFIXES:
-            return cls.of(file.name, workbook.rows(file))
-        separator = separator_of(file)
-        return cls.of(file.name, list(parse(file, separator)), separator)
-
-    @classmethod
-    def of(cls, source: str, rows: list[Row], separator: str = "") -> Self:
+    def of(cls, source: str, rows: list[Row], separator: str) -> Self:
         if not rows:
             raise InputError(f"{source}: the file is empty.")
         titles = _titles(rows)
@@ -119,6 +112,14 @@ class Grid:
         rows = [list(column) for column in zip(*self.rows, strict=True)]
         lines, columns = [j + 1 for j in self.columns], [line - 1 for line in self.lines]
         return replace(self, rows=rows, lines=lines, columns=columns, unit="column")
+
+
+def rows_of(file: File) -> tuple[Iterator[Row], str]:
+    """The rows that are not blank, and their separator. A workbook has none."""
+    if file.suffix in workbook.SUFFIXES:
+        return iter(workbook.rows(file)), ""
+    separator = separator_of(file)
+    return parse(file, separator), separator
 
 
 def parse(file: File, separator: str, *, blank: bool = False) -> Iterator[Row]:

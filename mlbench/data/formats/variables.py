@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,6 +23,7 @@ from mlbench.data.sheet import (
     listed_names,
     matching,
     side_by_side,
+    some,
     stack,
 )
 from mlbench.errors import InputError, fold_name
@@ -68,7 +69,7 @@ def chosen(source: str, variables: Variables, spec: str | Sequence[str] | None) 
     absent = [asked for asked, matches in found.items() if not matches]
     if absent and (len(absent) < len(found) or not all(re.match(r"x[\d*?\[]", asked) for asked in absent)):
         raise InputError(
-            f"{source}: there is no variable {absent[0]!r}, which --features names; there are {_some(names)}."
+            f"{source}: there is no variable {absent[0]!r}, which --features names; there are {some(names)}."
         )
     return list(dict.fromkeys(name for matches in found.values() for name in matches))
 
@@ -111,7 +112,7 @@ def one_side(source: str, variables: Variables, kind: str, names: Sequence[str] 
     found = next(iter(variables)) if len(variables) == 1 else _find(source, variables, kind, "")
     if not (names := names or ([found] if found else [])):
         advice = "labels. Name it Y" if kind == LABELS else "features. Name it X, or give --features"
-        raise InputError(f"{source}: cannot tell which of {_some(variables)} holds the {advice}.")
+        raise InputError(f"{source}: cannot tell which of {some(variables)} holds the {advice}.")
     _say_unread(source, variables, names)
     X = _joined(source, variables, names)
     return from_matrices(source, X, X[:, :0], at_rows(source))
@@ -177,7 +178,7 @@ def _features_and_labels(
     if len(variables) == 1 or features:
         return one_side(source, variables, FEATURES, features)
     raise InputError(
-        f"{source}: cannot tell features and labels among the variables {_some(variables)}. "
+        f"{source}: cannot tell features and labels among the variables {some(variables)}. "
         "Name them X and Y (or train_data, train_target, test_data and test_target), "
         "or give their names to --features and --labels."
     )
@@ -255,12 +256,7 @@ def _unnamed_training_part(
 
 def _say_unread(source: str, variables: Variables, used: Sequence[str]) -> None:
     if unread := [name for name in variables if name not in used]:
-        logger.info("%s: reading %s, and not %s.", source, _some(used), _some(unread))
-
-
-def _some(names: Iterable[str], most: int = 20) -> str:
-    names = list(names)
-    return ", ".join(names if len(names) <= most else [*names[:most], "..."]) or "(none)"
+        logger.info("%s: reading %s, and not %s.", source, some(used), some(unread))
 
 
 def _find(source: str, variables: Variables, kind: str, part: str) -> str | None:
