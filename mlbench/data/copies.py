@@ -44,14 +44,30 @@ def _joined(groups: Array, linked: Array) -> Array:
 
 def first_equal(X: Matrix) -> Array:
     """For each row, the number of the first row with the same cells. Missing equals missing."""
-    first = np.arange(X.shape[0])
-    sketch = _sketch(X)
-    ordered = np.sort(sketch)
-    suspects = np.flatnonzero(np.isin(sketch, ordered[1:][ordered[1:] == ordered[:-1]]))
+    rows = np.arange(X.shape[0])
+    first = first_alike(_sketch(X))
+    # Check each guess. Rows that fail, as those with a missing value do, are told apart by their hashes.
+    doubtful = np.zeros(len(rows), bool)
+    for some in _in_pieces(rows[first != rows], X):
+        differing = some[(X[some] != X[first[some]]).nonzero()[0]]
+        doubtful[differing] = doubtful[first[differing]] = True
     seen: dict[bytes, int] = {}
-    for rows in np.array_split(suspects, len(suspects) // 10_000 + 1):
-        first[rows] = list(map(seen.setdefault, _row_keys(X[rows]), rows.tolist()))
+    for some in _in_pieces(rows[doubtful], X):
+        first[some] = list(map(seen.setdefault, _row_keys(X[some]), some.tolist()))
     return first
+
+
+def first_alike(values: Array) -> Array:
+    """For each value, where it first occurs."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    first = np.full(len(distinct), len(values))
+    np.minimum.at(first, codes, np.arange(len(values)))
+    return first[codes]
+
+
+def _in_pieces(rows: Array, X: Matrix) -> list[Array]:
+    """Few enough rows at a time that their cells stay in the processor's cache."""
+    return np.array_split(rows, len(rows) * X.size // X.shape[0] // 100_000 + 1)
 
 
 def _sketch(X: Matrix) -> Array:

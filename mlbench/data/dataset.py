@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.arrays import Array, Matrix, dense, label_type
-from mlbench.data.copies import CHOICES, units
+from mlbench.data.copies import CHOICES, first_alike, units
 from mlbench.errors import InputError, match_name
 from mlbench.spec.protocol import SCALINGS
 
@@ -162,8 +162,10 @@ def _numbered(groups: Any, n_rows: int) -> Array:
     """Groups as 0, 1, 2, ... in the order in which they appear, so that their spelling decides nothing."""
     if np.shape(groups) != (n_rows,):
         raise InputError(f"groups must have one entry for each of the {n_rows} rows, not {np.shape(groups)}.")
-    numbers: dict[Any, int] = {}
-    listed = np.asarray(groups).tolist()
-    if any(group is None or group != group for group in listed):
-        raise InputError("groups holds a missing value.")
-    return np.array([numbers.setdefault(group, len(numbers)) for group in listed])
+    groups = np.asarray(groups)
+    if groups.dtype.kind not in "iu":
+        numbers: dict[Any, int] = {}
+        if any(group is None or group != group for group in groups.tolist()):
+            raise InputError("groups holds a missing value.")
+        return np.array([numbers.setdefault(group, len(numbers)) for group in groups.tolist()])
+    return np.unique(first_alike(groups), return_inverse=True)[1]

@@ -69,7 +69,7 @@ class Giveaways:
 
     def _codes(self) -> Iterator[int]:
         label_sets = _label_sets(self.Y[self._sample])
-        if not label_sets.any():
+        if (label_sets == label_sets[0]).all():
             return
         for positions, cells in self._blocks(self._sample):
             order = np.argsort(cells, axis=0)
@@ -93,10 +93,12 @@ class Giveaways:
         cells = self.sheet.cells(position)
         known = ~np.isnan(cells)
         cells, label_sets = cells[known], self._all_label_sets[known]
-        values, first, codes = np.unique(cells, return_index=True, return_inverse=True)
-        if 2 * len(cells) < len(known) or (label_sets != label_sets[first][codes]).any():
+        values, codes = np.unique(cells, return_inverse=True)
+        labels_of = np.empty(len(values), np.int64)
+        labels_of[codes] = label_sets
+        if 2 * len(cells) < len(known) or (label_sets != labels_of[codes]).any():
             return False
-        _, witnesses = np.unique(np.column_stack([self._owners[known], codes]), axis=0, return_index=True)
+        witnesses = np.unique(self._owners[known] * len(values) + codes, return_index=True)[1]
         shares = np.unique(label_sets[witnesses], return_counts=True)[1] / len(witnesses)
         are_few = 2 * len(values) <= len(witnesses) or len(values) == len(shares)
         luck = (shares @ shares) ** (len(witnesses) - len(values))
@@ -129,7 +131,10 @@ class Giveaways:
 
 
 def _label_sets(Y: Array) -> Array:
-    return first_equal(np.packbits(Y, axis=1).astype(np.float32))
+    """For each row, a number that it shares with the rows of the same labels."""
+    if Y.shape[1] < 63:
+        return Y @ 2 ** np.arange(Y.shape[1])
+    return first_equal(np.packbits(Y, axis=1).astype(np.float64))
 
 
 def _varying(marks: Array) -> Array:

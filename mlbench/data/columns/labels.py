@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mlbench.arrays import Array, label_type
+from mlbench.arrays import Array
 from mlbench.data import limits
 from mlbench.data.columns import tags
 from mlbench.data.columns.numerals import meaning
@@ -88,7 +88,7 @@ def _by_value(sheet: Sheet) -> Array:
     """Read each label by its value: 0/1, -1/+1, no/yes or false/true, whatever order a header declares."""
     shape = sheet.rows, len(sheet.columns)
     limits.require_labels(*shape, sheet.source)
-    Y = np.empty(shape, label_type(*shape))
+    Y = np.empty(shape, np.uint8)
     first_with: dict[int, int] = {}  # for 0 and for -1, the first column that has it
     for j, column in enumerate(sheet.columns):
         cells = np.ascontiguousarray(sheet.cells(j))

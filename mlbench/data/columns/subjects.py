@@ -39,7 +39,7 @@ def find_groups(sheet: Sheet, asked: str | None, free: Iterable[int]) -> tuple[i
         [j] = find_columns(sheet, [asked], "which --groups names")
         if np.isnan(cells := _codes(sheet, j)).any():
             raise InputError(f"{sheet.place(int(np.isnan(cells).argmax()), j)}: the row has no group.")
-        return j, cells
+        return j, np.unique(cells, return_inverse=True)[1]
     found = [j for j in free if holds_subjects(sheet, j)]
     if not found:
         return None, None
@@ -79,7 +79,7 @@ def holds_subjects(sheet: Sheet, position: int) -> bool:
     # A test file may number its rows from the start again, so a plain `id` must repeat within one file.
     is_subject = re.match(_SUBJECT, name, re.IGNORECASE)
     parts = [cells] if is_subject else np.split(cells, [sheet.train_rows or 0])
-    return any(len(np.unique(part, equal_nan=False)) < len(part) for part in parts)
+    return any((np.diff(np.sort(part)) == 0).any() for part in parts)
 
 
 def _codes(sheet: Sheet, position: int) -> Array:

@@ -7,7 +7,7 @@ from statistics import mode
 
 import numpy as np
 
-from mlbench.arrays import Array, label_type
+from mlbench.arrays import Array
 from mlbench.data import limits
 from mlbench.data.columns import literals
 from mlbench.data.columns.numerals import folded, is_missing, meaning
@@ -137,7 +137,7 @@ def indicators(lists: Sequence[Sequence[str]], source: str) -> tuple[Array, tupl
         spelling.setdefault(folded(tag), tag)
     limits.require_labels(len(lists), len(spelling), source)
     column_of = {tag: j for j, tag in enumerate(sorted(spelling))}
-    Y = np.zeros((len(lists), len(spelling)), label_type(len(lists), len(spelling)))
+    Y = np.zeros((len(lists), len(spelling)), np.uint8)
     for row, tags in enumerate(lists):
         Y[row, [column_of[folded(tag)] for tag in tags]] = 1
     return Y, tuple(spelling[tag] for tag in column_of)
