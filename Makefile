@@ -2,10 +2,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 PEERS ?= .venv-peers
+LOWEST ?= .venv-lowest
 BIN = $(VENV)/bin
 PAPERS = lsffsl ml-gal omkmc
+# A quick part that reaches every dependency. The doctests in mlbench/ fit the algorithms.
+LOWEST_TESTS = mlbench tests/data tests/stats tests/test_api.py tests/test_measures.py tests/test_writing.py \
+	tests/experiment/test_assembly.py tests/report/test_request.py tests/report/test_terminal.py \
+	tests/runner/test_processes.py::test_on_a_cluster_only_the_task_that_ends_its_worker_fails
 
-.PHONY: demo test lint quick reproduce reports benchmark bench docs
+.PHONY: demo test test-lowest lint quick reproduce reports benchmark bench docs
 
 demo: $(VENV)/.installed
 	$(BIN)/mlbench run --algo lsffsl br ml-knn --dataset yeast --results build/demo > /dev/null
@@ -13,6 +18,10 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+# With a cache of its own, so that the two versions of numba do not replace each other's compiled code.
+test-lowest: $(LOWEST)/.installed-lowest
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest -n auto --dist worksteal $(LOWEST_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -58,6 +67,12 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 $(VENV)/.installed-docs: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[docs]"
 	touch $(VENV)/.installed $@
+
+$(LOWEST)/.installed-lowest: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dev,cluster]"
+	touch $@
 
 $(PEERS)/.installed-peers:
 	$(PYTHON) -m venv $(PEERS)
