@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,8 @@ from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, check_values
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data.folds import SYNTHETIC, n_units
+
+Class = TypeVar("Class", bound=type)
 
 _PUBLIC_METHODS = ("fit", "predict", "decision_function", "predict_with_scores")
 
@@ -44,6 +46,17 @@ class Holdout:
         return self.memos.setdefault(preprocess, Memo())
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def stores_parameters(cls: Class) -> Class:
+    """Write the constructor that scikit-learn expects, which only stores its arguments.
+
+    `k: int = 10` in the class becomes the keyword argument `k=10`, beside those of the class's parents.
+    """
+    dataclass(kw_only=True, eq=False, repr=False)(cls)
+    return cls
+
+
+@stores_parameters
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """Checks parameters and input, applies `preprocess`, and leaves `_fit` and `_predict` to the subclass.
 
@@ -53,7 +66,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """
 
     _parameters: ClassVar[Mapping[str, Parameter]] = {}
-    preprocess: str | None
+    preprocess: str | None = "none"
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)

@@ -15,9 +15,6 @@ class Prior(MultiLabelClassifier):
     array([[0.75, 0.25]])
     """
 
-    def __init__(self, *, preprocess: str | None = "none") -> None:
-        self.preprocess = preprocess
-
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         self.frequencies_ = Y.mean(axis=0)
 

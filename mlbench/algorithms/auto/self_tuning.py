@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from mlbench.algorithms.auto import members, ridges
 from mlbench.algorithms.auto.sample import Member, Recipe, Sample
 from mlbench.algorithms.auto.stack import Stack, fit_stack, soft_logit, thresholds
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count
@@ -22,6 +22,7 @@ from mlbench.data.folds import real_rows
 _WORKING_ARRAYS = 8
 
 
+@stores_parameters
 class SelfTuning(MultiLabelClassifier):
     """Stacks the members that `_members` yields. Scores are probabilities; a constant label has 0 or 1.
 
@@ -41,12 +42,8 @@ class SelfTuning(MultiLabelClassifier):
     }
     _most_members: ClassVar = 1
 
-    def __init__(
-        self, *, decide: str = "balanced", preprocess: str | None = "none", random_state: int | None = None
-    ) -> None:
-        self.decide = decide
-        self.preprocess = preprocess
-        self.random_state = random_state
+    decide: str = "balanced"
+    random_state: int | None = None
 
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         raise NotImplementedError
@@ -108,6 +105,7 @@ class AutoKernelRidge(SelfTuning):
         yield partial(ridges.kernel_ridge, tuned=best, random=random)
 
 
+@stores_parameters
 class Auto(SelfTuning):
     """A stack of a ridge, three kernel ridges, extra trees, neighbours and sparse logistic regressions."""
 
@@ -117,16 +115,7 @@ class Auto(SelfTuning):
     }
     _most_members: ClassVar = 7
 
-    def __init__(
-        self,
-        *,
-        decide: str = "balanced",
-        partitions: int = 30,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(decide=decide, preprocess=preprocess, random_state=random_state)
-        self.partitions = partitions
+    partitions: int = 30
 
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         yield ridges.linear_ridge(sample, random)

@@ -14,7 +14,7 @@ from mlbench.algorithms._numerics.kmeans import k_means
 from mlbench.algorithms._numerics.platt import fit_sigmoid
 from mlbench.algorithms._numerics.products import by_density, multiply
 from mlbench.algorithms._numerics.svm import TOLERANCE, LinearKernel, Problem, Solution, solve
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import fraction, positive
@@ -42,6 +42,7 @@ class LabelModel(NamedTuple):
         return np.clip(expit(-(self.A * self.outputs(X, norms) + self.B)), _LEAST_CHANCE, 1 - _LEAST_CHANCE)
 
 
+@stores_parameters
 class LIFT(MultiLabelClassifier):
     """Label-specific features by clustering (Zhang and Wu, IEEE TPAMI 37(1), 2015).
 
@@ -63,13 +64,9 @@ class LIFT(MultiLabelClassifier):
         "C": positive("the SVM's cost of a margin violation"),
     }
 
-    def __init__(
-        self, *, r: float = 0.1, C: float = 1.0, preprocess: str | None = "none", random_state: Any = None
-    ) -> None:
-        self.r = r
-        self.C = C
-        self.preprocess = preprocess
-        self.random_state = random_state
+    r: float = 0.1
+    C: float = 1.0
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), n_positive = X.shape, Y.sum(axis=0, dtype=np.int64)

@@ -14,7 +14,7 @@ from mlbench.algorithms._numerics.label_similarity import column_cosines
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.proximal import spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.linear.lsffsl import PRECISION
 from mlbench.algorithms.memo import Memo
@@ -24,6 +24,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 _BLOCK_ROWS = 2000
 
 
+@stores_parameters
 class KernelLSFFSL(MultiLabelClassifier):
     """LSFFSL as its authors programmed it: a Gaussian kernel K takes the hidden layer's place.
 
@@ -51,24 +52,13 @@ class KernelLSFFSL(MultiLabelClassifier):
         "precision": PRECISION,
     }
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 2**-10,
-        lambda_: float = 2**-4,
-        gamma: float = 16.0,
-        C: float = 4.0,
-        max_iter: int = 100,
-        precision: str = "single",
-        preprocess: str | None = "unit",
-    ) -> None:
-        self.alpha = alpha
-        self.lambda_ = lambda_
-        self.gamma = gamma
-        self.C = C
-        self.max_iter = max_iter
-        self.precision = precision
-        self.preprocess = preprocess
+    alpha: float = 2**-10
+    lambda_: float = 2**-4
+    gamma: float = 16.0
+    C: float = 4.0
+    max_iter: int = 100
+    precision: str = "single"
+    preprocess: str | None = "unit"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, dtype = len(Y), np.dtype(self.precision)

@@ -13,7 +13,7 @@ from mlbench.algorithms._numerics.kmeans import k_means
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.svm import Problem, Solution, StoredKernel, solve
 from mlbench.algorithms._numerics.svr_sweeps import rough_coefficients
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
@@ -29,6 +29,7 @@ _ONE_CLASS_SCORE = 1e6
 _BLOCK_ROWS = 2000
 
 
+@stores_parameters
 class MLLOC(MultiLabelClassifier):
     """Multi-label learning with local label correlations (Huang and Zhou, AAAI 2012).
 
@@ -57,26 +58,13 @@ class MLLOC(MultiLabelClassifier):
         "sigma": positive("the Gaussian kernel is exp(-squared distance / (2 sigma²))"),
     }
 
-    def __init__(
-        self,
-        *,
-        lambda1: float = 1.0,
-        lambda2: float = 100.0,
-        m: int = 15,
-        rounds: int = 1,
-        kernel: str = "linear",
-        sigma: float = 1.0,
-        preprocess: str | None = "none",
-        random_state: Any = None,
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.m = m
-        self.rounds = rounds
-        self.kernel = kernel
-        self.sigma = sigma
-        self.preprocess = preprocess
-        self.random_state = random_state
+    lambda1: float = 1.0
+    lambda2: float = 100.0
+    m: int = 15
+    rounds: int = 1
+    kernel: str = "linear"
+    sigma: float = 1.0
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         require_memory(32 * len(Y) ** 2, f"ML-LOC on {len(Y):,} rows")

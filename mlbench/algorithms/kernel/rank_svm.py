@@ -11,7 +11,7 @@ from mlbench.algorithms._numerics.lbfgs import minimise
 from mlbench.algorithms._numerics.pair_loss import add_pair_loss
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed
 from mlbench.algorithms._numerics.row_thresholds import RowThreshold, best_cuts
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
@@ -23,6 +23,7 @@ _WINDOW = 10
 _LEAST_EIGENVALUE = 1e-10
 
 
+@stores_parameters
 class RankSVM(MultiLabelClassifier):
     """Ranking support vector machine (Elisseeff and Weston, NIPS 2001).
 
@@ -55,22 +56,11 @@ class RankSVM(MultiLabelClassifier):
         "tol": non_negative("relative fall of the objective in ten rounds at which they end"),
     }
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        sigma: float | str = "1/d",
-        C: float = 1.0,
-        rounds: int = 1000,
-        tol: float = 1e-4,
-        preprocess: str | None = "none",
-    ) -> None:
-        self.kernel = kernel
-        self.sigma = sigma
-        self.C = C
-        self.rounds = rounds
-        self.tol = tol
-        self.preprocess = preprocess
+    kernel: str = "linear"
+    sigma: float | str = "1/d"
+    C: float = 1.0
+    rounds: int = 1000
+    tol: float = 1e-4
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         ranked = Y.any(axis=1) & ~Y.all(axis=1)

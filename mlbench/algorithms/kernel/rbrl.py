@@ -15,7 +15,7 @@ from mlbench.algorithms._numerics.proximal import momentum_weights
 from mlbench.algorithms._numerics.running_product import RunningProduct, in_single_precision, rough_product
 from mlbench.algorithms._numerics.shifted import ShiftedRows
 from mlbench.algorithms._numerics.spectrum import shrink_singular_values
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, powers
@@ -33,6 +33,7 @@ class _Design(NamedTuple):
     squared_row_norms: Array
 
 
+@stores_parameters
 class RBRL(MultiLabelClassifier):
     """Joint Ranking SVM and binary relevance with low-rank learning (Wu et al., Neural Networks 122, 2020).
 
@@ -63,26 +64,14 @@ class RBRL(MultiLabelClassifier):
         "tol": non_negative("relative change of the objective at which the steps end"),
     }
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "gaussian",
-        sigma: float | str = "1/d",
-        lambda1: float = 1.0,
-        lambda2: float = 0.01,
-        lambda3: float = 0.1,
-        max_steps: int = 1999,
-        tol: float = 1e-6,
-        preprocess: str | None = "standard+bias",
-    ) -> None:
-        self.kernel = kernel
-        self.sigma = sigma
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.lambda3 = lambda3
-        self.max_steps = max_steps
-        self.tol = tol
-        self.preprocess = preprocess
+    kernel: str = "gaussian"
+    sigma: float | str = "1/d"
+    lambda1: float = 1.0
+    lambda2: float = 0.01
+    lambda3: float = 0.1
+    max_steps: int = 1999
+    tol: float = 1e-6
+    preprocess: str | None = "standard+bias"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

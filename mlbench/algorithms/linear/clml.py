@@ -11,7 +11,7 @@ from mlbench.algorithms._numerics.label_similarity import label_cosines
 from mlbench.algorithms._numerics.neighbours import neighbours_with_ties
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive, powers
@@ -32,6 +32,7 @@ class _Moments(NamedTuple):
     n_positives: int
 
 
+@stores_parameters
 class CLML(MultiLabelClassifier):
     """Takes a few accelerated proximal steps from the ridge solution, on the objective
 
@@ -69,28 +70,15 @@ class CLML(MultiLabelClassifier):
         "tol": non_negative("change of the loss at which the steps end"),
     }
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 2**-6,
-        beta: float = 2**-7,
-        gamma: float = 8.0,
-        lambda1: float = 2**-7,
-        lambda2: float = 2**-5,
-        threshold: float | None = None,
-        max_iter: int = 30,
-        tol: float = 1e-3,
-        preprocess: str | None = "minmax",
-    ) -> None:
-        self.alpha = alpha
-        self.beta = beta
-        self.gamma = gamma
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.threshold = threshold
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocess = preprocess
+    alpha: float = 2**-6
+    beta: float = 2**-7
+    gamma: float = 8.0
+    lambda1: float = 2**-7
+    lambda2: float = 2**-5
+    threshold: float | None = None
+    max_iter: int = 30
+    tol: float = 1e-3
+    preprocess: str | None = "minmax"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         d = X.shape[1]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from mlbench.algorithms._numerics.kernels import gaussian_from_distances, gaussian_kernel, squared_distances
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, fraction, non_negative, positive, powers
@@ -30,6 +30,7 @@ class _Data(NamedTuple):
     floor: float  # singular values of X up to this are rounding
 
 
+@stores_parameters
 class CMLL(MultiLabelClassifier):
     """Compact multi-label learning, reconstructed from the paper's abstract.
 
@@ -64,24 +65,12 @@ class CMLL(MultiLabelClassifier):
         "rho": positive("ridge penalty of the regression"),
     }
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        beta: float = 0.01,
-        lambda_: float = 0.0,
-        mu: float = 1.0,
-        nu: float = 1.0,
-        rho: float = 0.1,
-        preprocess: str | None = "none",
-    ) -> None:
-        self.kernel = kernel
-        self.beta = beta
-        self.lambda_ = lambda_
-        self.mu = mu
-        self.nu = nu
-        self.rho = rho
-        self.preprocess = preprocess
+    kernel: str = "linear"
+    beta: float = 0.01
+    lambda_: float = 0.0
+    mu: float = 1.0
+    nu: float = 1.0
+    rho: float = 0.1
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), is_linear = X.shape, self.kernel == "linear"

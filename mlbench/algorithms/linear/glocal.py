@@ -12,13 +12,14 @@ from sklearn.utils import check_random_state
 
 from mlbench.algorithms._numerics.descent import AnyCost, Quadratic, descend
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed, used_columns
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
 from mlbench.arrays import Array, Matrix
 
 
+@stores_parameters
 class GLOCAL(MultiLabelClassifier):
     """Multi-label learning with global and local label correlation, for fully observed labels.
 
@@ -57,28 +58,15 @@ class GLOCAL(MultiLabelClassifier):
         "max_iter": count("most rounds in the warm-up, and again in the main phase"),
     }
 
-    def __init__(
-        self,
-        *,
-        lambda_: float = 1.0,
-        lambda_local: float = 1e-5,
-        lambda_global: float = 1e-3,
-        rho: float = 0.125,
-        k: int = 20,
-        g: int = 3,
-        max_iter: int = 15,
-        preprocess: str | None = "minmax",
-        random_state: int | None = None,
-    ) -> None:
-        self.lambda_ = lambda_
-        self.lambda_local = lambda_local
-        self.lambda_global = lambda_global
-        self.rho = rho
-        self.k = k
-        self.g = g
-        self.max_iter = max_iter
-        self.preprocess = preprocess
-        self.random_state = random_state
+    lambda_: float = 1.0
+    lambda_local: float = 1e-5
+    lambda_global: float = 1e-3
+    rho: float = 0.125
+    k: int = 20
+    g: int = 3
+    max_iter: int = 15
+    preprocess: str | None = "minmax"
+    random_state: int | None = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         self.coef_, self.objective_ = np.zeros((X.shape[1], Y.shape[1])), np.empty(0)

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state, gen_batches
 
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
@@ -29,6 +29,7 @@ class _Basis(NamedTuple):
     sums: Array  # U'X'1
 
 
+@stores_parameters
 class HOMI(MultiLabelClassifier):
     """High-rank and high-order label correlations (Si et al., IEEE TKDE 36(8), 2024).
 
@@ -59,26 +60,14 @@ class HOMI(MultiLabelClassifier):
         "tol": non_negative("change of the loss at which the rounds end"),
     }
 
-    def __init__(
-        self,
-        *,
-        beta: float = 2.0,
-        lambda_: float = 1.0,
-        gamma: float = 1.0,
-        s: int = 10,
-        max_iter: int = 100,
-        tol: float = 5e-6,
-        preprocess: str | None = "whiten",
-        random_state: Any = None,
-    ) -> None:
-        self.beta = beta
-        self.lambda_ = lambda_
-        self.gamma = gamma
-        self.s = s
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocess = preprocess
-        self.random_state = random_state
+    beta: float = 2.0
+    lambda_: float = 1.0
+    gamma: float = 1.0
+    s: int = 10
+    max_iter: int = 100
+    tol: float = 5e-6
+    preprocess: str | None = "whiten"
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

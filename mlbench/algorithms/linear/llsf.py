@@ -12,7 +12,7 @@ from mlbench.algorithms._numerics.label_similarity import label_cosines
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive, powers
@@ -22,6 +22,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 _PREDICTION_ROUNDS = 3
 
 
+@stores_parameters
 class LLSF(MultiLabelClassifier):
     """Label-specific features (Huang, Li, Huang and Wu, ICDM 2015).
 
@@ -51,22 +52,12 @@ class LLSF(MultiLabelClassifier):
         "tol": non_negative("stop when the loss moves by no more than this"),
     }
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 2**-5,
-        beta: float = 2**-3,
-        rho: float = 0.1,
-        max_iter: int = 100,
-        tol: float = 1e-4,
-        preprocess: str | None = "unit+bias",
-    ) -> None:
-        self.alpha = alpha
-        self.beta = beta
-        self.rho = rho
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocess = preprocess
+    alpha: float = 2**-5
+    beta: float = 2**-3
+    rho: float = 0.1
+    max_iter: int = 100
+    tol: float = 1e-4
+    preprocess: str | None = "unit+bias"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         moments = memo.get("moments", lambda: _Moments.of(X, Y))
@@ -120,6 +111,7 @@ class LLSF(MultiLabelClassifier):
         return loss <= 0 or abs(loss - before) <= self.tol
 
 
+@stores_parameters
 class LLSFDL(LLSF):
     """LLSF with class-dependent labels (Huang, Li, Huang and Wu, IEEE TKDE, 2016).
 
@@ -147,19 +139,10 @@ class LLSFDL(LLSF):
         "tol": non_negative("stop when the loss moves by no more than this share of itself"),
     }
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 4**-3,
-        beta: float = 4**-2,
-        gamma: float = 64.0,
-        rho: float = 0.1,
-        max_iter: int = 100,
-        tol: float = 1e-3,
-        preprocess: str | None = "unit+bias",
-    ) -> None:
-        super().__init__(alpha=alpha, beta=beta, rho=rho, max_iter=max_iter, tol=tol, preprocess=preprocess)
-        self.gamma = gamma
+    alpha: float = 4**-3
+    beta: float = 4**-2
+    gamma: float = 64.0
+    tol: float = 1e-3
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         m = memo.get("moments", lambda: _Moments.of(X, Y))

@@ -1,7 +1,7 @@
 """LSFFSL: an extreme learning machine with an elastic net and label correlations drawn from the features."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from mlbench.algorithms._numerics.label_similarity import column_cosines
 from mlbench.algorithms._numerics.products import by_density, multiply
 from mlbench.algorithms._numerics.proximal import spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
-from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
@@ -27,6 +27,7 @@ _BLOCK_COLUMNS = 128
 _BATCH_LABELS = 700
 
 
+@stores_parameters
 class LSFFSL(MultiLabelClassifier):
     """Label-specific features from feature-specific labels (Cheng, Zhang, Wang and Pei, 2021).
 
@@ -50,11 +51,11 @@ class LSFFSL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    F_: Array
-    R_: Array
-    B_: Array
-    hidden_: "HiddenLayer"
-    intercept_: Array
+    F_: Array = field(init=False)
+    R_: Array = field(init=False)
+    B_: Array = field(init=False)
+    hidden_: "HiddenLayer" = field(init=False)
+    intercept_: Array = field(init=False)
 
     _parameters: ClassVar = {
         "L": count("number of hidden units"),
@@ -66,28 +67,15 @@ class LSFFSL(MultiLabelClassifier):
         "precision": PRECISION,
     }
 
-    def __init__(
-        self,
-        *,
-        L: int = 1000,
-        C: float = 4.0,
-        alpha: float = 2**-4,
-        lambda_: float = 2**-4,
-        s: float = 0.25,
-        max_iter: int = 100,
-        precision: str = "single",
-        preprocess: str | None = "unit",
-        random_state: Any = None,
-    ) -> None:
-        self.L = L
-        self.C = C
-        self.alpha = alpha
-        self.lambda_ = lambda_
-        self.s = s
-        self.max_iter = max_iter
-        self.precision = precision
-        self.preprocess = preprocess
-        self.random_state = random_state
+    L: int = 1000
+    C: float = 4.0
+    alpha: float = 2**-4
+    lambda_: float = 2**-4
+    s: float = 0.25
+    max_iter: int = 100
+    precision: str = "single"
+    preprocess: str | None = "unit"
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         moments, values = self._moments(X, Y, self.L), np.empty(self.max_iter)

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.linear.clml import _best_threshold
 from mlbench.algorithms.linear.llsf import _unit_rows_without_zeros
@@ -26,6 +26,7 @@ class _Moments(NamedTuple):
     norms: tuple[float, ...]  # their spectral norms
 
 
+@stores_parameters
 class LSML(MultiLabelClassifier):
     """Learning with missing labels (Huang et al., Information Sciences 492, 2019).
 
@@ -62,30 +63,16 @@ class LSML(MultiLabelClassifier):
         "tol": non_negative("relative change of the loss at which the steps end"),
     }
 
-    def __init__(
-        self,
-        *,
-        lambda1: float = 100.0,
-        lambda2: float = 1e-5,
-        lambda3: float = 1e-3,
-        lambda4: float = 1e-5,
-        rho: float = 1.0,
-        backtracking: bool = True,
-        threshold: float | None = None,
-        max_iter: int = 30,
-        tol: float = 0.01,
-        preprocess: str | None = "unit+bias",
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.lambda3 = lambda3
-        self.lambda4 = lambda4
-        self.rho = rho
-        self.backtracking = backtracking
-        self.threshold = threshold
-        self.max_iter = max_iter
-        self.tol = tol
-        self.preprocess = preprocess
+    lambda1: float = 100.0
+    lambda2: float = 1e-5
+    lambda3: float = 1e-3
+    lambda4: float = 1e-5
+    rho: float = 1.0
+    backtracking: bool = True
+    threshold: float | None = None
+    max_iter: int = 30
+    tol: float = 0.01
+    preprocess: str | None = "unit+bias"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         d, q = X.shape[1], Y.shape[1]

@@ -11,7 +11,7 @@ from mlbench.algorithms._numerics.neighbours import nearest_neighbours
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
@@ -19,6 +19,7 @@ from mlbench.algorithms.preprocess import unit_rows
 from mlbench.arrays import Array, Matrix, require_memory
 
 
+@stores_parameters
 class MLFC(MultiLabelClassifier):
     """Label-specific features with label-correlation features (Zhang et al., Knowledge-Based Systems, 2018).
 
@@ -50,28 +51,15 @@ class MLFC(MultiLabelClassifier):
         "inner": count("proximal steps in each round"),
     }
 
-    def __init__(
-        self,
-        *,
-        alpha: float = 1.0,
-        beta: float = 0.1,
-        gamma: float = 0.1,
-        m: int = 1,
-        k: int = 10,
-        outer: int = 20,
-        inner: int = 10,
-        preprocess: str | None = "minmax+unit",
-        random_state: Any = None,
-    ) -> None:
-        self.alpha = alpha
-        self.beta = beta
-        self.gamma = gamma
-        self.m = m
-        self.k = k
-        self.outer = outer
-        self.inner = inner
-        self.preprocess = preprocess
-        self.random_state = random_state
+    alpha: float = 1.0
+    beta: float = 0.1
+    gamma: float = 0.1
+    m: int = 1
+    k: int = 10
+    outer: int = 20
+    inner: int = 10
+    preprocess: str | None = "minmax+unit"
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         d = X.shape[1]

@@ -10,7 +10,7 @@ from scipy import sparse
 from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms._numerics.products import by_density, multiply
 from mlbench.algorithms._numerics.spectrum import Spectrum
-from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
@@ -28,6 +28,7 @@ class _Rotated(NamedTuple):
     Z: Array
 
 
+@stores_parameters
 class NLR(MultiLabelClassifier):
     """Noisy label removal for partial multi-label learning (Yang et al., KDD 2024).
 
@@ -56,22 +57,12 @@ class NLR(MultiLabelClassifier):
         "rounds": count("number of rounds"),
     }
 
-    def __init__(
-        self,
-        *,
-        lambda_: float = 2.1,
-        beta: float = 100.0,
-        gamma: float = 10.0,
-        threshold: float = 0.9,
-        rounds: int = 100,
-        preprocess: str | None = "minmax",
-    ) -> None:
-        self.lambda_ = lambda_
-        self.beta = beta
-        self.gamma = gamma
-        self.threshold = threshold
-        self.rounds = rounds
-        self.preprocess = preprocess
+    lambda_: float = 2.1
+    beta: float = 100.0
+    gamma: float = 10.0
+    threshold: float = 0.9
+    rounds: int = 100
+    preprocess: str | None = "minmax"
 
     def predict_candidates(
         self, candidates: Sequence[Mapping[str, Any]], holdout: Holdout

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.ridge import ridge_solution
 from mlbench.algorithms._numerics.shares import count_or_share, share_of
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import positive, powers
@@ -17,6 +17,7 @@ from mlbench.algorithms.preprocess import append_ones
 from mlbench.arrays import Array, Matrix, require_memory
 
 
+@stores_parameters
 class PLST(MultiLabelClassifier):
     """Principal label space transformation (Tai and Lin, Neural Computation 24(9), 2012).
 
@@ -38,10 +39,8 @@ class PLST(MultiLabelClassifier):
         "ridge": positive("ridge penalty"),
     }
 
-    def __init__(self, *, M: float | str = 0.5, ridge: float = 0.1, preprocess: str | None = "none") -> None:
-        self.M = M
-        self.ridge = ridge
-        self.preprocess = preprocess
+    M: float | str = 0.5
+    ridge: float = 0.1
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

@@ -9,7 +9,7 @@ from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.proximal import soft_threshold
 from mlbench.algorithms._numerics.row_thresholds import RowThreshold, best_cuts
 from mlbench.algorithms._numerics.spectrum import Spectrum, shrink_singular_values
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative
@@ -20,6 +20,7 @@ _FIRST_MU, _MU_GROWTH, _LARGEST_MU = 1e-4, 1.1, 1e10
 _CALM, _FEASIBLE = 1e-5, 1e-7
 
 
+@stores_parameters
 class PMLNI(MultiLabelClassifier):
     """Partial multi-label learning with noisy label identification (Xie and Huang, IEEE TPAMI 44(7), 2022).
 
@@ -47,20 +48,11 @@ class PMLNI(MultiLabelClassifier):
         "max_iter": count("most rounds"),
     }
 
-    def __init__(
-        self,
-        *,
-        lambda_: float = 10.0,
-        beta: float = 0.5,
-        gamma: float = 0.5,
-        max_iter: int = 500,
-        preprocess: str | None = "symmetric",
-    ) -> None:
-        self.lambda_ = lambda_
-        self.beta = beta
-        self.gamma = gamma
-        self.max_iter = max_iter
-        self.preprocess = preprocess
+    lambda_: float = 10.0
+    beta: float = 0.5
+    gamma: float = 0.5
+    max_iter: int = 500
+    preprocess: str | None = "symmetric"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         d, q = X.shape[1], Y.shape[1]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from mlbench.algorithms._numerics.neighbours import neighbour_places
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count
@@ -15,6 +15,7 @@ from mlbench.arrays import Array, Matrix
 _GRID = {"k": tuple(range(1, 31))}
 
 
+@stores_parameters
 class BRkNN(MultiLabelClassifier):
     """Binary relevance with k nearest neighbours (Spyromitros, Tsoumakas and Vlahavas, SETN 2008).
 
@@ -35,10 +36,9 @@ class BRkNN(MultiLabelClassifier):
         ).or_none(),
     }
 
-    def __init__(self, *, k: int = 10, variant: str | None = None, preprocess: str | None = "minmax") -> None:
-        self.k = k
-        self.variant = variant
-        self.preprocess = preprocess
+    k: int = 10
+    variant: str | None = None
+    preprocess: str | None = "minmax"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         self.X_, self.Y_ = X.copy(), memo.get("sparse labels", lambda: sparse.csr_array(Y))

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from mlbench.algorithms._numerics.logistic import Solver
 from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, positive
@@ -18,6 +18,7 @@ from mlbench.scaling import ColumnScaler
 _SIZES = (5, 10, 15, 20, 25, 30)
 
 
+@stores_parameters
 class IBLRML(MultiLabelClassifier):
     """Instance-based learning by logistic regression (Cheng and Hüllermeier, Machine Learning 76, 2009).
 
@@ -38,13 +39,10 @@ class IBLRML(MultiLabelClassifier):
         "ridge": positive("Weka's penalty, on standardised shares; it takes the place of C").or_none(),
     }
 
-    def __init__(
-        self, *, k: int = 10, C: float = 1.0, ridge: float | None = None, preprocess: str | None = "minmax"
-    ) -> None:
-        self.k = k
-        self.C = C
-        self.ridge = ridge
-        self.preprocess = preprocess
+    k: int = 10
+    C: float = 1.0
+    ridge: float | None = None
+    preprocess: str | None = "minmax"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, q = Y.shape

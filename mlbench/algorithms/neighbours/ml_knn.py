@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative
@@ -14,6 +14,7 @@ from mlbench.arrays import Array, Matrix
 _GRID = {"k": (8, 9, 10, 11, 12)}
 
 
+@stores_parameters
 class MLkNN(MultiLabelClassifier):
     """Multi-label k-nearest neighbours (Zhang and Zhou, Pattern Recognition 40(7), 2007).
 
@@ -34,10 +35,8 @@ class MLkNN(MultiLabelClassifier):
         "s": non_negative("smoothing added to every count"),
     }
 
-    def __init__(self, *, k: int = 10, s: float = 1.0, preprocess: str | None = "none") -> None:
-        self.k = k
-        self.s = s
-        self.preprocess = preprocess
+    k: int = 10
+    s: float = 1.0
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, q = Y.shape

@@ -14,7 +14,7 @@ from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms._numerics.genetic import best_mask
 from mlbench.algorithms._numerics.naive_bayes import Moments, NaiveBayes
 from mlbench.algorithms._numerics.products import by_density, multiply
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, flag, fraction, positive
@@ -27,6 +27,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 _LOG_LARGEST = math.log(np.finfo(np.float64).max)
 
 
+@stores_parameters
 class MLNB(MultiLabelClassifier):
     """Multi-label naive Bayes (Zhang, Peña and Robles, Information Sciences 179(19), 2009).
 
@@ -52,26 +53,13 @@ class MLNB(MultiLabelClassifier):
         "generations": count("most generations"),
     }
 
-    def __init__(
-        self,
-        *,
-        s: float = 1.0,
-        pca: bool = True,
-        ratio: float = 0.3,
-        genetic: bool = True,
-        population: int = 20,
-        generations: int = 100,
-        preprocess: str | None = "none",
-        random_state: Any = None,
-    ) -> None:
-        self.s = s
-        self.pca = pca
-        self.ratio = ratio
-        self.genetic = genetic
-        self.population = population
-        self.generations = generations
-        self.preprocess = preprocess
-        self.random_state = random_state
+    s: float = 1.0
+    pca: bool = True
+    ratio: float = 0.3
+    genetic: bool = True
+    population: int = 20
+    generations: int = 100
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         if self.pca:

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from mlbench.algorithms._numerics.ranking_network import Network, train_epoch
 from mlbench.algorithms._numerics.row_thresholds import CLEARANCE, RowThreshold
 from mlbench.algorithms._numerics.shares import share_of
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import Parameter, count, flag, non_negative, positive
@@ -27,6 +27,7 @@ class _Run(NamedTuple):
     losses: tuple[float, ...]
 
 
+@stores_parameters
 class BPMLL(MultiLabelClassifier):
     """Back-propagation for multi-label learning (Zhang and Zhou, IEEE TKDE 18(10), 2006).
 
@@ -64,26 +65,13 @@ class BPMLL(MultiLabelClassifier):
         "centred": flag("centre the features and start from small weights; false is Mulan's form"),
     }
 
-    def __init__(
-        self,
-        *,
-        hidden: float = 0.2,
-        max_hidden: int | None = 200,
-        epochs: int = 100,
-        rate: float = 0.05,
-        decay: float = 1e-5,
-        centred: bool = True,
-        preprocess: str | None = "none",
-        random_state: Any = None,
-    ) -> None:
-        self.hidden = hidden
-        self.max_hidden = max_hidden
-        self.epochs = epochs
-        self.rate = rate
-        self.decay = decay
-        self.centred = centred
-        self.preprocess = preprocess
-        self.random_state = random_state
+    hidden: float = 0.2
+    max_hidden: int | None = 200
+    epochs: int = 100
+    rate: float = 0.05
+    decay: float = 1e-5
+    centred: bool = True
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

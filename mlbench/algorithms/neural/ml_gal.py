@@ -12,7 +12,7 @@ from mlbench.algorithms._numerics.lanes import aligned_zeros
 from mlbench.algorithms._numerics.lbfgs import minimise
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed, used_columns
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
@@ -23,6 +23,7 @@ _LARGEST_SEARCHED_K = 20
 _SATURATED = 40
 
 
+@stores_parameters
 class MLGAL(MultiLabelClassifier):
     """One network for all labels, with a penalty on the disagreement of near neighbours' outputs.
 
@@ -61,28 +62,14 @@ class MLGAL(MultiLabelClassifier):
         "max_iter": count("most L-BFGS steps"),
     }
 
-    def __init__(
-        self,
-        *,
-        lambda1: float = 0.5,
-        lambda2: float = 2**-5,
-        k: int = 5,
-        depth: int = 1,
-        width: int = 64,
-        activation: str = "relu",
-        max_iter: int = 100,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.lambda1 = lambda1
-        self.lambda2 = lambda2
-        self.k = k
-        self.depth = depth
-        self.width = width
-        self.activation = activation
-        self.max_iter = max_iter
-        self.preprocess = preprocess
-        self.random_state = random_state
+    lambda1: float = 0.5
+    lambda2: float = 2**-5
+    k: int = 5
+    depth: int = 1
+    width: int = 64
+    activation: str = "relu"
+    max_iter: int = 100
+    random_state: int | None = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         used, X_used = memo.get("used columns", lambda: _without_zero_columns(X))

@@ -11,7 +11,7 @@ from mlbench.algorithms._numerics.kernels import gaussian_kernel, squared_distan
 from mlbench.algorithms._numerics.kmeans import k_means
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.shares import share_of
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import fraction, positive
@@ -22,6 +22,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 _ROUNDING = 1e-12
 
 
+@stores_parameters
 class MLRBF(MultiLabelClassifier):
     """Radial basis function network for multi-label learning (Zhang, Neural Processing Letters 29(2), 2009).
 
@@ -45,18 +46,9 @@ class MLRBF(MultiLabelClassifier):
         "width": positive("width of the basis functions, in mean distances between centres"),
     }
 
-    def __init__(
-        self,
-        *,
-        ratio: float = 0.01,
-        width: float = 1.0,
-        preprocess: str | None = "none",
-        random_state: Any = None,
-    ) -> None:
-        self.ratio = ratio
-        self.width = width
-        self.preprocess = preprocess
-        self.random_state = random_state
+    ratio: float = 0.01
+    width: float = 1.0
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

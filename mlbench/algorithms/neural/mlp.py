@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
@@ -14,6 +15,7 @@ from mlbench.algorithms.probabilistic import Probabilistic
 from mlbench.arrays import Array, Matrix, require_memory
 
 
+@stores_parameters
 class MLP(Probabilistic):
     """scikit-learn's `MLPClassifier`, stopped early on purpose. Dense features are centred.
 
@@ -35,24 +37,12 @@ class MLP(Probabilistic):
         "max_iter": count("most epochs"),
     }
 
-    def __init__(
-        self,
-        *,
-        hidden: int = 128,
-        alpha: float = 0.1,
-        learning_rate_init: float = 0.003,
-        batch_size: int = 64,
-        max_iter: int = 50,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.hidden = hidden
-        self.alpha = alpha
-        self.learning_rate_init = learning_rate_init
-        self.batch_size = batch_size
-        self.max_iter = max_iter
-        self.preprocess = preprocess
-        self.random_state = random_state
+    hidden: int = 128
+    alpha: float = 0.1
+    learning_rate_init: float = 0.003
+    batch_size: int = 64
+    max_iter: int = 50
+    random_state: int | None = None
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
         require_memory(

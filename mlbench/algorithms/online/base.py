@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction, checked_labels
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, checked_labels, stores_parameters
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.online.update import Pass, Rule
 from mlbench.algorithms.parameters import count, flag, positive
@@ -40,15 +40,17 @@ class Functions(Protocol):
         """Return the values of all functions, of shape (rows, kernels, labels + 1)."""
 
 
+@stores_parameters
 class OnlineClassifier(MultiLabelClassifier):
     """Learns row by row, and predicts the labels whose score exceeds a learned threshold function."""
 
     kernel: str
-    eta: float | None
-    epochs: int
-    max_iter: int
-    shuffle: bool
-    random_state: int | None
+    eta: float | None = None
+    t: int = 100
+    epochs: int = 10
+    max_iter: int = 1
+    shuffle: bool = True
+    random_state: int | None = None
 
     def _new_functions(self, X: Matrix, seed: int, memo: Memo) -> Functions:
         """All-zero functions for data like X."""

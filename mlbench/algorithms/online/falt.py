@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family, Grid
 from mlbench.algorithms.kernel.isolation_kernel import psi_series
 from mlbench.algorithms.memo import Memo
@@ -13,6 +14,7 @@ from mlbench.algorithms.parameters import choice, count, positive, powers
 from mlbench.arrays import Matrix
 
 
+@stores_parameters
 class FALT(OnlineClassifier):
     """First-order adaptive label thresholding.
 
@@ -43,30 +45,9 @@ class FALT(OnlineClassifier):
         **ONLINE_PARAMETERS,
     }
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        eta: float | None = None,
-        sigma2: float = 1.0,
-        psi: int = 64,
-        t: int = 100,
-        epochs: int = 10,
-        max_iter: int = 1,
-        shuffle: bool = True,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.eta = eta
-        self.sigma2 = sigma2
-        self.psi = psi
-        self.t = t
-        self.epochs = epochs
-        self.max_iter = max_iter
-        self.shuffle = shuffle
-        self.preprocess = preprocess
-        self.random_state = random_state
+    kernel: str = "linear"
+    sigma2: float = 1.0
+    psi: int = 64
 
     def _new_functions(self, X: Matrix, seed: int, memo: Memo) -> Functions:
         n, d = X.shape

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.kernel.isolation_kernel import psi_series
 from mlbench.algorithms.memo import Memo
@@ -17,6 +18,7 @@ from mlbench.arrays import Array, Matrix
 from mlbench.errors import InputError
 
 
+@stores_parameters
 class OMKMC(OnlineClassifier):
     """Online multi-kernel multi-label classification. The update rules are a reconstruction.
 
@@ -58,40 +60,14 @@ class OMKMC(OnlineClassifier):
         **ONLINE_PARAMETERS,
     }
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "gaussian",
-        eta: float | None = None,
-        alpha: float = 2**-5,
-        lambda_: float = 1e-8,
-        max_sigma2: float = 2**5,
-        min_sigma2: float = 2**-5,
-        min_psi: int = 8,
-        max_psi: int | None = None,
-        t: int = 100,
-        epochs: int = 10,
-        warm_up: int = 3,
-        max_iter: int = 1,
-        shuffle: bool = True,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.eta = eta
-        self.alpha = alpha
-        self.lambda_ = lambda_
-        self.max_sigma2 = max_sigma2
-        self.min_sigma2 = min_sigma2
-        self.min_psi = min_psi
-        self.max_psi = max_psi
-        self.t = t
-        self.epochs = epochs
-        self.warm_up = warm_up
-        self.max_iter = max_iter
-        self.shuffle = shuffle
-        self.preprocess = preprocess
-        self.random_state = random_state
+    kernel: str = "gaussian"
+    alpha: float = 2**-5
+    lambda_: float = 1e-8
+    max_sigma2: float = 2**5
+    min_sigma2: float = 2**-5
+    min_psi: int = 8
+    max_psi: int | None = None
+    warm_up: int = 3
 
     @property
     def kernel_weights_(self) -> Array:

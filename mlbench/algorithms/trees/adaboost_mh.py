@@ -7,7 +7,7 @@ import numpy as np
 
 from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms._numerics.stumps import SortedFeatures
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count
@@ -28,6 +28,7 @@ class _Run(NamedTuple):
     rounds: tuple[_Round, ...]
 
 
+@stores_parameters
 class AdaBoostMH(MultiLabelClassifier):
     """AdaBoost.MH with real-valued stumps (Schapire and Singer, Machine Learning 37(3), 1999).
 
@@ -48,9 +49,7 @@ class AdaBoostMH(MultiLabelClassifier):
 
     _parameters: ClassVar = {"rounds": count("number of stumps")}
 
-    def __init__(self, *, rounds: int = 100, preprocess: str | None = "none") -> None:
-        self.rounds = rounds
-        self.preprocess = preprocess
+    rounds: int = 100
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, q = Y.shape

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state, gen_batches
 
 from mlbench.algorithms._numerics.products import by_density
-from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family, require_extra
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, fraction, non_negative
@@ -17,6 +17,7 @@ _RULES = (50, 100, 250, 500, 1000)
 _BLOCK_ENTRIES = 2**22
 
 
+@stores_parameters
 class BOOMER(MultiLabelClassifier):
     """Gradient boosted multi-label rules (Rapp et al., ECML PKDD 2020), as `mlrl-boomer` learns by default.
 
@@ -36,22 +37,11 @@ class BOOMER(MultiLabelClassifier):
         "features": choice("features tried for each test: about log2 of them, or all", "log2", "all"),
     }
 
-    def __init__(
-        self,
-        *,
-        rules: int = 1000,
-        shrinkage: float = 0.3,
-        l2: float = 1.0,
-        features: str = "log2",
-        preprocess: str | None = "none",
-        random_state: Any = None,
-    ) -> None:
-        self.rules = rules
-        self.shrinkage = shrinkage
-        self.l2 = l2
-        self.features = features
-        self.preprocess = preprocess
-        self.random_state = random_state
+    rules: int = 1000
+    shrinkage: float = 0.3
+    l2: float = 1.0
+    features: str = "log2"
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         super().check_parameters()

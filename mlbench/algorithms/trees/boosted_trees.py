@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family, require_extra
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, fraction, non_negative, positive
@@ -13,6 +14,7 @@ from mlbench.algorithms.probabilistic import Probabilistic
 from mlbench.arrays import Array, Matrix, require_memory
 
 
+@stores_parameters
 class XGBoost(Probabilistic):
     """XGBoost (Chen and Guestrin 2016) with the logistic loss: each round adds one tree for each label.
 
@@ -33,26 +35,13 @@ class XGBoost(Probabilistic):
         "min_child_weight": non_negative("least sum of second derivatives in a leaf"),
     }
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        learning_rate: float = 0.1,
-        max_depth: int = 4,
-        colsample_bynode: float = 0.3,
-        max_bin: int = 32,
-        min_child_weight: float = 0.1,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.colsample_bynode = colsample_bynode
-        self.max_bin = max_bin
-        self.min_child_weight = min_child_weight
-        self.preprocess = preprocess
-        self.random_state = random_state
+    n_estimators: int = 100
+    learning_rate: float = 0.1
+    max_depth: int = 4
+    colsample_bynode: float = 0.3
+    max_bin: int = 32
+    min_child_weight: float = 0.1
+    random_state: int | None = None
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -8,6 +8,7 @@ from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms._numerics.forest import Tree, mean_frequencies
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, fraction
@@ -15,6 +16,7 @@ from mlbench.algorithms.probabilistic import Probabilistic
 from mlbench.arrays import Array, Matrix, require_memory
 
 
+@stores_parameters
 class ExtraTrees(Probabilistic):
     """scikit-learn's `ExtraTreesRegressor` on the 0/1 labels (Geurts, Ernst, Wehenkel 2006).
 
@@ -35,20 +37,10 @@ class ExtraTrees(Probabilistic):
         "min_samples_leaf": count("fewest rows in a leaf"),
     }
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        max_features: float = 0.3,
-        min_samples_leaf: int = 2,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.preprocess = preprocess
-        self.random_state = random_state
+    n_estimators: int = 100
+    max_features: float = 0.3
+    min_samples_leaf: int = 2
+    random_state: int | None = None
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
         kept = self.n_estimators * (32 * len(Y) / self.min_samples_leaf + 8 * np.count_nonzero(Y))

@@ -11,13 +11,14 @@ from sklearn.utils import check_random_state
 from mlbench.algorithms._numerics.forest import Tree, mean_frequencies
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.shares import count_or_share, share_of
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count
 from mlbench.arrays import Array, Matrix, require_memory
 
 
+@stores_parameters
 class RFPCT(MultiLabelClassifier):
     """Random forest of predictive clustering trees (Kocev, Vens, Struyf and Džeroski, ECML 2007).
 
@@ -45,22 +46,11 @@ class RFPCT(MultiLabelClassifier):
         "min_leaf": count("fewest rows in a leaf"),
     }
 
-    def __init__(
-        self,
-        *,
-        trees: int = 100,
-        impurity: str = "variance",
-        features: float | str = 0.1,
-        min_leaf: int = 2,
-        preprocess: str | None = "none",
-        random_state: Any = None,
-    ) -> None:
-        self.trees = trees
-        self.impurity = impurity
-        self.features = features
-        self.min_leaf = min_leaf
-        self.preprocess = preprocess
-        self.random_state = random_state
+    trees: int = 100
+    impurity: str = "variance"
+    features: float | str = 0.1
+    min_leaf: int = 2
+    random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

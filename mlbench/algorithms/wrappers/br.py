@@ -9,13 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import gen_batches
 
 from mlbench.algorithms._numerics.logistic import Solver
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.wrappers.single_label import BATCH_COLUMNS, each_label
 from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
 from mlbench.arrays import Matrix
 
 
+@stores_parameters
 class BinaryRelevance(Transformation):
     """One classifier a label (Boutell, Luo, Shen, Brown 2004).
 
@@ -25,18 +26,7 @@ class BinaryRelevance(Transformation):
     array([[0, 1]])
     """
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "svm",
-        C: float | None = None,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.preprocess = preprocess
-        self.random_state = random_state
+    base: str | BaseEstimator = "svm"
 
     def _fit_varying(self, training: Training) -> None:
         if self._is_logistic():

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.multioutput import ClassifierChain
 
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, choice, count, flag
 from mlbench.algorithms.wrappers.transformation import (
@@ -21,6 +21,7 @@ from mlbench.algorithms.wrappers.transformation import (
 from mlbench.arrays import Array, Matrix
 
 
+@stores_parameters
 class ClassifierChains(Transformation):
     """Chains of classifiers, each seeing the labels before its own (Read, Pfahringer, Holmes, Frank 2011).
 
@@ -39,24 +40,10 @@ class ClassifierChains(Transformation):
         "order": choice("the order of the labels in a chain", "random", "file"),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "svm",
-        C: float | None = None,
-        chains: int = 1,
-        bootstrap: bool = False,
-        order: str = "random",
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.chains = chains
-        self.bootstrap = bootstrap
-        self.order = order
-        self.preprocess = preprocess
-        self.random_state = random_state
+    base: str | BaseEstimator = "svm"
+    chains: int = 1
+    bootstrap: bool = False
+    order: str = "random"
 
     def _fit_varying(self, training: Training) -> None:
         X, Y, random = training.X, training.Y, training.random

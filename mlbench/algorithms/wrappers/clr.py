@@ -4,10 +4,9 @@ import itertools
 from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from mlbench.algorithms._numerics.log_loss import Problem
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import choice
 from mlbench.algorithms.wrappers.single_label import Answer, answers, each_label
@@ -17,6 +16,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 _TILE = 8
 
 
+@stores_parameters
 class CalibratedLabelRanking(Transformation):
     """Calibrated label ranking (Fürnkranz, Hüllermeier, Loza Mencía, Brinker 2008).
 
@@ -38,20 +38,7 @@ class CalibratedLabelRanking(Transformation):
         "votes": choice("a whole vote for the winner, or one split by the probability", "hard", "soft"),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        votes: str = "hard",
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.votes = votes
-        self.preprocess = preprocess
-        self.random_state = random_state
+    votes: str = "hard"
 
     def _fit_varying(self, training: Training) -> None:
         X, Y = training.X, training.Y

@@ -5,10 +5,9 @@ from itertools import islice
 from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from mlbench.algorithms._numerics.log_loss import Problem
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import count
 from mlbench.algorithms.wrappers.single_label import answers
@@ -18,6 +17,7 @@ from mlbench.arrays import Array, Matrix
 _THRESHOLDS = np.arange(1, 20) / 20
 
 
+@stores_parameters
 class COCOA(Transformation):
     """Cross-coupling aggregation (Zhang, Li, Liu 2015).
 
@@ -39,20 +39,7 @@ class COCOA(Transformation):
         "partners": count("most other labels that a label is coupled with", least=0),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        partners: int = 10,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.partners = partners
-        self.preprocess = preprocess
-        self.random_state = random_state
+    partners: int = 10
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

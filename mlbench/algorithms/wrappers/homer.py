@@ -6,10 +6,9 @@ from numbers import Integral
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from mlbench.algorithms._numerics.log_loss import Problem
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, choice, count
 from mlbench.algorithms.wrappers.single_label import answers
@@ -31,6 +30,7 @@ def _is_tree(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(v, Integral) or _is_tree(v) for v in value)
 
 
+@stores_parameters
 class HOMER(Transformation):
     """A hierarchy of multi-label classifiers (Tsoumakas, Katakis, Vlahavas 2008).
 
@@ -56,24 +56,9 @@ class HOMER(Transformation):
         ).or_none(),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        k: int = 3,
-        scores: str = "product",
-        tree: Tree | None = None,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.k = k
-        self.scores = scores
-        self.tree = tree
-        self.preprocess = preprocess
-        self.random_state = random_state
+    k: int = 3
+    scores: str = "product"
+    tree: Tree | None = None
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

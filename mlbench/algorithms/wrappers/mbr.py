@@ -5,10 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from mlbench.algorithms._numerics.log_loss import Problem
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import choice, count
 from mlbench.algorithms.wrappers.single_label import answers, each_label
@@ -17,6 +16,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.data.folds import Part, parts, real_rows
 
 
+@stores_parameters
 class StackedBinaryRelevance(Transformation):
     """Stacking, also called MBR or 2BR (Godbole and Sarawagi 2004; Tsoumakas et al. 2009).
 
@@ -34,22 +34,8 @@ class StackedBinaryRelevance(Transformation):
         "features": choice("whether the second level sees the features too", "yes", "no"),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        folds: int = 10,
-        features: str = "yes",
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.folds = folds
-        self.features = features
-        self.preprocess = preprocess
-        self.random_state = random_state
+    folds: int = 10
+    features: str = "yes"
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
 from mlbench.algorithms.wrappers.single_label import fit_classifier, probabilities
@@ -15,6 +14,7 @@ from mlbench.algorithms.wrappers.transformation import GRID, Training, Transform
 from mlbench.arrays import Matrix, require_memory
 
 
+@stores_parameters
 class LabelPowerset(Transformation):
     """Each distinct label set is one class of a multi-class problem.
 
@@ -34,22 +34,8 @@ class LabelPowerset(Transformation):
         ).or_none(),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        k: int | None = None,
-        subsets: int | None = None,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.k = k
-        self.subsets = subsets
-        self.preprocess = preprocess
-        self.random_state = random_state
+    k: int | None = None
+    subsets: int | None = None
 
     def _fit_varying(self, training: Training) -> None:
         X, Y, random = training.X, training.Y, training.random

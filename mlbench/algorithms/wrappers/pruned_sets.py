@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from mlbench.algorithms._numerics.log_loss import Problem
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import choice, count, fraction
 from mlbench.algorithms.wrappers.single_label import answers
@@ -24,6 +23,7 @@ class Pruned(NamedTuple):
     problem: Problem
 
 
+@stores_parameters
 class PrunedSets(Transformation):
     """Pruned sets (Read, Pfahringer, Holmes 2008).
 
@@ -47,24 +47,9 @@ class PrunedSets(Transformation):
         "b": count("the strategy's number", least=0),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        p: int = 3,
-        strategy: str = "A",
-        b: int = 2,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.p = p
-        self.strategy = strategy
-        self.b = b
-        self.preprocess = preprocess
-        self.random_state = random_state
+    p: int = 3
+    strategy: str = "A"
+    b: int = 2
 
     def _samples(self, n_rows: int, random: np.random.RandomState) -> list[Array]:
         return [np.arange(n_rows)]
@@ -105,6 +90,7 @@ class PrunedSets(Transformation):
         return next(self._each_model(X))
 
 
+@stores_parameters
 class EnsembleOfPrunedSets(PrunedSets):
     """Pruned sets on random samples of the rows (Read, Pfahringer, Holmes 2008).
 
@@ -123,30 +109,11 @@ class EnsembleOfPrunedSets(PrunedSets):
         "scores": choice("the mean of the models' scores, or the share of their votes", "mean", "votes"),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        models: int = 10,
-        sample: float = 0.66,
-        p: int = 2,
-        strategy: str = "A",
-        b: int = 3,
-        scores: str = "mean",
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.models = models
-        self.sample = sample
-        self.p = p
-        self.strategy = strategy
-        self.b = b
-        self.scores = scores
-        self.preprocess = preprocess
-        self.random_state = random_state
+    models: int = 10
+    sample: float = 0.66
+    p: int = 2
+    b: int = 3
+    scores: str = "mean"
 
     def _samples(self, n_rows: int, random: np.random.RandomState) -> list[Array]:
         return [random.permutation(n_rows)[: math.ceil(self.sample * n_rows)] for _ in range(self.models)]

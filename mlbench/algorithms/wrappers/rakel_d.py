@@ -6,10 +6,9 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from mlbench.algorithms._numerics.log_loss import Problem
-from mlbench.algorithms.base import Prediction
+from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
 from mlbench.algorithms.wrappers.single_label import answers
@@ -31,6 +30,7 @@ def _are_groups(value: Any) -> bool:
     )
 
 
+@stores_parameters
 class DisjointRAkEL(Transformation):
     """RAkELd (Tsoumakas, Katakis, Vlahavas 2011): a label takes its group's score and decision.
 
@@ -51,22 +51,8 @@ class DisjointRAkEL(Transformation):
         ).or_none(),
     }
 
-    def __init__(
-        self,
-        *,
-        base: str | BaseEstimator = "logistic",
-        C: float | None = None,
-        k: int = 3,
-        groups: Sequence[Sequence[int]] | None = None,
-        preprocess: str | None = "none",
-        random_state: int | None = None,
-    ) -> None:
-        self.base = base
-        self.C = C
-        self.k = k
-        self.groups = groups
-        self.preprocess = preprocess
-        self.random_state = random_state
+    k: int = 3
+    groups: Sequence[Sequence[int]] | None = None
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

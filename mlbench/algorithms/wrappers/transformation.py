@@ -17,7 +17,7 @@ from sklearn.utils import check_random_state, get_tags
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms._numerics.logistic import Solver
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Grid
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import Parameter, positive, powers
@@ -58,6 +58,7 @@ class Training:
     groups: Array | None
 
 
+@stores_parameters
 class Transformation(MultiLabelClassifier):
     """Reduces the problem to single-label ones for `base`. Constant labels get no classifier.
 
@@ -74,9 +75,10 @@ class Transformation(MultiLabelClassifier):
         ),
         "C": positive("the base's C; none leaves it as it is").or_none(),
     }
-    base: str | BaseEstimator
-    C: float | None
-    random_state: int | None
+
+    base: str | BaseEstimator = "logistic"
+    C: float | None = None
+    random_state: int | None = None
 
     def _fit_varying(self, training: Training) -> None:
         raise NotImplementedError
