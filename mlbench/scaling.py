@@ -10,20 +10,31 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from mlbench.arrays import Array, Matrix, dense
 
 
+def column_ranges(X: Matrix) -> tuple[Array, Array]:
+    """Each column's lowest and highest value."""
+    return dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+
+
 @dataclass(frozen=True)
 class ColumnScaler:
-    """Maps each column x to (x - shift) / width. A constant column has width 1; nothing is clipped."""
+    """Maps each column x to (x - shift) / width. A constant column has width 1; nothing is clipped.
+
+    scikit-learn's MinMaxScaler refuses sparse input, and its StandardScaler refuses to centre it.
+    """
 
     shift: Array
     width: Array
 
     @classmethod
     def fit(cls, X: Matrix, scaling: str) -> Self:
+        """`scaling` is none, minmax (onto [0, 1]), symmetric (onto [-1, 1]) or standard."""
         if scaling == "none":
             return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]))
-        low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+        low, high = column_ranges(X)
         if scaling == "minmax":
             shift, width = low, high - low
+        elif scaling == "symmetric":
+            shift, width = (low + high) / 2, (high - low) / 2
         elif isinstance(X, np.ndarray):
             shift, width = X.mean(axis=0), X.std(axis=0)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import get_tags
 
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction, groups_for
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, copy_for_solvers, groups_for
 from mlbench.arrays import Array, Matrix, dense
 
 
@@ -67,9 +67,7 @@ def _own_copy(estimator: Any, X: Matrix) -> Matrix:
         takes_sparse = get_tags(estimator).input_tags.sparse
     except AttributeError:
         takes_sparse = False
-    if isinstance(X, np.ndarray) or not takes_sparse:
-        return np.array(dense(X))
-    return sparse.csr_array((X.data.copy(), X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+    return copy_for_solvers(X if takes_sparse else dense(X))
 
 
 def _as_matrix(output: Any) -> Array:

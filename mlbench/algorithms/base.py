@@ -176,9 +176,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         checked = validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C", reset=reset)
         if isinstance(checked, np.ndarray):
             return checked
-        # A copy, because SciPy sorts indices in place; scikit-learn's solvers want them in 32 bits.
-        indices, indptr = checked.indices.astype(np.int32), checked.indptr.astype(np.int32)
-        canonical = sparse.csr_array((checked.data.copy(), indices, indptr), shape=checked.shape)
+        canonical = sparse.csr_array(copy_for_solvers(checked))  # SciPy sorts indices in place
         canonical.sum_duplicates()
         return canonical
 
@@ -194,6 +192,17 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def copy_for_solvers(X: Matrix) -> Matrix:
+    """A copy. If it is sparse, its indices have the 32 bits that scikit-learn's solvers and trees want."""
+    if isinstance(X, np.ndarray):
+        return np.array(X)
+    return sparse.csr_array((X.data.copy(), X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape)
+
+
+def varying_labels(Y: Array) -> Array:
+    return Y.min(axis=0) != Y.max(axis=0)
 
 
 def groups_for(estimator: Any, groups: Array | None) -> dict[str, Array]:

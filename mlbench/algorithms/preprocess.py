@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
 
-from mlbench.algorithms._numerics.fitted_steps import Whitener, symmetric_scaler
+from mlbench.algorithms._numerics.whitening import Whitener
 from mlbench.algorithms.parameters import Parameter
 from mlbench.arrays import Matrix
 from mlbench.scaling import ColumnScaler
 
 _FITTED_STEPS: dict[str, Callable[[Matrix], Callable[[Matrix], Matrix]]] = {
-    "minmax": partial(ColumnScaler.fit, scaling="minmax"),
-    "symmetric": symmetric_scaler,
-    "standard": partial(ColumnScaler.fit, scaling="standard"),
+    **{name: partial(ColumnScaler.fit, scaling=name) for name in ("minmax", "symmetric", "standard")},
     "whiten": Whitener.fit,
 }
 _STEPS = ("none", *_FITTED_STEPS, "unit", "bias")
@@ -29,9 +28,13 @@ def _is_valid(steps: Any) -> bool:
 PREPROCESS = Parameter("steps applied to the input", f"{', '.join(_STEPS)}; several joined by +", _is_valid)
 
 
-def unit_rows(X: Matrix) -> Matrix:
-    """Scale each row to unit length; a zero row stays zero."""
-    return normalize(X)
+def unit_rows_without_zeros(X: Matrix) -> Matrix:
+    """Scale rows to unit length. A zero row becomes constant, as LLSF's authors add 2^-52 to every entry."""
+    is_zero = row_norms(X)[:, None] == 0
+    constant = np.full((1, X.shape[1]), X.shape[1] ** -0.5)
+    if isinstance(X, np.ndarray):
+        return np.where(is_zero, constant, normalize(X))
+    return normalize(X) + sparse.csr_array(is_zero) @ sparse.csr_array(constant)
 
 
 def append_ones(X: Matrix) -> Matrix:
@@ -42,7 +45,7 @@ def append_ones(X: Matrix) -> Matrix:
 class Preprocessor:
     """The steps of one `preprocess` value, applied in the order written."""
 
-    def __init__(self, steps: str | None, unit: Callable[[Matrix], Matrix] = unit_rows) -> None:
+    def __init__(self, steps: str | None, unit: Callable[[Matrix], Matrix] = normalize) -> None:
         self._names = [name for name in (steps or "none").split("+") if name != "none"]
         self._fixed_steps = {"unit": unit, "bias": append_ones}
         self._steps: list[Callable[[Matrix], Matrix]] = []

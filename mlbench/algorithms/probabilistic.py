@@ -1,11 +1,11 @@
-"""What the general-purpose models of all labels' probabilities have in common."""
+"""What the models of all labels' probabilities have in common."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from mlbench.algorithms._numerics.products import by_density
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, varying_labels
 from mlbench.algorithms.memo import Memo
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError
@@ -14,10 +14,11 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Probabilistic(MultiLabelClassifier):
-    """Scores are probabilities, and a label is predicted above 0.5. A constant label has 0 or 1.
+    """Scores are probabilities. A constant label has 0 or 1, and subclasses see only the other labels.
 
-    Subclasses see only the other labels, and features in single precision. These are sparse or dense as the
-    training rows' share of zeros suggests, however they arrived.
+    Attributes
+    ----------
+    threshold_ : a label is predicted above this probability, which is 0.5 unless a subclass tunes it.
     """
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
@@ -31,18 +32,28 @@ class Probabilistic(MultiLabelClassifier):
         return self.decision_function(X)
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self.varying_, self.first_row_ = Y.min(axis=0) != Y.max(axis=0), Y[0].copy()
-        X = memo.get("single precision", lambda: _single(X))
-        self.is_dense_ = isinstance(X, np.ndarray)
+        self.varying_, self.first_row_, self.threshold_ = varying_labels(Y), Y[0].copy(), 0.5
         if self.varying_.any():
             self._fit_varying(X, Y[:, self.varying_], memo)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         P = np.tile(self.first_row_.astype(np.float64), (X.shape[0], 1))
         if self.varying_.any():
-            X = _single(X)
-            P[:, self.varying_] = self._probabilities(dense(X) if self.is_dense_ else sparse.csr_array(X))
-        return Prediction(P, P > 0.5)
+            P[:, self.varying_] = self._probabilities(X)
+        return Prediction(P, self.threshold_ < P)
+
+
+class SinglePrecision(Probabilistic):
+    """Gets features in single precision: sparse or dense as the training rows suggest, however they came."""
+
+    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        X = memo.get("single precision", lambda: _single(X))
+        self.is_dense_ = isinstance(X, np.ndarray)
+        super()._fit(X, Y, memo)
+
+    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
+        X = _single(X)
+        return super()._predict(dense(X) if self.is_dense_ else sparse.csr_array(X), memo)
 
 
 def _single(X: Matrix) -> Matrix:

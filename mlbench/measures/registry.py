@@ -126,7 +126,8 @@ def find_measure(name: str) -> Measure:
         return Measure(name, name.rpartition(":")[2].replace("_", " "), True)
     family, at, k = (part.strip() for part in name.partition("@"))
     known = MEASURES | FURTHER_MEASURES
-    found = known[match_name(family.replace("lized", "lised") + "@K" * bool(at), known, "measure")]
+    family = family.replace("lized", "lised")
+    found = known[match_name(f"{family}@K" if at else family, known, "measure")]
     if not at:
         return found
     if not re.fullmatch(r"[1-9]\d{0,8}", k):

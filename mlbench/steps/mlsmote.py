@@ -10,7 +10,7 @@ from mlbench.algorithms._numerics.neighbours import nearest_neighbours
 from mlbench.algorithms.parameters import RANDOM_STATE, count
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data.folds import SYNTHETIC
-from mlbench.scaling import ColumnScaler
+from mlbench.scaling import ColumnScaler, column_ranges
 from mlbench.steps.base import Resampling, imbalance
 
 _TIE_BREAK = 1e-6
@@ -67,7 +67,7 @@ class _Nominal:
     """The features that have no values in between: columns of two values, and one-hot runs of columns."""
 
     def __init__(self, X: Matrix) -> None:
-        self._low, self._high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+        self._low, self._high = column_ranges(X)
         self._scaler = ColumnScaler.fit(X, "minmax")
         scaled = sparse.csc_array(self._scaler(X))
         self._two_valued = (scaled > 0).sum(axis=0) == (scaled == 1).sum(axis=0)

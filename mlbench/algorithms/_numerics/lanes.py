@@ -1,9 +1,24 @@
-"""Short runs of numbers that compiled code holds in vector registers.
+"""Arithmetic on several numbers at once, for compiled loops.
 
-Numba vectorises a loop only over memory, so a sum of many short rows loads and stores its total once for each
-row, and checks each time whether they overlap. With these operations the total stays in registers.
-They can be called only from compiled code, on C-contiguous float arrays, and they check no bounds.
-`at` counts entries from the array's start, and `count` must be a constant.
+A processor's vector register holds several numbers side by side, and one instruction adds or multiplies them
+all. Each place in it is a *lane*. A `Lanes` value is a fixed count of numbers that stay in such registers.
+
+For example, one row of the product of a sparse X and a dense B with 8 columns is a weighted sum of B's rows:
+
+    total = lanes.zeros(B, 8)                                # 8 lanes, one for each column
+    for at in range(X.indptr[i], X.indptr[i + 1]):
+        row_of_B = lanes.load(B, X.indices[at] * 8, 8)
+        total = lanes.add_multiple(total, X.data[at], row_of_B)
+    lanes.store(out, i * 8, total)
+
+Written as `out[i] += X.data[at] * B[X.indices[at]]`, numba would read and write `out[i]` for every entry,
+because it cannot know that `out` and B do not overlap. Here the total goes to memory once.
+
+These operations can be called only from compiled code, on C-contiguous float arrays, and check no bounds.
+`at` counts entries from the array's start, as in `array.ravel()[at]`, and `count` must be a constant.
+
+Each is a numba *intrinsic*: it is called while compiling, with the types of its arguments in place of their
+values. It returns its signature, and a function `generate` that writes the LLVM instructions.
 """
 
 import math
@@ -31,6 +46,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 class Lanes(types.Type):
+    """numba's name for `count` numbers of one precision."""
+
     def __init__(self, dtype: types.Float, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(name=f"Lanes({dtype}, {count})")
@@ -38,12 +55,15 @@ class Lanes(types.Type):
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
+    """Tells numba to hold them as an LLVM vector."""
+
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         entry = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(entry, lanes.count))
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, lanes: Lanes) -> Any:
+    """A pointer to the array's entry `at`, through which all the lanes are read or written."""
     start = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(start, [at]), context.get_value_type(lanes).as_pointer())
 
@@ -57,6 +77,7 @@ def zeros(typing: Any, array: Any, count: Any) -> Any:
 
 @_operation
 def load(typing: Any, array: Any, at: Any, count: Any) -> Any:
+    """Return the `count` entries from `at` on."""
     lanes = Lanes(array.dtype, count.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -67,6 +88,8 @@ def load(typing: Any, array: Any, at: Any, count: Any) -> Any:
 
 @_operation
 def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """Write the lanes over the entries from `at` on."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, array, arguments[0], arguments[1], lanes)
         builder.store(arguments[2], address, align=1)
@@ -80,12 +103,13 @@ def add_multiple(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """Return total + factor * lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(arguments[0].type, None), arguments[1], ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None)
-        product = builder.fmul(
-            builder.shuffle_vector(first, first, everywhere), arguments[2], flags=["contract"]
-        )
-        return builder.fadd(arguments[0], product, flags=["contract"])
+        totals, number, values = arguments
+        # Put the factor in lane 0, then copy that lane to all of them.
+        in_first = builder.insert_element(ir.Constant(totals.type, None), number, ir.IntType(32)(0))
+        all_from_first = ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None)
+        factors = builder.shuffle_vector(in_first, in_first, all_from_first)
+        # "contract" lets the processor multiply and add in one instruction.
+        return builder.fadd(totals, builder.fmul(factors, values, flags=["contract"]), flags=["contract"])
 
     return lanes(lanes, lanes.dtype, lanes), generate
 

@@ -14,6 +14,7 @@ from sklearn.tree import ExtraTreeRegressor
 from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
 from mlbench.algorithms.auto.ridges import total_variance
 from mlbench.algorithms.auto.sample import Fitted, Sample, View
+from mlbench.algorithms.base import copy_for_solvers
 from mlbench.arrays import Array, Matrix, dense
 
 _PROJECTED_LABELS = 10
@@ -67,10 +68,7 @@ def extra_trees(sample: Sample, partitions: int, random: np.random.RandomState) 
 
 def _single(X: Matrix) -> Matrix:
     """X as scikit-learn's trees take it unchecked."""
-    if isinstance(X, np.ndarray):
-        return X.astype(np.float32)
-    parts = X.data.astype(np.float32), X.indices.astype(np.int32), X.indptr.astype(np.int32)
-    return sparse.csr_array(parts, shape=X.shape)
+    return copy_for_solvers(X.astype(np.float32))
 
 
 @dataclass(frozen=True)

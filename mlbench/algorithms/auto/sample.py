@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from mlbench.algorithms._numerics.products import by_density
-from mlbench.algorithms.preprocess import unit_rows
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import copies
 from mlbench.data.folds import cut_folds
@@ -54,7 +54,7 @@ class Views:
     def ranked(self, X: Matrix) -> Matrix:
         """Each value's rank among the training rows' values; for text, square roots in rows of length 1."""
         if self.text_like:
-            return unit_rows(_counts(X).sqrt())
+            return normalize(_counts(X).sqrt())
         ranks = [
             known.searchsorted(column, "left") + known.searchsorted(column, "right")
             for known, column in zip(self._sorted, dense(X).T, strict=True)
@@ -64,7 +64,7 @@ class Views:
     def standard(self, X: Matrix) -> Matrix:
         """Standard scores clipped to ±5; for text, square roots times idf in rows of length 1."""
         if self.text_like:
-            return unit_rows(_times_columns(_counts(X).sqrt(), self._idf))
+            return normalize(_times_columns(_counts(X).sqrt(), self._idf))
         return np.clip(self._standard(dense(X)), -5, 5) * self._varies
 
 

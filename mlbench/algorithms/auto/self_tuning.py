@@ -5,16 +5,16 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.auto import members, ridges
 from mlbench.algorithms.auto.sample import Member, Recipe, Sample
 from mlbench.algorithms.auto.stack import Stack, fit_stack, soft_logit, thresholds
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count
+from mlbench.algorithms.probabilistic import Probabilistic
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.data.folds import real_rows
 
@@ -23,13 +23,12 @@ _WORKING_ARRAYS = 8
 
 
 @stores_parameters
-class SelfTuning(MultiLabelClassifier):
-    """Stacks the members that `_members` yields. Scores are probabilities; a constant label has 0 or 1.
+class SelfTuning(Probabilistic):
+    """Stacks the members that `_members` yields.
 
     Attributes
     ----------
     members_ : the fitted members, in the order of `stack_.weights`.
-    threshold_ : a label is predicted above this probability.
     """
 
     _parameters: ClassVar = {
@@ -48,17 +47,10 @@ class SelfTuning(MultiLabelClassifier):
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         raise NotImplementedError
 
-    def predict_proba(self, X: ArrayLike | Matrix) -> Array:
-        """Return each label's probability, of shape (rows, labels)."""
-        return self.decision_function(X)
-
-    def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self.varying_, self.first_row_ = Y.min(axis=0) != Y.max(axis=0), Y[0].copy()
-        self.threshold_ = 0.5
-        if self.varying_.any():
-            key = tuple(item for item in self.get_params().items() if item[0] != "decide")
-            self.members_, self.stack_, by_rule = memo.get(key, lambda: self._stacked(X, Y[:, self.varying_]))
-            self.threshold_ = by_rule[self.decide]
+    def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
+        key = tuple(item for item in self.get_params().items() if item[0] != "decide")
+        self.members_, self.stack_, by_rule = memo.get(key, lambda: self._stacked(X, Y))
+        self.threshold_ = by_rule[self.decide]
 
     def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, float]]:
         require_memory(8 * Y.size * (self._most_members + _WORKING_ARRAYS), f"Stacking {Y.size:,} scores")
@@ -78,11 +70,8 @@ class SelfTuning(MultiLabelClassifier):
         stack = fit_stack(inputs, real.Y)
         return fitted, stack, thresholds(stack.probabilities(inputs), real.Y)
 
-    def _predict(self, X: Matrix, memo: Memo) -> Prediction:
-        P = np.tile(self.first_row_.astype(np.float64), (X.shape[0], 1))
-        if self.varying_.any():
-            P[:, self.varying_] = self.stack_.probabilities([soft_logit(m.scores(X)) for m in self.members_])
-        return Prediction(P, self.threshold_ < P)
+    def _probabilities(self, X: Matrix) -> Array:
+        return self.stack_.probabilities([soft_logit(member.scores(X)) for member in self.members_])
 
 
 class AutoRidge(SelfTuning):

@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 from scipy.special import entr
-from sklearn.utils import gen_batches
 
 from mlbench.algorithms._numerics.correlated_lasso import Weights, descend
+from mlbench.algorithms._numerics.kernel_expansion import kernel_outputs
 from mlbench.algorithms._numerics.kernels import gaussian_kernel
 from mlbench.algorithms._numerics.label_similarity import column_cosines
 from mlbench.algorithms._numerics.products import by_density
@@ -20,8 +20,6 @@ from mlbench.algorithms.linear.lsffsl import PRECISION
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
-
-_BLOCK_ROWS = 2000
 
 
 @stores_parameters
@@ -74,8 +72,7 @@ class KernelLSFFSL(MultiLabelClassifier):
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         X, B = by_density(X, self.X_.dtype), self.B_.astype(np.float64)
-        blocks = gen_batches(X.shape[0], _BLOCK_ROWS)
-        scores = np.vstack([gaussian_kernel(X[rows], self.X_, 1 / self.gamma) @ B for rows in blocks])
+        scores = kernel_outputs(X, self.X_, 1 / self.gamma, B)
         return Prediction(scores, scores > 0)
 
 

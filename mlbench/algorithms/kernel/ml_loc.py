@@ -13,7 +13,7 @@ from mlbench.algorithms._numerics.kmeans import k_means
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.svm import Problem, Solution, StoredKernel, solve
 from mlbench.algorithms._numerics.svr_sweeps import rough_coefficients
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters, varying_labels
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
@@ -89,7 +89,7 @@ class MLLOC(MultiLabelClassifier):
     def _fit_codes_and_svms(self, T: Array, random: np.random.RandomState) -> None:
         prototypes, clusters = k_means(T, min(self.m, len(np.unique(T, axis=0))), random)
         self.codes_ = np.eye(len(prototypes))[clusters]
-        self.one_class_ = T.min(axis=0) == T.max(axis=0)
+        self.one_class_ = ~varying_labels(T)
         K, varying = self._kernel(self.X_), ~self.one_class_
         K.flat[:: len(K) + 1] += _JITTER
         svms, last_value = self._fit_svms(K, T, {}), np.inf

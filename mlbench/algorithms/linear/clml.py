@@ -89,7 +89,7 @@ class CLML(MultiLabelClassifier):
         )
         if not np.isfinite(self.coef_).all():
             raise FloatingPointError("CLML's steps diverged. Lower beta, lambda2 or max_iter.")
-        self.threshold_ = _best_threshold(X @ self.coef_, Y) if self.threshold is None else self.threshold
+        self.threshold_ = best_threshold(X @ self.coef_, Y) if self.threshold is None else self.threshold
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         scores = X @ self.coef_
@@ -145,7 +145,7 @@ def _inverse_lengths(W: Array) -> Array:
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
 
-def _best_threshold(scores: Array, Y: Array) -> float:
+def best_threshold(scores: Array, Y: Array) -> float:
     """The lowest of 51 cuts, from 0 to the top score, with the best example-based accuracy."""
     truth, cuts = Y.astype(bool), np.linspace(0, max(scores.max(), 0), _THRESHOLD_STEPS + 1)
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import safe_sparse_dot
 
 from mlbench.algorithms._numerics.label_similarity import label_cosines
 from mlbench.algorithms._numerics.products import by_density
@@ -16,7 +15,7 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_par
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive, powers
-from mlbench.algorithms.preprocess import Preprocessor, unit_rows
+from mlbench.algorithms.preprocess import Preprocessor, unit_rows_without_zeros
 from mlbench.arrays import Array, Matrix, require_memory
 
 _PREDICTION_ROUNDS = 3
@@ -69,7 +68,7 @@ class LLSF(MultiLabelClassifier):
         return Prediction(scores, scores >= 0.5)
 
     def _preprocessor(self) -> Preprocessor:
-        return Preprocessor(self.preprocess, unit=_unit_rows_without_zeros)
+        return Preprocessor(self.preprocess, unit=unit_rows_without_zeros)
 
     def _ridge_start(self, m: "_Moments", memo: Memo) -> "_Point":
         return _Point(
@@ -213,15 +212,6 @@ class _Moments:
         W = np.ascontiguousarray(W)
         # G is symmetric, and BLAS is up to twice as fast with the narrow matrix on the left.
         return W, np.ascontiguousarray((W.T @ self.G).T), W @ self.R
-
-
-def _unit_rows_without_zeros(X: Matrix) -> Matrix:
-    """Scale rows to unit length. A zero row becomes constant, as the authors add 2^-52 to every entry."""
-    is_zero = row_norms(X)[:, None] == 0
-    constant = np.full((1, X.shape[1]), X.shape[1] ** -0.5)
-    if isinstance(X, np.ndarray):
-        return np.where(is_zero, constant, unit_rows(X))
-    return unit_rows(X) + sparse.csr_array(is_zero) @ sparse.csr_array(constant)
 
 
 _RHO = (0.1, 1.0, 10.0)

@@ -11,11 +11,10 @@ from mlbench.algorithms._numerics.proximal import momentum_weights, soft_thresho
 from mlbench.algorithms._numerics.ridge import ridge_solution
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
-from mlbench.algorithms.linear.clml import _best_threshold
-from mlbench.algorithms.linear.llsf import _unit_rows_without_zeros
+from mlbench.algorithms.linear.clml import best_threshold
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import Parameter, count, non_negative, positive
-from mlbench.algorithms.preprocess import Preprocessor
+from mlbench.algorithms.preprocess import Preprocessor, unit_rows_without_zeros
 from mlbench.arrays import Array, Matrix, require_memory
 
 
@@ -80,14 +79,14 @@ class LSML(MultiLabelClassifier):
         moments = memo.get("moments", lambda: _moments(by_density(X, np.float64), Y.astype(np.float64)))
         start = memo.get(("start", self.rho), lambda: ridge_solution(moments.G, moments.B, self.rho))
         self.coef_, self.correlations_, self.objective_ = self._descend(moments, start)
-        self.threshold_ = _best_threshold(X @ self.coef_, Y) if self.threshold is None else self.threshold
+        self.threshold_ = best_threshold(X @ self.coef_, Y) if self.threshold is None else self.threshold
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         scores = X @ self.coef_
         return Prediction(scores, scores >= self.threshold_)
 
     def _preprocessor(self) -> Preprocessor:
-        return Preprocessor(self.preprocess, unit=_unit_rows_without_zeros)
+        return Preprocessor(self.preprocess, unit=unit_rows_without_zeros)
 
     def _descend(self, moments: _Moments, W: Array) -> tuple[Array, Array, Array]:
         G, B, H, (norm_G, norm_B, norm_H) = moments

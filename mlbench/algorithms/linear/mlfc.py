@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
@@ -15,7 +16,6 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_par
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
-from mlbench.algorithms.preprocess import unit_rows
 from mlbench.arrays import Array, Matrix, require_memory
 
 
@@ -123,7 +123,7 @@ def _directions(X: Matrix, spare_axis: int) -> Matrix:
     """
     spare = np.zeros((X.shape[0], 2))
     spare[:, spare_axis] = row_norms(X) == 0
-    return sparse.hstack([unit_rows(sparse.csr_array(X)), sparse.csr_array(spare)], format="csr")
+    return sparse.hstack([normalize(sparse.csr_array(X)), sparse.csr_array(spare)], format="csr")
 
 
 ALGORITHMS = [

@@ -11,12 +11,12 @@ from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
-from mlbench.algorithms.probabilistic import Probabilistic
+from mlbench.algorithms.probabilistic import SinglePrecision
 from mlbench.arrays import Array, Matrix, require_memory
 
 
 @stores_parameters
-class MLP(Probabilistic):
+class MLP(SinglePrecision):
     """scikit-learn's `MLPClassifier`, stopped early on purpose. Dense features are centred.
 
     Attributes

@@ -10,12 +10,12 @@ from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family, require_extra
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, fraction, non_negative, positive
-from mlbench.algorithms.probabilistic import Probabilistic
+from mlbench.algorithms.probabilistic import SinglePrecision
 from mlbench.arrays import Array, Matrix, require_memory
 
 
 @stores_parameters
-class XGBoost(Probabilistic):
+class XGBoost(SinglePrecision):
     """XGBoost (Chen and Guestrin 2016) with the logistic loss: each round adds one tree for each label.
 
     In sparse features it takes a zero as a missing value, and learns which way to send it.

@@ -12,12 +12,12 @@ from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, fraction
-from mlbench.algorithms.probabilistic import Probabilistic
+from mlbench.algorithms.probabilistic import SinglePrecision
 from mlbench.arrays import Array, Matrix, require_memory
 
 
 @stores_parameters
-class ExtraTrees(Probabilistic):
+class ExtraTrees(SinglePrecision):
     """scikit-learn's `ExtraTreesRegressor` on the 0/1 labels (Geurts, Ernst, Wehenkel 2006).
 
     The trees are grown one at a time, so that each can be packed before the next.

@@ -10,9 +10,8 @@ from sklearn.utils import gen_batches
 
 from mlbench.algorithms._numerics.logistic import Solver
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.wrappers.single_label import BATCH_COLUMNS, each_label
-from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Matrix
 
 
@@ -63,16 +62,12 @@ class BinaryRelevance(Transformation):
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         "br",
         "BR",
         "binary relevance: one classifier a label",
         BinaryRelevance,
         "boutell2004learning",
-        Basis.MULAN,
-        family=Family.TRANSFORMATION,
-        grid=GRID,
-        usable_grid=grid_if_base_has_c,
         partial_revisions={"2": {"base": "logistic"}},
     )
 ]

@@ -7,16 +7,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.multioutput import ClassifierChain
 
-from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
+from mlbench.algorithms.base import Prediction, stores_parameters, varying_labels
 from mlbench.algorithms.parameters import Parameter, choice, count, flag
 from mlbench.algorithms.wrappers.transformation import (
-    GRID,
     Training,
     Transformation,
-    grid_if_base_has_c,
-    varying_labels,
     with_constant_labels,
+    wrapper,
 )
 from mlbench.arrays import Array, Matrix
 
@@ -76,17 +73,13 @@ def _chain_prediction(
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name,
         name.upper(),
         summary,
         ClassifierChains,
         "read2011classifier",
-        Basis.MULAN,
-        family=Family.TRANSFORMATION,
         settings=settings,
-        grid=GRID,
-        usable_grid=grid_if_base_has_c,
     )
     for name, summary, settings in (
         ("cc", "classifier chain: each label also sees the earlier ones", {}),

@@ -7,10 +7,9 @@ import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import choice
 from mlbench.algorithms.wrappers.single_label import Answer, answers, each_label
-from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Array, Matrix, require_memory
 
 _TILE = 8
@@ -77,15 +76,11 @@ def _pairs(Y: Array) -> Array:
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name="clr",
         title="CLR",
         summary="calibrated label ranking: a vote between every two labels",
         estimator=CalibratedLabelRanking,
         citation="furnkranz2008multilabel",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
-        grid=GRID,
-        usable_grid=grid_if_base_has_c,
     ),
 ]

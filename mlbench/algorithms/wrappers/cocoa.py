@@ -8,10 +8,9 @@ import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import count
 from mlbench.algorithms.wrappers.single_label import answers
-from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Array, Matrix
 
 _THRESHOLDS = np.arange(1, 20) / 20
@@ -76,15 +75,11 @@ def balanced(classes: Array, random: np.random.RandomState) -> Problem:
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name="cocoa",
         title="COCOA",
         summary="balanced classifiers of label pairs, aimed at macro F1",
         estimator=COCOA,
         citation="zhang2015towards",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
-        grid=GRID,
-        usable_grid=grid_if_base_has_c,
     ),
 ]

@@ -9,16 +9,15 @@ import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, choice, count
 from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import (
     GRID,
     Training,
     Transformation,
-    grid_if_base_has_c,
     renumbered,
     require_each_label_once,
+    wrapper,
 )
 from mlbench.arrays import Array, Matrix
 
@@ -155,15 +154,12 @@ def _nearest_with_room(distances: Array, room: int) -> Array:
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name="homer",
         title="HOMER",
         summary="a tree of label groups, entered from the root",
         estimator=HOMER,
         citation="tsoumakas2008effective",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
         grid={**GRID, "k": (2, 3, 4, 5, 6)},
-        usable_grid=grid_if_base_has_c,
     ),
 ]

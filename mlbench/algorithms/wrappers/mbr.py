@@ -8,10 +8,9 @@ from scipy import sparse
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import choice, count
 from mlbench.algorithms.wrappers.single_label import answers, each_label
-from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.data.folds import Part, parts, real_rows
 
@@ -83,16 +82,12 @@ def stratified_parts(
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name="mbr",
         title="MBR",
         summary="stacking: a second br on the first one's probabilities",
         estimator=StackedBinaryRelevance,
         citation="godbole2004discriminative",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
-        grid=GRID,
-        usable_grid=grid_if_base_has_c,
         test_settings={"folds": 3},
     ),
 ]

@@ -7,10 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
 from mlbench.algorithms.wrappers.single_label import fit_classifier, probabilities
-from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Matrix, require_memory
 
 
@@ -67,17 +66,13 @@ def covering_subsets(n_labels: int, size: int, wanted: int, random: np.random.Ra
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name,
         title,
         summary,
         LabelPowerset,
         "tsoumakas2011random",
-        Basis.MULAN,
-        family=Family.TRANSFORMATION,
         settings=settings,
-        grid=GRID,
-        usable_grid=grid_if_base_has_c,
     )
     for name, title, summary, settings in (
         ("lp", "LP", "label powerset: one class a label set", {}),

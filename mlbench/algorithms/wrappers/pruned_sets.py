@@ -8,10 +8,9 @@ import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import choice, count, fraction
 from mlbench.algorithms.wrappers.single_label import answers
-from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, grid_if_base_has_c
+from mlbench.algorithms.wrappers.transformation import GRID, Training, Transformation, wrapper
 from mlbench.arrays import Array, Matrix
 from mlbench.errors import InputError
 
@@ -125,27 +124,21 @@ class EnsembleOfPrunedSets(PrunedSets):
 
 _GRID = {**GRID, "p": (1, 2, 3, 4, 5), "b": (1, 2, 3)}
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name="ps",
         title="PS",
         summary="pruned sets: one class for each frequent label set",
         estimator=PrunedSets,
         citation="read2008multilabel",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
         grid=_GRID,
-        usable_grid=grid_if_base_has_c,
     ),
-    Algorithm(
+    wrapper(
         name="eps",
         title="EPS",
         summary="ensemble of pruned sets",
         estimator=EnsembleOfPrunedSets,
         citation="read2008multilabel",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
         grid=_GRID,
-        usable_grid=grid_if_base_has_c,
         test_settings={"models": 3},
     ),
 ]

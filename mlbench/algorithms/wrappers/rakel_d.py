@@ -9,16 +9,15 @@ import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.parameters import Parameter, count
 from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import (
     GRID,
     Training,
     Transformation,
-    grid_if_base_has_c,
     renumbered,
     require_each_label_once,
+    wrapper,
 )
 from mlbench.arrays import Matrix
 
@@ -79,15 +78,12 @@ def random_groups(n_labels: int, k: int, random: np.random.RandomState) -> list[
 
 
 ALGORITHMS = [
-    Algorithm(
+    wrapper(
         name="rakel-d",
         title="RAkELd",
         summary="label powerset on disjoint groups of labels",
         estimator=DisjointRAkEL,
         citation="tsoumakas2011random",
-        basis=Basis.MULAN,
-        family=Family.TRANSFORMATION,
         grid={**GRID, "k": (2, 3, 4, 5)},
-        usable_grid=grid_if_base_has_c,
     ),
 ]

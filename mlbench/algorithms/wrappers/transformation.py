@@ -17,8 +17,8 @@ from sklearn.utils import check_random_state, get_tags
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms._numerics.logistic import Solver
-from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
-from mlbench.algorithms.entry import Grid
+from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters, varying_labels
+from mlbench.algorithms.entry import Algorithm, Basis, Family, Grid
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import Parameter, positive, powers
 from mlbench.algorithms.wrappers.single_label import Models, OnCopies, fit_each, fit_together
@@ -145,10 +145,6 @@ class Transformation(MultiLabelClassifier):
         return X if get_tags(self.template()).input_tags.sparse else dense(X)
 
 
-def varying_labels(Y: Array) -> Array:
-    return Y.min(axis=0) != Y.max(axis=0)
-
-
 def renumbered(labels: Iterable[int], varying: Array) -> list[int]:
     """The places of a user's label numbers among the varying labels; constant labels drop out."""
     return [int(varying[:label].sum()) for label in labels if varying[label]]
@@ -171,6 +167,12 @@ def with_constant_labels(
     return Prediction(scores, labels)
 
 
-def grid_if_base_has_c(grid: Grid, estimator: Transformation, n_rows: int) -> Grid:
+def _grid_if_base_has_c(grid: Grid, estimator: Transformation, n_rows: int) -> Grid:
     has_c = "C" in estimator.template().get_params()
     return {name: values for name, values in grid.items() if has_c or name != "C"}
+
+
+# A wrapper's entry in the registry.
+wrapper = partial(
+    Algorithm, basis=Basis.MULAN, family=Family.TRANSFORMATION, grid=GRID, usable_grid=_grid_if_base_has_c
+)

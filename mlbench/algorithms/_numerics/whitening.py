@@ -1,4 +1,4 @@
-"""The preprocessing steps `symmetric` and `whiten`."""
+"""The preprocessing step `whiten`."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,21 +7,9 @@ import numpy as np
 from scipy import linalg
 
 from mlbench.arrays import Array, Matrix, dense, require_memory
-from mlbench.scaling import ColumnScaler
 
 # Whitening would blow up the rounding noise of directions whose spread is below this share of the largest.
 _LEAST_SPREAD = 1e-8
-
-
-def symmetric_scaler(X: Matrix) -> ColumnScaler:
-    """Map each column of X onto [-1, 1], and a constant one to 0.
-
-    >>> X = np.array([[2.0, 7.0], [3.0, 7.0], [6.0, 7.0]])
-    >>> symmetric_scaler(X)(X).tolist()
-    [[-1.0, 0.0], [-0.5, 0.0], [1.0, 0.0]]
-    """
-    low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
-    return ColumnScaler((low + high) / 2, np.where(high > low, (high - low) / 2, 1))
 
 
 @dataclass(frozen=True)

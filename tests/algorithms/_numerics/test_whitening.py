@@ -1,6 +1,6 @@
 import numpy as np
 
-from mlbench.algorithms._numerics.fitted_steps import Whitener
+from mlbench.algorithms._numerics.whitening import Whitener
 
 
 def test_whitening_drops_constant_and_collinear_columns():
