@@ -80,7 +80,7 @@ def code_labels(sheet: Sheet) -> tuple[Array, tuple[str, ...]]:
         columns = tuple(Column(f"{sheet.names[0]}_{k + 1}") for k in range(vectors.shape[1]))
         return code_labels(Sheet(sheet.source, columns, vectors, sheet.locate))
     Y, names = tags.indicators(lists, sheet.source)
-    logger.info("%s is read as %d tags: %s.", sheet.heading(0), len(names), some(map(repr, names), 3))
+    logger.info("%s is read as %d tags (%s).", sheet.heading(0), len(names), some(map(repr, names), 3))
     return Y, names
 
 
