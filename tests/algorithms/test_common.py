@@ -78,7 +78,7 @@ def test_two_algorithms_of_one_name_are_refused():
 def test_is_described_and_exported(algorithm, estimator):
     assert getattr(mlbench.algorithms, type(estimator).__name__) is type(estimator)
     assert set(estimator.parameter_table()) == set(estimator.get_params(deep=False))
-    Method("", algorithm).check(algorithm.grid_for("light"))
+    Method("", algorithm).check(algorithm.grid)
 
 
 def test_learns_more_than_the_prior(algorithm, data):
