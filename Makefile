@@ -28,6 +28,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+index: $(VENV)/.installed
+	$(BIN)/python -m benchmarks.index
+
 quick: $(PAPERS:%=quick-%)
 quick-%: $(VENV)/.installed
 	$(BIN)/mlbench reproduce $* --quick

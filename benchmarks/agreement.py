@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 import mlbench
 from mlbench.experiment.method import Method
-from mlbench.runner.features import prepared_features
+from mlbench.model.estimators import create
+from mlbench.model.features import prepared_features
 
 MEASURES = ["hamming_loss", "ranking_loss", "average_precision"]
 
@@ -20,7 +21,7 @@ def our_figures(algorithm: str, dataset: str, scaling: str, runs: int) -> pd.Ser
     data = mlbench.load(dataset)
     train, test = data.given_split
     X_train, X_test = prepared_features(data.X[train], data.X[test], scaling)
-    models = (Method.parse(algorithm).create(seed=seed).fit(X_train, data.Y[train]) for seed in range(runs))
+    models = (create(Method.parse(algorithm), seed=seed).fit(X_train, data.Y[train]) for seed in range(runs))
     return pd.DataFrame(
         mlbench.evaluate(data.Y[test], *each.predict_with_scores(X_test), "zhang") for each in models
     ).mean()

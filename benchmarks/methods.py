@@ -34,7 +34,8 @@ from mlbench.algorithms.base import Prediction
 from mlbench.arrays import Array, Matrix
 from mlbench.experiment.method import Method
 from mlbench.machine import machine, versions
-from mlbench.runner.features import prepared_features
+from mlbench.model.estimators import create
+from mlbench.model.features import prepared_features
 
 
 class Split(NamedTuple):
@@ -45,7 +46,7 @@ class Split(NamedTuple):
 
     def timed(self, algorithm: str, repeats: int = 1) -> tuple[float, Prediction]:
         """Fit and predict. A first small fit loads the compiled code, which is paid once a process."""
-        model = Method.parse(algorithm).create(seed=0)
+        model = create(Method.parse(algorithm), seed=0)
         commonest = np.argsort(self.Y.sum(axis=0))[-4:]
         model.fit(self.X[:100], self.Y[:100, commonest]).predict(self.X[:5])
         return timed(lambda: model.fit(self.X, self.Y).predict_with_scores(self.X_test), repeats)
@@ -124,7 +125,7 @@ def kernel_ridge(peers: str) -> Iterator[Race]:
 
 
 def brknn(peers: str) -> Iterator[Race]:
-    model = Method.parse("brknn[preprocess=none]").create()
+    model = create(Method.parse("brknn[preprocess=none]"))
     fold_of, scores = np.empty(len(YEAST.Y), int), np.empty(YEAST.Y.shape)
 
     def cross_validate() -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from mlbench.algorithms.entry import is_installed
-from mlbench.algorithms.registry import index
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.cli import options
 from mlbench.cli.running import run_missing
 from mlbench.errors import match_name
@@ -30,7 +30,7 @@ def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], **given: A
     logging.getLogger("mlbench").setLevel(logging.INFO)
     benchmark = Benchmark.of(suite)
     wanted = [match_name(name, benchmark.algorithms, "algorithm") for name in algo] or benchmark.algorithms
-    algorithms = [name for name in wanted if is_installed(index()[name.partition("[")[0]].extra)]
+    algorithms = [name for name in wanted if is_installed(ALGORITHMS.index[name.partition("[")[0]].extra)]
     for name in (name for name in wanted if name not in algorithms):
         click.echo(f"{name} is not installed, and is passed over.", err=True)
     given["timeout"] = given["timeout"] or TIME_LIMIT
@@ -48,7 +48,7 @@ def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], **given: A
             if stop.exit_code == 130:
                 raise
             continue
-        RowsFile(path, benchmark.settings["convention"]).write([row for row in rows if not row.reused])
+        RowsFile(path, benchmark.settings["convention"]).write([row for row in rows if not row.origin.reused])
 
 
 if __name__ == "__main__":

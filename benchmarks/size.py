@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from mlbench.experiment.method import Method
 from mlbench.machine import machine
+from mlbench.model.estimators import create
 from mlbench.studies.quick import generated
 
 ROWS, FEATURES, LABELS = 43_907, 120, 101
@@ -21,7 +22,7 @@ ROWS, FEATURES, LABELS = 43_907, 120, 101
 def measure(algorithm: str, rows: int) -> tuple[float, float]:
     """Processor seconds to fit 90% of the rows and score the rest, and the process's peak memory in GB."""
     data, n_train = generated("size", rows, FEATURES, LABELS), rows * 9 // 10
-    model = Method.parse(algorithm).create(seed=0)
+    model = create(Method.parse(algorithm), seed=0)
     with threadpool_limits(1):
         model.fit(data.X[:100], data.Y[:100]).predict(data.X[:5])
         start = time.process_time()

@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 import mlbench
 from mlbench.algorithms import LIFT, LSFFSL, MLGAL, MLLOC, MLkNN
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.arrays import Array
 from mlbench.data.folds import inner_folds
 from mlbench.data.splits import splits_of
@@ -32,8 +32,8 @@ from mlbench.digests import shuffled
 from mlbench.experiment.method import Method
 from mlbench.machine import machine, versions
 from mlbench.measures import COLUMNS, Evaluation
-from mlbench.runner.search import INNER_FOLDS
-from mlbench.runner.trials import Trials
+from mlbench.model.evaluator import Evaluator
+from mlbench.model.search import INNER_FOLDS
 from mlbench.spec.protocol import Protocol
 from tests.algorithms.online.literal_omkmc import literal_scores
 from tests.algorithms.plain import plain_lift, plain_ml_loc
@@ -127,7 +127,7 @@ def lsffsl_grid(peers: str) -> Race:
     points = list(itertools.product(*(range(len(axis)) for axis in method.grid.values())))
     training = YEAST.take(SPLITS[0].train)
     fold_of = inner_folds(len(training.Y), None, INNER_FOLDS, "inner folds", 0)
-    trials = Trials(method, method.grid, training, fold_of, "none", 0, keep_folds=False)
+    trials = Evaluator(method, method.grid, training, fold_of, "none", 0, keep_folds=False)
     ours, merits = timed(
         lambda: np.mean([trials.merits(points, fold) for fold in range(INNER_FOLDS)], axis=0)
     )
@@ -160,7 +160,7 @@ def ml_loc(peers: str) -> Race:
 def omkmc(peers: str) -> Race:
     enron = mlbench.load("enron")
     train, test = enron.given_split
-    model = find_algorithm("omkmc-ik").create(random_state=0)
+    model = ALGORITHMS.entry("omkmc-ik").create(random_state=0)
     ours, scores = timed(
         lambda: model.fit(enron.X[train], enron.Y[train]).decision_function(enron.X[test]), 3
     )

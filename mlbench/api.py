@@ -1,6 +1,7 @@
 """Running and reporting from Python. Each function does what the command of the same name does."""
 
 import copy
+import logging
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,23 +12,28 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import pandas as pd
 
 from mlbench.errors import InputError, match_name
+from mlbench.experiment.assembly import assemble
+from mlbench.experiment.experiment import Sweep
+from mlbench.experiment.method import Method
 from mlbench.experiment.settings import Options, given_settings
 from mlbench.measures import MEASURES, MULANS_OWN, column_of
+from mlbench.report.analysis.results import Entry
 from mlbench.report.render import standalone, write_document
 from mlbench.report.request import requested_report
+from mlbench.spec.protocol import Protocol
 from mlbench.store.database import Store
 from mlbench.store.exchange import records
 from mlbench.store.predictions import NoPredictions, TaskPredictions
+from mlbench.store.records import Record, Records
 from mlbench.store.row import Row
-from mlbench.store.selection import Selector
-from mlbench.store.staleness import warn_if_stale
 from mlbench.writing import Writer
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
     from mlbench.data import Dataset
-    from mlbench.experiment.method import Method
+
+logger = logging.getLogger(__name__)
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Algorithm: TypeAlias = "str | BaseEstimator | tuple[str | BaseEstimator, ...]"
@@ -48,6 +54,8 @@ def run(
     features: str | Sequence[str] | None = None,
     text: str | Sequence[str] | None = None,
     groups: str | None = None,
+    copies: str | None = None,
+    unseen: str | None = None,
     condition: Levels | None = None,
     search: str | None = None,
     select: Measure | None = None,
@@ -71,8 +79,6 @@ def run(
     a sweep. Each of `measures` beyond the 14 gets a column at the end. A task that fails has its cause in the
     column `error`, and NaN for every measure.
     """
-    from mlbench.experiment.assembly import assemble
-    from mlbench.experiment.experiment import Sweep
     from mlbench.runner.execution import Resources, execute
     from mlbench.runner.plan import make_plan
 
@@ -81,7 +87,7 @@ def run(
         if isinstance(algorithms, Mapping)
         else [(None, each) for each in _listed(algorithms)]
     )
-    methods = [_method(algorithm, label) for label, algorithm in labelled]
+    methods = [_method(algorithm, label, grid or {}) for label, algorithm in labelled]
     settings = {
         "cv": cv,
         "stratify": stratify,
@@ -91,6 +97,8 @@ def run(
         "features": features,
         "text": text,
         "groups": groups,
+        "copies": copies,
+        "unseen": unseen,
         "condition": condition,
         "search": search,
         "select": select,
@@ -104,20 +112,26 @@ def run(
         sweeps = tuple(Sweep(**vars(comparison), axes=vary) for comparison in assembled.comparisons)
         assembled = replace(assembled, comparisons=(), sweeps=sweeps).check()
     store = Store(results)
-    plan = make_plan(assembled, store, reuse=reuse, fresh=fresh, timeout=timeout)
+    plan = make_plan(
+        assembled, store, reuse=reuse, fresh=fresh, timeout=timeout, keep_predictions=predictions
+    )
     rows = execute(plan, store, Resources(jobs, scheduler, timeout, predictions))
     asked = [name for part in (*assembled.comparisons, *assembled.sweeps) for name in part.style.measures]
     return _frame(rows, assembled.convention, asked, store)
 
 
 def load_results(
-    results: PathLike = "results", *, convention: str = "strict", measures: Measure | Sequence[Measure] = ()
+    results: PathLike = "results",
+    *,
+    convention: str = "strict",
+    measures: Measure | Sequence[Measure] = (),
+    keep_stale: bool = False,
 ) -> pd.DataFrame:
     """Return the store's current rows, with the columns of `mlbench export` and one for each measure."""
     store = Store(results)
-    rows = Selector(store.rows()).current
-    warn_if_stale(rows)
-    return _frame(rows, convention, given_settings({"measures": measures})["measures"], store)
+    stored = Records(store.rows())
+    further = given_settings({"measures": measures})["measures"]
+    return _frame(stored.current_rows(keep_stale), convention, further, store, stored.stale)
 
 
 def load_predictions(
@@ -130,22 +144,24 @@ def load_predictions(
     seed: int | None = None,
     scale: str | None = None,
     condition: str | None = None,
+    keep_stale: bool = False,
 ) -> list[TaskPredictions]:
     """Return what an algorithm predicted on a data set: an item for each split, in order.
 
     An item has `repeat`, `fold`, `rows`, `truth`, `scores` and `predicted`. The keywords choose among
     several runs of that pair. Without `condition` it is the run on clean data, if there is one.
     """
-    from mlbench.report.analysis.stored import only_run
-
-    store, given = (
-        Store(results),
-        {"cv": cv, "stratify": stratify, "seed": seed, "scale": scale, "condition": condition},
+    store, name = Store(results), os.fspath(dataset)
+    given = given_settings(
+        {"cv": cv, "stratify": stratify, "seed": seed, "scale": scale, "condition": condition}
     )
-    rows = only_run(Selector(store.rows()), algorithm, os.fspath(dataset), given_settings(given))
-    warn_if_stale(rows)
+    entry = Entry.of(_only_run(Records(store.rows()), algorithm, name, given), keep_stale)
+    if not entry.rows:
+        raise InputError(f"{algorithm} on {name} is {entry.problem}. Run it again, or give keep_stale=True.")
+    if entry.problem:
+        logger.warning(f"{algorithm} on {name}: {entry.problem}.")
     try:
-        return [store.predictions.load(row) for row in rows]
+        return [store.predictions.load(row) for row in entry.rows if not row.result.error]
     except NoPredictions as error:
         raise NoPredictions(f"{error} `mlbench run --fresh` computes them again.") from None
 
@@ -165,6 +181,7 @@ def make_report(
     layout: str | None = None,
     ranks: bool | None = None,
     std: bool | None = None,
+    keep_stale: bool | None = None,
     per_label: bool = False,
     convergence: bool = False,
     format: str = "markdown",
@@ -189,10 +206,11 @@ def make_report(
         "layout": layout,
         "ranks": ranks,
         "std": std,
+        "keep_stale": keep_stale,
     }
     format = match_name(format, ("markdown", "latex", "html"), "format")
     options = Options(_listed(algorithms), _listed(datasets), settings)
-    document = requested_report(
+    report = requested_report(
         Store(results),
         experiment,
         options,
@@ -201,17 +219,46 @@ def make_report(
         convergence=convergence,
     )
     if out is not None:
+        if report.would_replace_a_complete_one(Path(out)) and not force:
+            raise InputError(f"{report.gap} The report in {out} stays as it is.")
         writer = Writer(force, [Path(experiment)] if experiment else [])
-        write_document(document, out, paper, _listed(figures), writer)
-    return standalone(document, format, paper)
+        write_document(report.document, out, paper, _listed(figures), writer)
+    return standalone(report.document, format, paper)
+
+
+def _only_run(stored: Records, algorithm: str, dataset: str, settings: Mapping[str, Any]) -> Record:
+    """The one record that two names and some settings of the protocol mean."""
+    columns, names = stored.columns([algorithm]), stored.datasets([dataset])
+    for text, meant in ((algorithm, list(columns)), (dataset, names)):
+        if len(meant) > 1:
+            raise InputError(f"{text!r} could be {' or '.join(meant)}.")
+    wanted = {"scaling" if key == "scale" else key: value for key, value in settings.items()}
+    if "cv" in settings:
+        wanted["cv"] = Protocol.parse(settings["cv"]).cv
+    if "condition" in settings:
+        if len(settings["condition"]) > 1:
+            raise InputError("Name one level of the condition.")
+        wanted["condition"] = settings["condition"][0].in_effect
+    [column] = columns.values()
+    runs = [each for each in column if each.request.dataset == names[0]]
+    runs = [each for each in runs if all(getattr(each.task, key) == value for key, value in wanted.items())]
+    runs = [each for each in runs if not each.task.condition] or runs
+    if not runs:
+        raise InputError(f"{algorithm} on {dataset} has no such run.")
+    if len(runs) > 1:
+        found = "; ".join(f"{each.task.protocol.description}, scale {each.task.scaling}" for each in runs)
+        raise InputError(
+            f"{algorithm} on {dataset} has several runs: {found}. "
+            "Choose with cv, stratify, seed, scale or condition."
+        )
+    return runs[0]
 
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _method(algorithm: Any, label: str | None) -> "Method":
-    from mlbench.experiment.method import Method
+def _method(algorithm: Any, label: str | None, grid: Mapping[str, Any]) -> Method:
 
     parts = algorithm if isinstance(algorithm, tuple) else (algorithm,)
     objects = [part for part in parts if not isinstance(part, str)]
@@ -220,14 +267,25 @@ def _method(algorithm: Any, label: str | None) -> "Method":
         raise InputError(
             "A chain has one estimator object. Give its steps as texts, such as 'mdfs[keep=20]'."
         )
-    method = Method.parse(text, estimator=objects[0] if objects else None)
-    return replace(method, label=label or method.label)
+    method = Method.parse(text, label=label, estimator=objects[0] if objects else None)
+    # An object must give every parameter a value, so it does not fix those that the grid names.
+    searched = method.names.named({name: None for name in grid if objects and method.names.has(name)})
+    fixed = {name: value for name, value in method.parameters.items() if name not in searched or "." in name}
+    return replace(method, parameters=fixed)
 
 
-def _frame(rows: Iterable[Row], convention: str, measures: Sequence[str], store: Store) -> pd.DataFrame:
+def _frame(
+    rows: Iterable[Row],
+    convention: str,
+    measures: Sequence[str],
+    store: Store,
+    stale: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
     further = [name for name in dict.fromkeys(measures) if name not in MEASURES]
     header, values = records(
-        (store.predictions.measured(row, [*MULANS_OWN, *further], convention) for row in rows), convention
+        (store.predictions.measured(row, [*MULANS_OWN, *further], convention) for row in rows),
+        convention,
+        stale,
     )
     columns = {name.rpartition(":")[2]: column_of(name, convention) for name in further}
     # The DataFrame's cells are the caller's to change, and rows share theirs.

@@ -2,13 +2,18 @@
 
 import platform
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import psutil
 
 from mlbench import __version__
+
+NUMERICAL = ("numpy", "scipy", "scikit-learn", "numba")
+_version = cache(version)
 
 
 @cache
@@ -20,7 +25,16 @@ def machine() -> str:
     return f"{processor}, {psutil.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}"
 
 
+def installed(distributions: Iterable[str]) -> dict[str, str]:
+    """The version of each that is there."""
+    found = {}
+    for name in distributions:
+        with suppress(PackageNotFoundError):
+            found[name] = _version(name)
+    return found
+
+
 @cache
 def versions() -> str:
-    libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "numba"))
+    libraries = map(" ".join, installed(NUMERICAL).items())
     return ", ".join([f"mlbench {__version__}", f"Python {platform.python_version()}", *libraries])

@@ -3,7 +3,7 @@ from sklearn.linear_model import RidgeClassifier
 
 import mlbench
 from mlbench.algorithms import MLkNN
-from mlbench.algorithms.registry import algorithms
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.references import in_sentences
 from mlbench.studies.quick import generated
 
@@ -27,7 +27,7 @@ def test_every_public_name_can_be_had():
 
 def test_algos_describes_every_algorithm(cli):
     listing = cli("algos").stdout
-    for name, algorithm in algorithms().items():
+    for name, algorithm in ALGORITHMS.entries().items():
         assert f"\n  {name} " in listing
         details = cli("algos", name.upper()).stdout
         assert in_sentences(algorithm.citation) in details

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from benchmarks import pages, study
 from mlbench.algorithms.entry import is_installed
-from mlbench.algorithms.registry import index
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.data import catalogue
 from mlbench.grouping import grouped
 from mlbench.report.analysis.asked import results_of
@@ -43,20 +43,26 @@ def two_sets(monkeypatch, named_set, project, inline):
 
 
 def test_the_experiment_follows_its_rule():
-    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(index()) - VARIANTS - {"bp-mll"}
+    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(ALGORITHMS.index) - VARIANTS - {
+        "bp-mll"
+    }
     assert all(catalogue.find(name).rows <= 6500 for name in BENCHMARK.datasets)
     assert (len(set(BENCHMARK.datasets)), len(Benchmark.of("small").datasets)) == (27, 13)
 
 
 def test_each_file_has_every_method_at_its_present_revision_and_setup(shipped):
-    installed = [name for name in BENCHMARK.algorithms if is_installed(index()[name.partition("[")[0]].extra)]
+    installed = [
+        name for name in BENCHMARK.algorithms if is_installed(ALGORITHMS.index[name.partition("[")[0]].extra)
+    ]
     [comparison] = BENCHMARK.experiment(installed, BENCHMARK.with_rows()).comparisons
     results = results_of(comparison, shipped)
     assert not {cell: entry.problem for cell, entry in results.entries.items() if len(entry.rows) != 3}
     for name in set(BENCHMARK.algorithms) - set(installed):
-        rows = [row for row in shipped if row.method == name]
-        assert [row.revision for row in rows] == [index()[name].revision] * 3 * len(results.datasets)
-    assert max(row.fit_seconds for row in shipped) < TIME_LIMIT
+        rows = [row for row in shipped if row.task.method == name]
+        assert [row.task.revision for row in rows] == [ALGORITHMS.index[name].revision] * 3 * len(
+            results.datasets
+        )
+    assert max(row.result.fit_seconds for row in shipped) < TIME_LIMIT
 
 
 def test_some_shipped_cells_are_recomputed(shipped, named_set, tmp_path):
@@ -64,8 +70,8 @@ def test_some_shipped_cells_are_recomputed(shipped, named_set, tmp_path):
     experiment = BENCHMARK.experiment(["ml-knn", "br[base=logistic]", "plst", "ridge"], ["flags"])
     by_key = {row.key: row for row in shipped}
     for row in debug(make_plan(experiment, Store(tmp_path))):
-        assert row.chosen == by_key[row.key].chosen
-        assert row.measures == pytest.approx(by_key[row.key].measures, abs=2e-3)
+        assert row.search.chosen == by_key[row.key].chosen
+        assert row.result.measures == pytest.approx(by_key[row.key].measures, abs=2e-3)
 
 
 def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monkeypatch):
@@ -73,10 +79,10 @@ def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monk
     board = json.loads(cli("benchmark", "--json", "--measure", "ranking_loss").stdout)
     assert sorted(board["datasets"] + board["not_run"]) == sorted(BENCHMARK.datasets)
     ranks = []
-    for rows in grouped(shipped, lambda row: row.dataset).values():
-        columns = grouped(rows, lambda row: row.algorithm)
+    for rows in grouped(shipped, lambda row: row.request.dataset).values():
+        columns = grouped(rows, lambda row: row.request.label)
         losses = [
-            np.mean([row.measures.get("ranking_loss", np.inf) for row in column])
+            np.mean([row.result.measures.get("ranking_loss", np.inf) for row in column])
             for column in columns.values()
         ]
         ranks.append(dict(zip(columns, rankdata(np.round(losses, 12)), strict=True))["ml-knn"])
@@ -133,7 +139,9 @@ def test_the_studys_ranks_tie_at_three_decimals_and_put_a_failure_last():
 def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
     benchmark = Benchmark.of()
     vars(benchmark)["shipped"] = [
-        replace(row, cut_short=(row.algorithm, row.dataset) == ("ecc", "flags") and row.fold < 3)
+        replace(
+            row, cut_short=(row.request.label, row.request.dataset) == ("ecc", "flags") and row.task.fold < 3
+        )
         for row in shipped
     ]
     [note] = [note for note in leaderboard_table(benchmark.leaderboard()).notes if "out of time" in note]
@@ -147,12 +155,12 @@ def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypat
     vars(benchmark)["shipped"] = [
         replace(
             row,
-            machine={"ecc": "A", "lp": "C"}.get(row.algorithm, machines[row.dataset]),
+            machine={"ecc": "A", "lp": "C"}.get(row.request.label, machines[row.request.dataset]),
             search_cpu_seconds=0,
-            cpu_seconds={"flags": 1, "chd_49": 3, "emotions": 50}[row.dataset],
+            cpu_seconds={"flags": 1, "chd_49": 3, "emotions": 50}[row.request.dataset],
         )
         for row in shipped
-        if row.dataset in machines
+        if row.request.dataset in machines
     ]
     board = benchmark.leaderboard()
     assert board.cpu_seconds == {name: 2 for name in board.order if name != "LP"}

@@ -17,9 +17,9 @@ LAYERS = [
     "steps",
     "measures",
     "stats",
+    "experiment",
     "model",
     "store",
-    "experiment",
     "runner",
     "report",
     "studies",
@@ -59,17 +59,16 @@ def test_no_module_imports_from_a_layer_above_it():
 
 
 def test_the_store_the_analysis_and_reports_load_neither_scikit_learn_nor_numba():
-    names = [
-        name for name in modules() if name.split(".")[1] in ("store", "report") and not name.endswith("asked")
-    ]
+    names = [name for name in modules() if name.split(".")[1] in ("experiment", "store", "report")]
     code = f"import sys, mlbench.api, {', '.join(names)}; print({{'sklearn', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_an_algorithm_is_imported_when_it_is_used():
     code = (
-        "import sys; from mlbench.algorithms import MLkNN; from mlbench.algorithms.registry import index;"
-        "modules = {each.module for each in index().values()};"
+        "import sys; from mlbench.algorithms import MLkNN;"
+        "from mlbench.algorithms.registry import ALGORITHMS;"
+        "modules = {each.module for each in ALGORITHMS.index.values()};"
         "print({name for name in modules if f'mlbench.algorithms.{name}' in sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'neighbours.ml_knn'}\n"

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import mlbench
+from tests.toys import parsed, write_table
 
 # Its scores are its input, which shows how new rows were coded.
 MIRROR = """
@@ -113,3 +114,36 @@ def test_a_word_of_the_test_rows_alone_has_no_effect(cli, inline):
             mlbench.load_predictions("extra-trees", "train.csv,test.csv", f"r{len(more)}")[0].scores
         )
     np.testing.assert_array_equal(*scores)
+
+
+def test_tied_points_go_to_the_one_nearest_the_defaults(cli):
+    Path("orders.csv").write_text(
+        "text,parts\n" + "chain rusty,drive\ntyre flat,wheel\nlamp dark tyre,light|wheel\n" * 10
+    )
+    Path("new.csv").write_text("text\nchain rusty\n")
+    done = cli(
+        "predict",
+        "--algo",
+        "br",
+        "--dataset",
+        "orders.csv",
+        "--text",
+        "text",
+        "--labels",
+        "parts",
+        "--on",
+        "new.csv",
+    )
+    assert "C=1]" in done.stderr
+    assert parsed(done.stdout)[0]["labels"] == "drive"
+
+
+@pytest.mark.parametrize(
+    ("select", "alike"),
+    [("micro_f1", "ridge[decide=f1]"), ("macro_f1", "ridge+scut"), ("hamming_loss", "ridge[decide=half]")],
+)
+def test_without_a_search_select_sets_the_threshold(cli, select, alike):
+    write_table("t.csv", rows=80)
+    predict = ("predict", "--dataset", "t.csv", "--labels", -3, "--on", "t.csv", "--algo")
+    selected = cli(*predict, "ridge", "--select", select).stdout
+    assert selected == cli(*predict, alike, "--search", "none").stdout != cli(*predict, "ridge").stdout

@@ -105,17 +105,17 @@ def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, datase
     tasks = make_plan(replace(experiment, comparisons=comparisons, sweeps=()), Store(tmp_path)).tasks
     rows = {row.key: row for row in committed(paper)}
     for algorithm in algorithms:
-        task = next(task for task in tasks if task.row.algorithm == algorithm)
+        task = next(task for task in tasks if task.row.request.label == algorithm)
         row = rows[task.row.key]
         measures = (
-            task.fit_job({"chosen": row.chosen}, keep_predictions=False)
+            task.fit_job({"chosen": row.search.chosen}, keep_predictions=False)
             .execute(task.cell.data.dataset)
             .fields["measures"]
         )
         for name in ("hamming_loss", "ranking_loss", "average_precision_zhang"):
-            assert measures[name] == pytest.approx(row.measures[name], abs=within), (algorithm, name)
+            assert measures[name] == pytest.approx(row.result.measures[name], abs=within), (algorithm, name)
         if algorithm == "LLSF-DL":
-            assert task.search_job().execute(task.cell.data.dataset).fields["chosen"] == row.chosen
+            assert task.search_job().execute(task.cell.data.dataset).fields["chosen"] == row.search.chosen
 
 
 def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeypatch, tmp_path):

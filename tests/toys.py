@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mlbench.measures import COLUMNS
-from mlbench.store.row import Row
+from mlbench.report.analysis.results import Entry
+from mlbench.store.records import Records
+from mlbench.store.row import RowReader
 from mlbench.studies.quick import generated
 
 # Every fit leaves a line in fits.log beside the file, so that a test can count what ran.
@@ -81,17 +83,23 @@ def made_up(dataset, algorithm, values, **fields):
         "data_summary": {"rows": 100, "features": 5, "labels": 4, "cardinality": 1.5},
         "machine": "a machine",
     }
+    common = {"dataset": dataset, "algorithm": algorithm, "repeat": 1, **defaults, **fields}
+    read = RowReader()
+    common["cell"] = read(common).task.key_of_cell()
     return [
-        Row(
-            dataset,
-            algorithm,
-            repeat=1,
-            fold=fold,
-            measures=dict.fromkeys(COLUMNS, value),
-            **{"split": f"s{fold}", **defaults, **fields},
-        )
+        read({"fold": fold, "split": f"s{fold}", "measures": dict.fromkeys(COLUMNS, value), **common})
         for fold, value in enumerate(values, 1)
     ]
+
+
+def entry_of(rows):
+    """What a report makes of one cell's rows."""
+    return Entry.of(Records(rows).all[0])
+
+
+def changed(row, **values):
+    """The row with other values under some columns of an export."""
+    return RowReader()(row.flat() | values)
 
 
 def line(report, first_cell):

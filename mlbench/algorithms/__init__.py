@@ -18,4 +18,4 @@ def __dir__() -> list[str]:
 
 def _homes() -> dict[str, str]:
     registry = importlib.import_module(f"{__name__}.registry")
-    return registry.exports(registry.index())
+    return registry.exports()

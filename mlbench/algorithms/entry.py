@@ -4,11 +4,12 @@ import importlib.util
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, TypeAlias
+from typing import Any
 
 from mlbench.errors import InputError
-
-Grid: TypeAlias = Mapping[str, Sequence[Any]]
+from mlbench.machine import NUMERICAL
+from mlbench.spec.definition import Grid
+from mlbench.user_code.sources import versions_of
 
 # The extras whose package is imported under another name.
 _MODULES = {"boomer": "mlrl"}
@@ -56,10 +57,9 @@ class Algorithm:
     whole_grid_is_cheap : the fast search tries every point, because they share nearly all their work.
     usable_grid : given the grid, the estimator and the number of rows in an inner fold's training part,
         drops the values that make no sense there.
+    family : a heading of `mlbench algos`; for a step, its kind.
     revision : raised whenever the output changes, which makes stored rows stale.
     test_settings : constructor arguments that keep the shared checks quick.
-    partial_revisions : higher revisions that hold for some settings alone, such as
-        `{"2": {"base": "logistic"}}`. Rows of all other settings stay current.
     extra : the optional extra that it needs.
     """
 
@@ -76,8 +76,7 @@ class Algorithm:
     usable_grid: Callable[[Grid, Any, int], Grid] | None = None
     revision: str = "1"
     test_settings: Mapping[str, Any] = field(default_factory=dict)
-    family: Family = Family.OTHER
-    partial_revisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    family: str = Family.OTHER
     extra: str = ""
 
     def create(self, **parameters: Any) -> Any:
@@ -87,6 +86,11 @@ class Algorithm:
 
 def is_installed(extra: str) -> bool:
     return not extra or importlib.util.find_spec(_MODULES.get(extra, extra)) is not None
+
+
+def libraries_of(extra: str) -> list[str]:
+    """The distributions on whose versions a built-in algorithm's figures depend."""
+    return [*NUMERICAL, *(versions_of(_MODULES.get(extra, extra)) if extra else ())]
 
 
 def require_extra(extra: str, needed_by: str) -> None:

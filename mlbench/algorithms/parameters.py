@@ -20,6 +20,11 @@ class Parameter:
     allowed: str
     accepts: Callable[[Any], bool]
 
+    @property
+    def is_real(self) -> bool:
+        """Whether 1 and 1.0 are one value to it. To a count or a share they are not."""
+        return self.accepts(2) == self.accepts(2.5) and self.accepts(1) and self.accepts(1.0)
+
     def or_none(self) -> "Parameter":
         return Parameter(
             self.meaning, f"{self.allowed}, or none", lambda value: value is None or self.accepts(value)

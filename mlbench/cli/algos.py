@@ -25,39 +25,34 @@ _BASIS_WIDTH = max(map(len, _BASIS_WORDS.values()))
 @click.argument("name", required=False)
 def command(name: str | None) -> None:
     """List the algorithms and steps, or show one's citation, basis, parameters and grid."""
-    from mlbench.algorithms.entry import Algorithm
-    from mlbench.algorithms.registry import find_algorithm
-    from mlbench.steps.registry import find_step
+    from mlbench.algorithms.registry import ALGORITHMS
+    from mlbench.steps.registry import STEPS, find_step
 
     if name and (step := find_step(name)):
-        shared = {
-            field: getattr(step, field)
-            for field in ("name", "title", "summary", "estimator", "basis", "grid", "revision")
-        }
-        click.echo(_details(Algorithm(**shared, citation=step.citation), step.estimator.__module__))
+        click.echo(_details(STEPS.entry(step.name), f"{STEPS.package}.{step.module}"))
     else:
-        click.echo(_details(find_algorithm(name), "mlbench.algorithms") if name else _overview())
+        click.echo(_details(ALGORITHMS.entry(name), ALGORITHMS.package) if name else _overview())
 
 
 def _overview() -> str:
     """Read from the index, so that no algorithm is imported."""
     from mlbench.algorithms.entry import Basis, Family, is_installed
-    from mlbench.algorithms.registry import index
+    from mlbench.algorithms.registry import ALGORITHMS
     from mlbench.steps.registry import STEPS, Kind
 
     groups: dict[str, dict[str, Any]] = {
-        family: {name: each for name, each in index().items() if each.family == family} for family in Family
+        family: {name: each for name, each in ALGORITHMS.index.items() if each.family == family}
+        for family in Family
     }
     for kind, example in zip(Kind, ("mdfs[keep=20]+ml-knn", "mlsmote+br", "br+scut"), strict=True):
         groups[f"Steps: {kind}, as in {example}"] = {
-            name: step for name, step in STEPS.items() if step.kind == kind
+            name: step for name, step in STEPS.index.items() if step.family == kind
         }
-    width, lines = max(map(len, (*index(), *STEPS))), []
+    width, lines = max(map(len, (*ALGORITHMS.index, *STEPS.index))), []
     for heading, members in groups.items():
         lines += [click.style(heading, bold=True)] if members else []
         for name, each in members.items():
-            extra = getattr(each, "extra", "")
-            missing = "" if is_installed(extra) else f" (needs mlbench[{extra}])"
+            missing = "" if is_installed(each.extra) else f" (needs mlbench[{each.extra}])"
             start = f"  {name:{width}}  {_BASIS_WORDS[Basis(each.basis).name]:{_BASIS_WIDTH}}  "
             lines.append(_hanging(start, each.summary + missing))
         lines += [""] if members else []

@@ -90,7 +90,7 @@ def command(
         )
     else:
         click.echo(for_stdout(leaderboard_document(board)), nl=False)
-    if any(row.error and not row.reused for row in own):
+    if any(row.result.error and not row.origin.reused for row in own):
         from mlbench.cli.running import finish
 
         finish(own)
@@ -104,8 +104,8 @@ def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
     from mlbench.store.database import Store
     from mlbench.studies.benchmark import TIME_LIMIT
 
-    stored = [row for row in Store(given["results"]).rows() if row.method.startswith("external:")]
-    scored = {row.method.partition(":")[2].casefold() for row in stored}
+    stored = [row for row in Store(given["results"]).rows() if row.task.method.startswith("external:")]
+    scored = {row.task.method.partition(":")[2].casefold() for row in stored}
     outside = {
         name: benchmark.scored_outside(stored, name) for name in given["algo"] if name.casefold() in scored
     }

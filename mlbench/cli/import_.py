@@ -33,6 +33,7 @@ def command(sources: tuple[Path, ...], results: Path) -> None:
     ]
     store = Store(results)
     new = store.merge(rows)
+    # For all the rows, not only the new ones: an earlier import may have been cut short.
     for other in stores.values():
-        store.predictions.copy_from(other.predictions, new)
+        store.predictions.copy_from(other.predictions, store.rows(row.key for row in rows))
     click.echo(f"Imported {len(new):,} rows; {len(rows) - len(new):,} were there already.")

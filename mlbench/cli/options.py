@@ -107,14 +107,31 @@ columns = _all_of(
     ),
     click.option("--text", metavar="COLUMNS", help="Columns of text, whose words become tf-idf features."),
 )
+together = _all_of(
+    click.option(
+        "--groups",
+        metavar="COLUMN",
+        help="Rows that share a value here stay on one side of a split; none for no groups.  "
+        "[default: a subject's column]",
+    ),
+    click.option(
+        "--copies",
+        type=one_of("together", "apart"),
+        help="Whether rows with equal features stay on one side of a split.  [default: the data set's own]",
+    ),
+)
+keep_stale = click.option(
+    "--keep-stale",
+    is_flag=True,
+    default=None,
+    help="Show figures whose code or data has changed, marked as stale.",
+)
 data = _all_of(
     click.option(
         "--dataset", multiple=True, metavar="DATA...", help="Catalogue names, files, or TRAIN,TEST."
     ),
     columns,
-    click.option(
-        "--groups", metavar="COLUMN", help="Rows that share a value here stay on one side of a split."
-    ),
+    together,
     click.option(
         "--cv",
         metavar="CV",
@@ -159,6 +176,12 @@ running = _all_of(
     ),
     click.option(
         "--tuned-as", multiple=True, metavar="LABEL=LABEL", help="An ablation, and whose search it borrows."
+    ),
+    click.option(
+        "--unseen",
+        type=one_of("last", "scored"),
+        help="A label that no training row has ranks last, or as a built-in algorithm scored it.  "
+        "[default: last]",
     ),
     computing,
     click.option("--reuse", is_flag=True, help="Take matching rows from the results that ship with mlbench."),

@@ -24,7 +24,7 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 )
 @click.option("--dataset", required=True, metavar="DATA", help="The labelled rows to learn from.")
 @options.columns
-@click.option("--groups", metavar="COLUMN", help="Rows that share a value here stay together while tuning.")
+@options.together
 @click.option("--on", "new", type=_FILE, required=True, help="The rows to label. They need no label columns.")
 @click.option(
     "--id", "identifier", metavar="COLUMN", help="The column that names them.  [default: an identifier]"
@@ -34,7 +34,11 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 @click.option(
     "--search", type=options.one_of("none", "light", "fast", "grid"), help="Tuning.  [default: fast]"
 )
-@click.option("--select", metavar="MEASURE", help="What a search optimises.  [default: average_precision]")
+@click.option(
+    "--select",
+    metavar="MEASURE",
+    help="What the search, or else the threshold, optimises.  [default: average_precision]",
+)
 @click.option("--grid", multiple=True, metavar="P=V,V,...", help="An axis of your own grid; repeat for more.")
 @click.option("--seed", type=int, help="The base seed.  [default: 0]")
 @click.option(
@@ -58,7 +62,7 @@ def command(
     asked = options.experiment_options({**given, "algo": [algo], "dataset": [dataset]})
     [cell] = assemble(None, asked).comparisons[0].cells()
     if given["search"] is None and not given["grid"]:
-        cell = replace(cell, method=replace(cell.method, search="fast"))
+        cell = replace(cell, column=replace(cell.column, search="fast"))
     writer = options.writer(force)
     if out:
         if out.suffix.lower() not in ("", ".csv", ".tsv", ".txt"):

@@ -43,6 +43,7 @@ from mlbench.cli import options
 @click.option(
     "--condition", multiple=True, metavar="KIND=V,V,...", help="Show these levels alone; none for clean runs."
 )
+@options.keep_stale
 @options.form
 @options.typesetting
 @click.option(
@@ -72,7 +73,7 @@ def command(
     from mlbench.report.request import requested_report
     from mlbench.store.database import Store
 
-    document = requested_report(
+    report = requested_report(
         Store(results),
         experiment,
         options.experiment_options(given),
@@ -80,9 +81,16 @@ def command(
         per_label=per_label,
         convergence=convergence,
     )
-    if out:
-        write_document(document, out, page, figures, options.writer(force))
-        warn(document)
-        click.echo(f"Wrote the report to {out}: open report.html, or input experiments.tex in your paper.")
+    if not out:
+        click.echo(for_stdout(report.document, form, page), nl=False)
+    elif report.would_replace_a_complete_one(out) and not force:
+        warn(report.document)
+        click.echo(
+            f"The report in {out} stays as it is. --force replaces it with the incomplete one.", err=True
+        )
     else:
-        click.echo(for_stdout(document, form, page), nl=False)
+        write_document(report.document, out, page, figures, options.writer(force))
+        warn(report.document)
+        click.echo(f"Wrote the report to {out}: open report.html, or input experiments.tex in your paper.")
+    if report.gap:
+        raise click.exceptions.Exit(1)

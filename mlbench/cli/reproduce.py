@@ -86,9 +86,11 @@ def _run(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, Any])
             folds.write()
             logger.info("For a report of what is finished, give the same command with --report-only.")
         raise
-    done = {row.key for row in rows if not row.error}
-    if kept := [row for row in reproduction.own_rows(folds.earlier) if row.key not in done and not row.error]:
-        where = ", ".join(dict.fromkeys(row.dataset for row in kept))
+    done = {row.key for row in rows if not row.result.error}
+    if kept := [
+        row for row in reproduction.own_rows(folds.earlier) if row.key not in done and not row.result.error
+    ]:
+        where = ", ".join(dict.fromkeys(row.request.dataset for row in kept))
         logger.warning(
             f"{len(kept):,} rows ({where}) were not computed now, and are taken from {folds.path}."
         )
@@ -101,11 +103,11 @@ def _finished(reproduction: "Reproduction", folds: "RowsFile", given: dict[str, 
     from mlbench.store.shipped import shipped_rows
     from mlbench.studies.reproduction import merged
 
-    stored = [row for row in Store(given["results"]).rows() if given["reuse"] or not row.reused]
+    stored = [row for row in Store(given["results"]).rows() if given["reuse"] or not row.origin.reused]
     found = reproduction.own_rows(merged(shipped_rows() if given["reuse"] else (), stored))
     if not found and not folds.earlier:
         raise InputError(
             "Nothing of this experiment is finished. Run it, or take the shipped rows with --reuse."
         )
-    known = {row.key for row in folds.earlier if not row.error}
+    known = {row.key for row in folds.earlier if not row.result.error}
     return [row for row in found if row.key not in known]

@@ -36,13 +36,13 @@ def list_(algo: tuple[str, ...], dataset: tuple[str, ...], results: Path) -> Non
     """A line for each algorithm, data set and protocol."""
     from mlbench.report.tables.inventory import inventory_table
     from mlbench.store.database import Store
-    from mlbench.store.selection import Selector
+    from mlbench.store.records import Records
 
     store = Store(results)
-    selector = Selector(store.rows())
-    rows = selector.chosen(algo, dataset) if selector.rows else []
+    records = Records(store.rows())
+    rows = records.chosen(algo, dataset) if records.all else []
     _print(
-        inventory_table(rows, selector, store.predictions), rows, f"There are no such results in {results}."
+        inventory_table(rows, records, store.predictions), rows, f"There are no such results in {results}."
     )
 
 
@@ -51,11 +51,11 @@ def failures(algo: tuple[str, ...], dataset: tuple[str, ...], results: Path) -> 
     """Each task that failed, with its data set, fold and cause."""
     from mlbench.report.tables.inventory import failures_table
     from mlbench.store.database import Store
-    from mlbench.store.selection import Selector
+    from mlbench.store.records import Records
 
-    selector = Selector(Store(results).rows())
-    keys = {row.key for row in selector.chosen(algo, dataset) if row.error}
-    rows = [row for row in selector.current if row.key in keys]
+    records = Records(Store(results).rows())
+    keys = {row.key for row in records.chosen(algo, dataset) if row.result.error}
+    rows = [row for record in records.current for row in record.rows if row.key in keys]
     _print(failures_table(rows), rows, f"There are no failures in {results}.")
 
 
@@ -76,7 +76,7 @@ def remove(
     """Delete rows with their predictions and searches, after showing them and asking."""
     from mlbench.report.tables.inventory import inventory_table, megabytes
     from mlbench.store.database import Store
-    from mlbench.store.selection import Selector
+    from mlbench.store.records import Records
 
     store = Store(results)
     if damaged:
@@ -89,13 +89,13 @@ def remove(
         if keys and _is_confirmed("these", yes):
             store.damaged(delete=True)
         return
-    selector = Selector(store.rows())
-    rows = selector.chosen(algo, dataset)
+    records = Records(store.rows())
+    rows = records.chosen(algo, dataset)
     if stale:
-        rows = [row for row in rows if row.key in selector.stale_keys]
-    rows = [row for row in rows if row.predictions or not predictions]
-    _print(inventory_table(rows, selector, store.predictions), rows, "There is nothing to remove.")
-    what = f"{len(rows):,} row{'s' * (len(rows) > 1)}"
+        rows = [row for row in rows if row.key in records.stale]
+    rows = [row for row in rows if row.result.predictions or not predictions]
+    _print(inventory_table(rows, records, store.predictions), rows, "There is nothing to remove.")
+    what = f"{len(rows):,} rows" if rows[1:] else "1 row"
     what = f"the predictions of {what} ({megabytes(store.predictions.size(rows))})" if predictions else what
     if rows and _is_confirmed(what, yes):
         (store.remove_predictions if predictions else store.remove)(rows)

@@ -38,13 +38,12 @@ def command(experiment: str | None, **given: Any) -> None:
     rows = run_missing(assembled, given)
 
     from mlbench.report.analysis.asked import results_of
-    from mlbench.report.analysis.stored import measured
     from mlbench.report.tables.summary import split_text, summary_text
     from mlbench.store.database import Store
-    from mlbench.store.selection import Selector
+    from mlbench.store.records import Records
 
-    selector, predictions = Selector(rows), Store(given["results"]).predictions
-    parts = [measured(results_of(comparison, selector), predictions) for comparison in assembled.comparisons]
+    records, predictions = Records(rows), Store(given["results"]).predictions
+    parts = [results_of(comparison, records).measured(predictions) for comparison in assembled.comparisons]
     click.echo(split_text(parts) if given["fold"] else summary_text(parts))
     finish(rows)
 

@@ -37,6 +37,7 @@ def run_missing(
         reuse=given["reuse"] if shipped is None else shipped,
         fresh=given["fresh"] or is_debugged,
         timeout=given["timeout"],
+        keep_predictions=given["predictions"],
         skip_unavailable=skip_unavailable,
     )
     if given["dry_run"]:
@@ -63,10 +64,10 @@ def run_missing(
 
 
 def finish(rows: list[Row]) -> None:
-    n_failed = sum(bool(row.error) for row in rows)
+    n_failed = sum(bool(row.result.error) for row in rows)
     if n_failed:
         retry = "The next run tries them again"
-        timed_out = any(limit_reached(row.error) for row in rows)
+        timed_out = any(limit_reached(row.result.error) for row in rows)
         retry += ", but after a time limit only with a higher one or --fresh." if timed_out else "."
         logger.warning(
             f"{n_failed} of {len(rows)} tasks failed; `mlbench results failures` lists them. {retry}"
@@ -75,7 +76,9 @@ def finish(rows: list[Row]) -> None:
 
 
 def _counts(plan: Plan) -> str:
-    reused = Counter(row.algorithm if not row.sweep else "sweeps" for row in plan.finished if row.reused)
+    reused = Counter(
+        row.request.label if not row.task.sweep else "sweeps" for row in plan.finished if row.origin.reused
+    )
     text = f"{len(plan.tasks):,} tasks: {len(plan.finished) - reused.total():,} already stored, "
     text += f"{reused.total():,} reused, " if reused else ""
     text += f"{len(plan.missing):,} to run"

@@ -26,11 +26,11 @@ def command(folder: Path, name: str, condition: tuple[str, ...], predictions: bo
     from mlbench.runner.external import score_folder
     from mlbench.spec.style import Style
     from mlbench.store.database import Store
-    from mlbench.store.selection import Selector
+    from mlbench.store.records import Records
 
     if not name.strip():
         raise click.UsageError("--name is empty.")
     store, levels = Store(results), given_settings({"condition": condition or None}).get("condition", ())
     rows = score_folder(folder, name.strip(), store.predictions if predictions else None, levels)
     store.save(rows)
-    click.echo(summary_text(stored_results(Selector(rows), Style())))
+    click.echo(summary_text(stored_results(Records(rows), Style())))

@@ -41,6 +41,7 @@ def command(
     from mlbench.report.document import Document
     from mlbench.report.render import REPORT_FILES, for_stdout, write_document
     from mlbench.spec.notation import parse_axes
+    from mlbench.store.records import Records
 
     levels = assemble(None, options.experiment_options(given)).comparisons
     sweeps = tuple(Sweep(**vars(level), axes=parse_axes(vary)) for level in levels)
@@ -48,8 +49,9 @@ def command(
     writer = options.writer(force)
     writer.check_folder(out, REPORT_FILES)
     rows = run_missing(Experiment("Sweep", sweeps=sweeps).check(), given)
+    records = Records(rows)
     document = Document(
-        "Sweep", result_blocks([], [sweep_results(sweep, rows) for sweep in sweeps], times=False)
+        "Sweep", result_blocks([], [sweep_results(sweep, records) for sweep in sweeps], times=False)
     )
     write_document(document, out, page, figures, writer)
     click.echo(for_stdout(document), nl=False)

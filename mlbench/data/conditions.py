@@ -36,14 +36,17 @@ def kept_rows(train: Array, protocol: Protocol) -> Array:
 
 def training_part(dataset: Dataset, train: Array, protocol: Protocol) -> Dataset:
     """All that a learner may know: a copy of the training rows, under the protocol's condition."""
-    rows = kept_rows(train, protocol)
-    part = dataset.take(rows)
-    kind, level = protocol.condition.kind, protocol.condition.level
-    Y = part.Y if kind != "candidates" or part.candidates is None else part.candidates
-    if kind in ("hide", "add"):
-        chance = draws(rows[:, np.newaxis], np.arange(part.Y.shape[1]), kind, protocol.seed)
-        Y = part.Y * (chance >= level) if kind == "hide" else _with_false_labels(part.Y, chance, int(level))
-    return replace(part, Y=Y, candidates=None)
+    part = dataset.take(kept_rows(train, protocol))
+    return replace(part, Y=training_labels(dataset, train, protocol), candidates=None)
+
+
+def training_labels(dataset: Dataset, train: Array, protocol: Protocol) -> Array:
+    rows, kind, level = kept_rows(train, protocol), protocol.condition.kind, protocol.condition.level
+    Y = (dataset.Y if kind != "candidates" or dataset.candidates is None else dataset.candidates)[rows]
+    if kind not in ("hide", "add"):
+        return Y
+    chance = draws(rows[:, np.newaxis], np.arange(Y.shape[1]), kind, protocol.seed)
+    return Y * (chance >= level) if kind == "hide" else _with_false_labels(Y, chance, int(level))
 
 
 def _with_false_labels(Y: Array, chance: Array, n_false: int) -> Array:

@@ -2,77 +2,21 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from mlbench.algorithms.entry import Grid
 from mlbench.errors import InputError
+from mlbench.experiment.cell import Cell
 from mlbench.experiment.method import Method
-from mlbench.experiment.parameters import SPELLINGS
 from mlbench.experiment.source import DataSource
-from mlbench.measures import is_always_stored
-from mlbench.resources import relative_path
-from mlbench.spec.notation import format_parameters, plain
+from mlbench.experiment.tuning import refuse_twins
+from mlbench.spec.definition import Grid
 from mlbench.spec.paper import Paper
 from mlbench.spec.protocol import Protocol
 from mlbench.spec.style import Style
-from mlbench.store.row import Row
 
 MAX_SWEEP_POINTS = 10_000
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One method on one data set: as many tasks as the protocol has splits. `point` is a sweep's setting."""
-
-    data: DataSource
-    method: Method
-    protocol: Protocol
-    scaling: str
-    style: Style = field(default_factory=Style)
-    point: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def label(self) -> str:
-        return self.method.label + format_parameters(self.point)
-
-    @property
-    def further_measures(self) -> tuple[str, ...]:
-        """Those asked for beyond the 14 that every task stores."""
-        return tuple(
-            measure for measure in self.style.measures if not is_always_stored(measure, self.style.convention)
-        )
-
-    def row(self) -> Row:
-        """What the cell's rows have in common, whatever their split."""
-        method, footprint = self.method, self.method.footprint(self.point)
-        row = replace(
-            self.data.row(self.protocol, self.scaling),
-            algorithm=self.label,
-            method=method.algorithm.name,
-            steps=method.chain_name,
-            revision=method.revision(self.point),
-            setup=method.setup,
-            variant=method.variant,
-            sweep=plain(method.spelt(self.point)),
-            tuned_like=method.tuned_as.label if method.tuned_as and method.tuned_as.grid else "",
-            code_files={relative_path(path): value for path, value in footprint.files.items()},
-            imports=dict(footprint.imports),
-            libraries=dict(footprint.libraries),
-        )
-        searched = {"search": method.search, "select": str(method.select), "grid": plain(method.grid)}
-        return replace(row, **searched) if method.grid else row
-
-    def spellings(self) -> list[Self]:
-        """This cell, and the same with its whole numbers spelt as stored rows may have them."""
-        methods = [self.method, *(replace(self.method, spelling=spelling) for spelling in SPELLINGS[1:])]
-        distinct = {(method.setup, repr(method.spelt(self.point))): method for method in reversed(methods)}
-        return [
-            replace(self, method=method)
-            for method in methods
-            if any(method is each for each in distinct.values())
-        ]
 
 
 @dataclass(frozen=True)
@@ -87,9 +31,11 @@ class Comparison:
     style: Style = field(default_factory=Style)
 
     def cell(self, data: DataSource, method: Method) -> Cell:
-        return Cell(
-            data, method.on_dataset(data.name), self.protocol, self.scaling or data.scaling, self.style
-        )
+        return Cell(data, method, self.protocol, self.scaling or data.scaling, self.style)
+
+    def axes_of(self, method: Method) -> dict[str, list[Any]]:
+        """What is varied: nothing but in a sweep."""
+        return {}
 
     def cells(self) -> Iterator[Cell]:
         return itertools.starmap(self.cell, itertools.product(self.datasets, self.methods))
@@ -97,8 +43,6 @@ class Comparison:
     def check(self) -> None:
         refuse_twins([data.name for data in self.datasets], "data sets", "rename a file")
         refuse_twins([method.label for method in self.methods], "algorithms", "write Label=name")
-        for method in self.methods:
-            method.check()
 
 
 @dataclass(frozen=True)
@@ -117,7 +61,7 @@ class Sweep(Comparison):
 
     def cells_of(self, data: DataSource, method: Method) -> list[Cell]:
         axes = self.axes_of(method)
-        held = {name: method.defaults().get(name, axes[name][0]) for name in axes if name in method.grid}
+        held = {name: method.names.defaults.get(name, axes[name][0]) for name in axes if name in method.grid}
         cell = self.cell(data, replace(method, parameters={**method.parameters, **held}))
         return [
             replace(cell, point=dict(zip(axes, values, strict=True)))
@@ -134,7 +78,7 @@ class Sweep(Comparison):
         if (n_points := math.prod(map(len, self.axes.values()))) > MAX_SWEEP_POINTS:
             raise InputError(f"The sweep has {n_points:,} points; the limit is {MAX_SWEEP_POINTS:,}.")
         for method in self.methods:
-            method.check(self.axes_of(method))
+            self.axes_of(method)
 
 
 @dataclass(frozen=True)
@@ -156,9 +100,3 @@ class Experiment:
         for part in (*self.comparisons, *self.sweeps):
             part.check()
         return self
-
-
-def refuse_twins(names: list[str], kind: str, remedy: str) -> None:
-    for name in names:
-        if names.count(name) > 1:
-            raise InputError(f"Two {kind} are called {name}; drop one, or {remedy} to tell them apart.")

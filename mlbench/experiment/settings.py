@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mlbench.algorithms.entry import Grid
 from mlbench.errors import InputError, match_name
+from mlbench.experiment.own import Loader
 from mlbench.measures import CONVENTIONS, column_of, file_name, measure_name
+from mlbench.spec.definition import Grid
 from mlbench.spec.notation import parse_value, parse_values
 from mlbench.spec.protocol import SCALINGS, Condition
 from mlbench.spec.style import Style
@@ -44,30 +45,30 @@ class Options:
 def given_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Check the settings of a call, in which None means that one was not given."""
     given = {key: value for key, value in settings.items() if value is not None}
-    return with_own_measures(checked(given, EXPERIMENT_KEYS), Path())
+    return with_own_measures(checked(given, EXPERIMENT_KEYS), Loader())
 
 
 def style_of(settings: Mapping[str, Any]) -> Style:
     return Style(**{key: settings[key] for key in STYLE_KEYS if key in settings})
 
 
-def with_own_measures(table: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The checked table, with the user's measures loaded from their files in `folder`."""
+def with_own_measures(table: dict[str, Any], loader: Loader) -> dict[str, Any]:
+    """The checked table, with the user's measures as the loader finds them."""
     loaded = dict(table)
     if "select" in table:
-        loaded["select"] = measure_name(table["select"], folder)
+        loaded["select"] = loader.measure(table["select"])
     for key in table.keys() & {"measures", "diagram_measures"}:
-        measures = [measure_name(name, folder) for name in table[key]]
+        measures = [loader.measure(name) for name in table[key]]
         distinct = list({column_of(name, "strict"): name for name in measures}.values())
         for name in (file_name(name) for name in distinct):
             if [file_name(other) for other in distinct].count(name) > 1:
                 raise InputError(f"Two measures are called {name}; rename one.")
         loaded[key] = tuple(distinct)
     for key in table.keys() & {"comparisons", "sweeps"}:
-        loaded[key] = [with_own_measures(part, folder) for part in table[key]]
+        loaded[key] = [with_own_measures(part, loader) for part in table[key]]
     if isinstance(table.get("algorithms"), dict):
         loaded["algorithms"] = {
-            label: with_own_measures(own, folder) for label, own in table["algorithms"].items()
+            label: with_own_measures(own, loader) for label, own in table["algorithms"].items()
         }
     return loaded
 
@@ -83,11 +84,18 @@ def checked(table: Any, keys: Mapping[str, Check]) -> dict[str, Any]:
     return values
 
 
-def _at(place: str, check: Check, value: Any) -> Any:
+@contextmanager
+def place_of(place: str) -> Iterator[None]:
+    """Say where a mistake was written."""
     try:
-        return check(value)
+        yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}" if place else str(error)) from None
+
+
+def _at(place: str, check: Check, value: Any) -> Any:
+    with place_of(place):
+        return check(value)
 
 
 def _of_type(kind: type | tuple[type, ...], words: str) -> Check:
@@ -246,6 +254,7 @@ STYLE_KEYS: dict[str, Check] = {
     "diagram_measures": _list_of(_measure),
     "numbers": _table_of(_text_or_number),
     "prefix": _text,
+    "keep_stale": _of_type(bool, "true or false"),
 }
 ALGORITHM_KEYS: dict[str, Check] = {
     "use": _text,
@@ -255,7 +264,13 @@ ALGORITHM_KEYS: dict[str, Check] = {
     "on": _table_of(_parameters(_value)),
     "tuned_as": _text,
 }
-COLUMN_KEYS: dict[str, Check] = {"labels": _labels, "features": _names, "text": _names, "groups": _text}
+COLUMN_KEYS: dict[str, Check] = {
+    "labels": _labels,
+    "features": _names,
+    "text": _names,
+    "groups": _text,
+    "copies": _one_of(("together", "apart"), "value of copies"),
+}
 _SHARED_KEYS: dict[str, Check] = {
     "title": _text,
     "datasets": _list_of(_dataset),
@@ -279,6 +294,7 @@ EXPERIMENT_KEYS: dict[str, Check] = {
     **_SHARED_KEYS,
     **SEARCH_KEYS,
     **COLUMN_KEYS,
+    "unseen": _one_of(("last", "scored"), "value of unseen"),
     "algorithms": lambda value: (
         _table_of(_algorithm)(value) if isinstance(value, dict) else _list_of(_text)(value)
     ),

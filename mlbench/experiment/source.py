@@ -3,34 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mlbench.data import Dataset, catalogue, describe, is_named, load
-from mlbench.data.conditions import check_condition, kept_rows
-from mlbench.data.loading import paths_of
+from mlbench.data import Dataset, catalogue, describe, download, is_named, load
+from mlbench.data.conditions import check_condition, training_labels
+from mlbench.data.loading import label_paths, name_of, paths_of
 from mlbench.data.splits import Split, splits_of
 from mlbench.digests import digest, rows_digest
 from mlbench.errors import InputError
 from mlbench.resources import relative_path
+from mlbench.spec.identity import Identity
 from mlbench.spec.protocol import Condition, Protocol
-from mlbench.store.row import Row
+from mlbench.spec.request import Request
+from mlbench.user_code.sources import file_digest
 
 
 @dataclass(frozen=True, eq=False)
 class DataSource:
-    """A data set that is loaded and hashed when first needed, and anew in each call.
-
-    A named set has a name and a fingerprint even where it cannot be had.
-    """
+    """It is loaded and hashed when first needed, and anew in each call. Its name needs no reading."""
 
     source: str | Dataset
-    labels: str | int | Sequence[str] | None = None
     label: str | None = None
+    labels: str | int | Sequence[str] | None = None
     groups: str | None = None
     features: str | Sequence[str] | None = None
     text: str | Sequence[str] | None = None
+    copies: str | None = None
 
     @cached_property
     def entry(self) -> catalogue.Entry | None:
@@ -38,72 +39,69 @@ class DataSource:
         return catalogue.find(str(self.source)) if named else None
 
     @cached_property
+    def paths(self) -> list[Path]:
+        return paths_of(self.source) if isinstance(self.source, str) and not self.entry else []
+
+    @cached_property
     def dataset(self) -> Dataset:
         if not isinstance(self.source, Dataset):
-            return load(self.source, self.labels, groups=self.groups, features=self.features, text=self.text)
-        if self.groups and self.source.groups is None:
+            roles = {name: getattr(self, name) for name in ("groups", "features", "text", "copies")}
+            return load(self.source, self.labels, **roles)
+        if self.groups not in (None, "none") and self.source.groups is None:
             raise InputError(
                 f"{self.source.name} has no groups. Give them to load(..., groups=) or Dataset(groups=)."
             )
-        return replace(self.source)  # checked again, since its arrays may have been changed
+        groups = None if self.groups == "none" else self.source.groups
+        # A new one is checked again, since the arrays may have been changed.
+        return replace(self.source, groups=groups, copies=self.copies or self.source.copies)
 
     @property
     def name(self) -> str:
-        return self.label or (self.entry or self.dataset).name
+        return self.label or (name_of(self.paths) if self.paths else (self.entry or self.dataset).name)
 
     @property
     def scaling(self) -> str:
-        return (self.entry or self.dataset).scaling
+        return Dataset.scaling if self.paths else (self.entry or self.dataset).scaling
 
-    @cached_property
-    def digests(self) -> dict[str, str]:
-        """Hashes of the values, and of the groups and candidate labels where there are any."""
-        groups, candidates = self.dataset.groups, self.dataset.candidates
-        return {
-            "data": self.dataset.fingerprint,
-            "groups": "" if groups is None else rows_digest(groups),
-            "candidates": "" if candidates is None else rows_digest(np.flatnonzero(candidates)),
-        }
+    @property
+    def is_present(self) -> bool:
+        """Whether it can be read without a download."""
+        if self.entry:
+            return download.is_local(self.entry)
+        return all(path.exists() for path in (*self.paths, *label_paths(self.labels)))
 
     @property
     def key(self) -> str:
-        return digest(self.digests)
+        return digest(self._digests)
 
-    @property
-    def is_known_unread(self) -> bool:
-        """Whether the catalogue must speak for the data, which nothing has needed so far."""
-        return bool(self.entry) and not self.groups and "dataset" not in vars(self)
+    def identity(self, protocol: Protocol) -> dict[str, Any]:
+        """The fields of a task's identity that the data decides."""
+        is_used = protocol.condition.kind == "candidates"
+        return self._digests if is_used else self._digests | {"candidates": ""}
 
-    def is_same(self, other: "DataSource") -> bool:
-        if self.entry and other.entry:
-            return self.entry == other.entry
-        return self.digests == other.digests
+    @cached_property
+    def files(self) -> dict[str, Any]:
+        """The fields of a request that say where the data came from."""
+        read = [*self.paths, *label_paths(self.labels)] if self.paths else []
+        return {
+            "catalogued": bool(self.entry),
+            "data_files": list(map(relative_path, self.paths)),
+            "data_hashes": {relative_path(path): file_digest(path) for path in read if path.is_file()},
+        }
 
-    def row(self, protocol: Protocol, scaling: str) -> Row:
-        """What all rows on this data share under a protocol. A catalogue set is not read for it."""
-        files = paths_of(self.source) if isinstance(self.source, str) and not self.entry else []
-        row = Row(
-            self.name,
-            "",
-            catalogued=bool(self.entry),
-            data_files=list(map(relative_path, files)),
-            cv=protocol.cv,
-            stratify=protocol.stratify,
-            seed=protocol.seed,
-            condition=protocol.condition.in_effect,
-            scaling=scaling,
-        )
-        if self.entry and self.is_known_unread:
-            n_test = self.entry.split[1] if protocol.is_given and self.entry.split else 0
-            return replace(row, data=self.entry.fingerprint, n_test=n_test)
-        candidates = self.digests["candidates"] if row.condition == "candidates" else ""
-        return replace(
-            row,
-            data=self.digests["data"],
-            groups=self.digests["groups"],
-            candidates=candidates,
-            data_summary=self._summary,
-        )
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What a report says of the data, so that it never has to read any."""
+        dataset, figures = self.dataset, describe(self.dataset)
+        summary = {name: figures[name] for name in ("rows", "features", "labels")}
+        summary["cardinality"] = round(figures["cardinality"], 6)
+        if dataset.words:
+            summary["text"] = list(dataset.coding.vocabularies) if dataset.coding else ["text"]
+        if dataset.groups is not None:
+            summary["groups"] = dataset.group_column or "group"
+        if dataset.units is not dataset.groups:
+            summary["copies"] = "together"
+        return summary
 
     def splits(self, protocol: Protocol) -> list[Split]:
         check_condition(self.dataset, protocol)
@@ -112,23 +110,68 @@ class DataSource:
             self._splits[plain] = splits_of(self.dataset, plain)
         return self._splits[plain]
 
+    def lacks_a_label(self, split: Split, protocol: Protocol) -> bool:
+        """Whether some label is on none of the rows that a learner gets."""
+        if (split, protocol) not in self._lacking:
+            self._lacking[split, protocol] = (
+                not training_labels(self.dataset, split.train, protocol).any(axis=0).all()
+            )
+        return self._lacking[split, protocol]
+
+    def holds(self, task: Identity, request: Request) -> bool:
+        """Whether a stored task ran on this data. Where the data is absent, its name must do."""
+        protocol, entry = task.protocol, self.entry
+        if entry and entry.fingerprint and self._is_as_catalogued(entry) and not task.candidates:
+            return (
+                task.data == entry.fingerprint
+                and not task.groups
+                and (request.catalogued or not protocol.is_given)
+            )
+        if not self.is_present:
+            return self.was_named_by(task, request)
+        if any(getattr(task, name) != value for name, value in self.identity(protocol).items()):
+            return False
+        # Folds follow from the values, but the same values can be given as many splits.
+        return not protocol.is_given or (
+            self.dataset.given_split is not None
+            and task.split in {split.digest for split in self.splits(protocol)}
+        )
+
+    def was_named_by(self, task: Identity, request: Request) -> bool:
+        """Whether a request named the same source, whatever that held at the time."""
+        if self.entry:
+            return request.catalogued and (
+                task.data == self.entry.fingerprint or request.dataset == self.name
+            )
+        if not request.data_source:
+            return request.dataset == self.name
+        return request.data_files == list(map(relative_path, self.paths)) and self.label in (
+            None,
+            request.dataset,
+        )
+
+    def _is_as_catalogued(self, entry: catalogue.Entry) -> bool:
+        """Then the catalogue's hash is all there is to know, and a report need not read the data."""
+        return self.groups in (None, "none") and (self.copies or entry.copies) == "apart"
+
+    def is_same(self, other: "DataSource") -> bool:
+        if self.entry and other.entry:
+            return self.entry == other.entry
+        return self.key == other.key
+
     @cached_property
     def _splits(self) -> dict[Protocol, list[Split]]:
         return {}
 
     @cached_property
-    def _summary(self) -> dict[str, Any]:
-        """What a report says of the data, so that it never has to read any."""
-        figures = describe(self.dataset)
-        summary = {name: figures[name] for name in ("rows", "features", "labels")}
-        summary["cardinality"] = round(figures["cardinality"], 6)
-        if self.dataset.words:
-            summary["text"] = list(self.dataset.coding.vocabularies) if self.dataset.coding else ["text"]
-        return summary if self.dataset.groups is None else summary | {"groups": self.groups or "group"}
+    def _lacking(self) -> dict[tuple[Split, Protocol], bool]:
+        return {}
 
-
-def on_split(row: Row, split: Split) -> Row:
-    n_train = len(kept_rows(split.train, row.protocol))
-    return replace(
-        row, repeat=split.repeat, fold=split.fold, split=split.digest, n_train=n_train, n_test=len(split.test)
-    )
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        units, candidates = self.dataset.units, self.dataset.candidates
+        return {
+            "data": self.dataset.fingerprint,
+            "groups": "" if units is None else rows_digest(units),
+            "candidates": "" if candidates is None else rows_digest(np.flatnonzero(candidates)),
+        }

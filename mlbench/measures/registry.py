@@ -63,9 +63,19 @@ FURTHER_MEASURES = _by_name(
 class OwnMeasure(str):
     """The name of a user's measure. It carries its function, so that it can go wherever a name goes."""
 
-    function: Any
     measure: Measure
     revision: str
+    function: Any = None  # absent where a report knows the measure from a request alone
+    unloaded_revision: str = ""
+
+    @property
+    def reference(self) -> str:
+        """The text that names it; empty for a function from Python."""
+        return str(self) if self.unloaded_revision else ""
+
+    def as_recorded(self) -> dict[str, Any]:
+        revisions = {"revision": self.revision, "unloaded_revision": self.unloaded_revision}
+        return {"title": self.measure.title, "higher_is_better": self.measure.higher_is_better, **revisions}
 
     @classmethod
     def of(cls, function: Any, place: str, revision: str) -> "OwnMeasure":

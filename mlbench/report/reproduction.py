@@ -218,8 +218,8 @@ def _provenance(outcome: Outcome) -> list[Block]:
     for surface in (surface for sweep in outcome.sweeps for surface in sweep.surfaces):
         by_algorithm.setdefault("Sweeps", []).extend(surface.results.rows())
     rows = [row for column in by_algorithm.values() for row in column]
-    items = sorted({f"{row.versions}; {row.machine}." for row in rows if row.machine})
-    reused = {name: {row.key for row in column if row.reused} for name, column in by_algorithm.items()}
+    items = sorted({f"{row.origin.versions}; {row.origin.machine}." for row in rows if row.origin.machine})
+    reused = {name: {row.key for row in column if row.origin.reused} for name, column in by_algorithm.items()}
     if any(reused.values()):
         counts = listed(f"{name} ({len(keys)})" for name, keys in reused.items() if keys)
         items.append(f"Rows reused from the results that ship with mlbench, not computed here: {counts}.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mlbench.algorithms.entry import Basis, Family
-from mlbench.algorithms.registry import index
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.grouping import grouped
 from mlbench.measures import follows_convention, in_words
 from mlbench.references import keys_of
@@ -73,31 +73,41 @@ def _procedures(series: Sequence[Sequence[Results]]) -> Iterator[Prose]:
 
 def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Iterator[Prose]:
     by_algorithm, methods = analysis.rows_by_algorithm(parts), analysis.methods(parts)
-    on_data = {row.dataset: row for results in parts for row in results.rows()}
+    on_data = {row.request.dataset: row for results in parts for row in results.rows()}
     algorithms = _cited({name: _sources(rows[0]) for name, rows in by_algorithm.items()})
     data = _cited(_data_sources(on_data))
     verb = "compare" if len(methods) > 1 else "run"
     count = f"{len(on_data)} data sets" if len(on_data) > 1 else "one data set"
     yield [f"We {verb} ", *algorithms, f" on {count}", See([datasets]), ": ", *data, "."]
-    built_in = {name: index()[method] for name, method in methods.items() if method in index()}
+    built_in = {
+        name: ALGORITHMS.index[method] for name, method in methods.items() if method in ALGORITHMS.index
+    }
     rebuilt = [name for name, each in built_in.items() if each.basis == Basis.RECONSTRUCTED]
     if rebuilt:
         one = "is a reconstruction, and may differ from its authors' own program"
         several = "are reconstructions, and may differ from their authors' own programs"
         yield [*_cited(dict.fromkeys(rebuilt, ())), f" {several if rebuilt[1:] else one}."]
     rows = [row for results in parts for row in results.rows()]
-    fitted = "; scalers are fitted on the training rows" if any(row.scaling != "none" for row in rows) else ""
+    fitted = (
+        "; scalers are fitted on the training rows" if any(row.task.scaling != "none" for row in rows) else ""
+    )
     yield [f"Features are {scaling(rows)}{fitted}."]
-    if texts := [row.dataset for row in rows if row.data_summary.get("text")]:
+    if texts := [row.request.dataset for row in rows if row.result.data_summary.get("text")]:
         yield [f"The text of {listed(texts)} is weighted by tf-idf, fitted on the training rows."]
-    if versions := sorted({row.versions.partition(",")[0] for row in rows} - {""}):
+    if reused := [name for results in parts for name in results.algorithms if _is_reused(results, name)]:
+        yield [f"The results of {listed(reused)} are reused from those that ship with mlbench."]
+    if versions := sorted({row.origin.versions.partition(",")[0] for row in rows} - {""}):
         listing: Prose = [", which recorded every parameter", See([parameters])] if parameters else []
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]
 
 
+def _is_reused(results: Results, algorithm: str) -> bool:
+    return any(row.origin.reused for row in results.rows(algorithm=algorithm))
+
+
 def _sources(row: Row) -> list[str]:
     """None for a user's own algorithm, and for one that is not published."""
-    used = [index().get(row.method), *map(STEPS.get, row.steps.split("+"))]
+    used = [ALGORITHMS.index.get(row.task.method), *map(STEPS.index.get, row.task.steps.split("+"))]
     return list(dict.fromkeys(key for each in used if each for key in keys_of(each.citation)))
 
 
@@ -109,9 +119,9 @@ def _data_sources(on_data: Mapping[str, Row]) -> dict[str, list[str]]:
     def keys(row: Row) -> list[str]:
         for entry in catalogue.values():
             has_sizes = all(
-                entry[size] == row.data_summary.get(size) for size in ("rows", "features", "labels")
+                entry[size] == row.result.data_summary.get(size) for size in ("rows", "features", "labels")
             )
-            if entry["fingerprint"] == row.data if "fingerprint" in entry else has_sizes:
+            if entry["fingerprint"] == row.task.data if "fingerprint" in entry else has_sizes:
                 return keys_of(entry["citation"])
         return []
 
@@ -127,8 +137,10 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
     if any(each.protocol.condition.in_effect for each in levels):
         conditions = described([each.protocol.condition for each in levels])
         yield [f"Algorithms are trained, and any search is run, with {conditions}; the test rows stay clean."]
-    if columns := [str(name) for row in results.rows() if (name := row.data_summary.get("groups"))]:
+    if columns := [str(name) for row in results.rows() if (name := row.result.data_summary.get("groups"))]:
         yield [f"Rows with the same {listed(columns)} are never divided between training and testing."]
+    if copied := [row.request.dataset for row in results.rows() if "copies" in row.result.data_summary]:
+        yield [f"In {listed(copied)}, rows with equal features always stay on one side of a split."]
     yield from tuning
     yield [f"We report {listed(map(in_words, style.measures))}."]
     if any(follows_convention(measure, style.convention) for measure in style.measures):
@@ -146,8 +158,8 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
     for lender, names in ablations.items():
         yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
     by_algorithm, methods = analysis.rows_by_algorithm(group), analysis.methods(group)
-    unsearched = [name for name, rows in by_algorithm.items() if not all(row.chosen for row in rows)]
-    self_tuning = [method for method, each in index().items() if each.family == Family.SELF_TUNING]
+    unsearched = [name for name, rows in by_algorithm.items() if not all(row.search.chosen for row in rows)]
+    self_tuning = [method for method, each in ALGORITHMS.index.items() if each.family == Family.SELF_TUNING]
     own = [name for name in unsearched if methods[name] in self_tuning]
     if own:
         yield [f"{listed(own)} {'tune themselves' if own[1:] else 'tunes itself'} on the training rows."]

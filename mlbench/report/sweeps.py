@@ -57,7 +57,7 @@ def _table(surface: Surface, name: str) -> Table:
     [dataset] = results.datasets
     points = [list(map(format_value, point)) for point in itertools.product(*surface.axes.values())]
     columns = [cells(results, dataset, measure) for measure in measures]
-    chosen = {format_parameters(row.chosen) for row in results.rows()}
+    chosen = {format_parameters(row.search.chosen) for row in results.rows()}
     caption = f"{mean_over(results, results.protocol.description)}."
     if any(chosen) and len(chosen) == 1:
         caption += f" The search chose {chosen.pop()[1:-1].replace(',', ', ')}."

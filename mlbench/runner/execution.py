@@ -23,6 +23,7 @@ from mlbench.runner.tasks import Task
 from mlbench.runner.worker import Worker
 from mlbench.store.database import Store
 from mlbench.store.row import Row
+from mlbench.words import listed
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def execute(
 ) -> list[Row]:
     """Compute what is missing and return the rows of all the plan's tasks, the failed ones too."""
     store.save(plan.finished)
-    kept = {row.key for row in plan.finished if row.predictions}
+    kept = {row.key for row in plan.finished if row.result.predictions}
     for task in (task for task in plan.tasks if task.row.key in kept):
         store.predictions.save_label_names(task.row, task.cell.data.dataset.label_names)
     if not plan.missing:
@@ -73,18 +74,19 @@ def debug(plan: Plan) -> list[Row]:
     searches, rows = dict(plan.searches), []
     for task in plan.missing:
         dataset = task.cell.data.dataset
-        logger.info(f"{task.row.algorithm} on {task.row.place}")
+        logger.info(f"{task.row.request.label} on {task.row.place}")
         try:
             with threadpool_limits(1):
                 if task.search_key and task.search_key not in searches:
-                    searches[task.search_key] = task.search_job().run(dataset).fields
-                outcome = task.fit_job(searches.get(task.search_key, {}), keep_predictions=False).run(dataset)
+                    searches[task.search_key] = task.searched(task.search_job().run(dataset))
+                searched = searches.get(task.search_key)
+                outcome = task.fit_job(searched, keep_predictions=False).run(dataset)
             if outcome.measure_error:
                 raise InputError(outcome.measure_error)
         except Exception as error:
-            error.add_note(f"{task.row.algorithm} failed on {task.row.place}.")
+            error.add_note(f"{task.row.request.label} failed on {task.row.place}.")
             raise
-        rows.append(replace(task.row, **{**searches.get(task.row.search_key, {}), **outcome.fields}))
+        rows.append(task.finished(outcome, searched))
     return rows
 
 
@@ -168,7 +170,7 @@ class _Execution:
         while self._ready and len(self._running) < self._pool.capacity():
             step = self._ready.popleft()
             task = step.task
-            search = self._searches.get(task.search_key, {})
+            search = self._searches.get(task.search_key)
             job = task.search_job() if step.is_search else task.fit_job(search, self._keep_predictions)
             self._running[self._pool.submit(job, task.cell.data.dataset)] = step
 
@@ -184,29 +186,33 @@ class _Execution:
             return 1
         tasks = self._waiting.pop(task.search_key)
         if outcome.error:
-            self._save(tasks, {"error": f"in the search: {outcome.error}"})
+            self._save(tasks, Outcome(error=f"in the search: {outcome.error}"))
             return 1 + len(tasks)
-        self._searches[task.search_key] = {**outcome.fields, "imports": task.searcher.row.imports}
-        self._store.save_search(task.search_key, self._searches[task.search_key])
+        self._searches[task.search_key] = task.searched(outcome)
+        self._store.save_search(self._searches[task.search_key])
         self._ready.extendleft(_Step(task, is_search=False) for task in reversed(tasks))
         return 1
 
     def _save_fit(self, task: Task, outcome: Outcome) -> None:
-        search = self._searches.get(task.row.search_key, {})
-        fields = {**search, **outcome.fields, "error": outcome.error, "imports": task.row.imports}
+        twins = self._twins[task.row.key]
+        sources = {twin.row.request.code_source for twin in twins}
+        if len(sources) > 1 and task.finished(outcome, None).origin.opened:
+            raise InputError(
+                f"{listed(sorted(sources))} have the same name and code, and read files. Rename one."
+            )
         if outcome.predictions:
             files, test = self._store.predictions, task.split.test
-            fields["predictions"] = files.save(
-                task.row, outcome.predictions, test, task.cell.data.dataset.Y[test]
-            )
-            for twin in self._twins[task.row.key]:
+            kept = files.save(task.row, outcome.predictions, test, task.cell.data.dataset.Y[test])
+            outcome = replace(outcome, value=replace(outcome.value, predictions=kept))
+            for twin in twins:
                 files.save_label_names(twin.row, twin.cell.data.dataset.label_names)
-        self._save([task], fields)
+        self._save([task], outcome)
         if outcome.measure_error:
-            raise InputError(f"{task.row.algorithm} on {task.row.place}: {outcome.measure_error}")
+            raise InputError(f"{task.row.request.label} on {task.row.place}: {outcome.measure_error}")
 
-    def _save(self, tasks: list[Task], fields: dict[str, Any]) -> None:
-        rows = [replace(twin.row, **fields).stamped() for task in tasks for twin in self._twins[task.row.key]]
+    def _save(self, tasks: list[Task], outcome: Outcome) -> None:
+        twins = (twin for task in tasks for twin in self._twins[task.row.key])
+        rows = [twin.finished(outcome, self._searches.get(twin.search_key)) for twin in twins]
         self._store.save(rows)
         self.rows += rows
 
@@ -214,12 +220,12 @@ class _Execution:
         """Say each thing once, however many folds it happens in."""
         row = task.row
         notices = {
-            f"{row.algorithm} {text}": f"Warning from {row.algorithm}: {text}"
+            f"{row.request.label} {text}": f"Warning from {row.request.label}: {text}"
             for text in outcome.warnings[:3]
         }
         if outcome.error:
-            notices[f"{row.algorithm} {row.dataset} {outcome.error}"] = (
-                f"{row.algorithm} failed on {row.place}: {outcome.error}"
+            notices[f"{row.request.label} {row.request.dataset} {outcome.error}"] = (
+                f"{row.request.label} failed on {row.place}: {outcome.error}"
             )
         if outcome.traceback:
             notices[outcome.traceback] = (

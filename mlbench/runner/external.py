@@ -16,14 +16,20 @@ from scipy.io import savemat
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import read_matrix
 from mlbench.data.conditions import training_part
+from mlbench.digests import digest
 from mlbench.errors import InputError
-from mlbench.experiment.source import DataSource, on_split
+from mlbench.experiment.cell import protocol_fields
+from mlbench.experiment.source import DataSource
 from mlbench.measures import evaluate_all
+from mlbench.model.features import prepared_features
 from mlbench.resources import relative_path
-from mlbench.runner.features import prepared_features
+from mlbench.runner.tasks import key_of_cell, now, on_split, sizes
+from mlbench.spec.identity import Identity
 from mlbench.spec.protocol import Condition, Protocol
+from mlbench.spec.request import Request
+from mlbench.store.migration import upgraded
 from mlbench.store.predictions import MAX_SCORES, Predictions, packed_predictions
-from mlbench.store.row import FORMAT_VERSION, Row, RowReader
+from mlbench.store.row import FORMAT_VERSION, Row, RowReader, with_paths
 from mlbench.words import listed
 from mlbench.writing import Writer, adopt
 
@@ -87,25 +93,27 @@ def write_splits(
     with writer.folder(folder, replaces=rf"{replaced}/[\w.]+") as staging:
         for name, (source, protocol) in parts.items():
             dataset, its_scaling = source.dataset, scaling or source.scaling
-            common = source.row(protocol, its_scaling)
-            common = replace(common, data_files=[relative_path(path, folder) for path in common.data_files])
+            common = Identity(**protocol_fields(protocol), **source.identity(protocol), scaling=its_scaling)
+            cell = key_of_cell([on_split(common, split) for split in planned[name]])
+            request = Request(dataset=source.name, cell=cell, **source.files)
             for split in planned[name]:
                 place = f"{name}/repeat{split.repeat:02}-fold{split.fold:02}"
                 training = training_part(dataset, split.train, protocol)
                 X_train, X_test = prepared_features(
                     training.X, dataset.X[split.test], its_scaling, dataset.words
                 )
+                row = Row(request, on_split(common, split), sizes(source, split, common))
                 matrices = {"X_train": X_train, "Y_train": training.Y, "X_test": X_test}
                 if files.with_test_labels:
                     matrices["Y_test"] = dataset.Y[split.test]
-                if training.groups is not None:
-                    matrices["groups_train"] = training.groups[:, np.newaxis] + 1
+                if training.units is not None:
+                    matrices["groups_train"] = training.units[:, np.newaxis] + 1
                 writer.check_folder(folder, _write(matrices, staging, place, files.form))
                 new.append(
                     {
                         "folder": place,
                         "truth": base64.b64encode(np.packbits(dataset.Y[split.test]).tobytes()).decode(),
-                        "row": on_split(common, split).as_dict(),
+                        "row": with_paths(row.flat(), lambda path: relative_path(path, folder)),
                         "test_rows": split.test.tolist(),
                         "label_names": list(dataset.label_names),
                     }
@@ -130,14 +138,14 @@ def score_folder(
     ]:
         logger.warning(f"Answers in {listed(stray)} are not scored: {MANIFEST} does not list their splits.")
     for level in levels:
-        if all(split.row.condition != level.in_effect for split in splits):
+        if all(split.row.task.condition != level.in_effect for split in splits):
             raise InputError(
                 f"{folder} has no splits for {level}. Write them with `mlbench splits --condition`."
             )
     splits = [
         split
         for split in splits
-        if not levels or split.row.condition in (level.in_effect for level in levels)
+        if not levels or split.row.task.condition in (level.in_effect for level in levels)
     ]
     answered = {split.folder.parent for split in splits if any(_answers_in(split.folder, "."))}
     if not answered:
@@ -150,13 +158,17 @@ def score_folder(
     splits = [split for split in splits if split.folder.parent in answered]
     # Every answer is checked before any file is replaced.
     measures = [evaluate_all(split.truth, *_answers(split)) for split in splits]
-    rows = []
+    rows, asked_at = [], now()
     for split, figures in zip(splits, measures, strict=True):
-        row = replace(split.row, algorithm=name, method=f"external:{name}", measures=figures).stamped()
+        request = replace(
+            split.row.request, label=name, cell=digest(split.row.request.cell, name), updated=asked_at
+        )
+        task = replace(split.row.task, method=f"external:{name}")
+        row = Row(request, task, replace(split.row.result, measures=figures))
         if predictions and split.truth.size <= MAX_SCORES:
             kept = predictions.save(row, packed_predictions(*_answers(split)), split.test_rows, split.truth)
             predictions.save_label_names(row, split.label_names)
-            row = replace(row, predictions=kept)
+            row = row.with_result(predictions=kept)
         rows.append(row)
     return rows
 
@@ -201,16 +213,18 @@ def _entries(folder: Path) -> list[dict[str, Any]]:
         manifest = json.loads(path.read_text(encoding="utf-8"))
         if manifest["format"] > FORMAT_VERSION:
             raise InputError(f"{path} is from a newer mlbench. Upgrade mlbench.")
-        return [{**entry, "folder": str(entry["folder"])} for entry in manifest["splits"]]
+        return [
+            {**entry, "folder": str(entry["folder"]), "row": upgraded(entry["row"], manifest["format"])}
+            for entry in manifest["splits"]
+        ]
 
 
 def _manifest(folder: Path) -> Iterator[_Written]:
     read = RowReader()
     with _reading(folder / MANIFEST):
         for entry in _entries(folder):
-            row = read(entry["row"])
-            row = replace(row, data_files=[relative_path(folder / path) for path in row.data_files])
-            shape = (row.n_test, row.data_summary["labels"])
+            row = read(with_paths(entry["row"], lambda path: relative_path(folder / path)))
+            shape = (row.result.n_test, row.result.data_summary["labels"])
             bits = np.unpackbits(np.frombuffer(base64.b64decode(entry["truth"]), np.uint8))
             truth = bits[: shape[0] * shape[1]].reshape(shape)
             test_rows = np.array(entry["test_rows"]) if "test_rows" in entry else None

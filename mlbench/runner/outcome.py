@@ -1,21 +1,25 @@
 """What comes back from a job."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # a worker starts before its caller has imported NumPy
+    from mlbench.store.row import Origin
 
 _STOPPED = "stopped at the time limit of {} s"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Fields for a job's row and its packed predictions, or the cause of its failure.
+    """What a job made, with any packed predictions, or the cause of its failure.
 
     `measure_error` is that of a user's measure, which costs the task nothing else.
     """
 
-    fields: dict[str, Any] = field(default_factory=dict)
+    value: Any = None
     predictions: bytes = b""
+    origin: "Origin | None" = None
     error: str = ""
     traceback: str = ""
     warnings: tuple[str, ...] = ()

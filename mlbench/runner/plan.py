@@ -1,9 +1,8 @@
 """Which of an experiment's tasks a store still lacks."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from mlbench.data import DataUnavailable
 from mlbench.errors import InputError
@@ -11,12 +10,14 @@ from mlbench.experiment.experiment import Experiment
 from mlbench.experiment.source import DataSource
 from mlbench.grouping import grouped
 from mlbench.measures import column_of
+from mlbench.model.estimators import check
+from mlbench.model.search import most_fits
 from mlbench.runner.outcome import limit_reached
-from mlbench.runner.search import most_fits
-from mlbench.runner.tasks import Task, share, tasks_of
+from mlbench.runner.tasks import Task, now, share, tasks_of
 from mlbench.store.database import Store
-from mlbench.store.row import Row, imports_differ
+from mlbench.store.row import Row
 from mlbench.store.shipped import shipped_rows
+from mlbench.store.staleness import Staleness, library_versions
 from mlbench.words import listed
 
 logger = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Plan:
     tasks: list[Task]
     finished: list[Row]
     missing: list[Task]
-    searches: dict[str, dict[str, Any]]
+    searches: dict[str, Row]
     unavailable: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -43,7 +44,9 @@ class Plan:
 
     @property
     def most_fits(self) -> int:
-        searching = (most_fits(task.cell.method, task.row.n_train) for task in self.missing_searches.values())
+        searching = (
+            most_fits(task.cell.method, task.row.result.n_train) for task in self.missing_searches.values()
+        )
         return self.n_missing_tasks + sum(searching)
 
 
@@ -56,9 +59,10 @@ def make_plan(
     reuse: bool | Sequence[Row] = False,
     fresh: bool = False,
     timeout: float | None = None,
+    keep_predictions: bool = True,
     skip_unavailable: bool = False,
 ) -> Plan:
-    """Load the data and list the work.
+    """Check the methods, load the data and list the work.
 
     Parameters
     ----------
@@ -66,35 +70,48 @@ def make_plan(
     reuse : rows that ship with the package count as finished: all that did not fail, or exactly these.
     fresh : no stored row or search counts.
     timeout : a task that was stopped at this limit or a higher one is not tried again.
+    keep_predictions : a task whose predictions have been lost is computed again.
     """
-    cells = list(experiment.cells())
+    for part in (*experiment.comparisons, *experiment.sweeps):
+        for method in part.methods:
+            check(method, part.axes_of(method))
+    cells, asked_at = list(experiment.cells()), now()
     unavailable = _unavailable({cell.data: None for cell in cells}) if skip_unavailable else {}
-    spellings = [list(map(tasks_of, cell.spellings())) for cell in cells if cell.data.name not in unavailable]
-    keys = (task.row.key for cell in spellings for each in cell for task in each)
-    known = _known(() if fresh else store.rows(keys), reuse, timeout)
-    tasks = _distinct(
-        max(cell, key=lambda each: sum(task.row.key in known for task in each)) for cell in spellings
-    )
+    tasks = _distinct(tasks_of(cell, asked_at) for cell in cells if cell.data.name not in unavailable)
     tasks = _of_fold(tasks, fold) if fold else tasks
     tasks = share(tasks, shard) if shard else tasks
-    stale = [
-        task
+    known = _known(() if fresh else store.rows(task.row.key for task in tasks), reuse, timeout)
+    stored = {
+        task: replace(known[task.row.key], request=task.row.request)
         for task in tasks
-        if task.row.key in known and imports_differ(known[task.row.key].imports, task.row.imports)
-    ]
-    _say_what_has_changed(tasks, known)
-    for task in stale:
-        known.pop(task.row.key, None)
-    done = {
-        task: named
-        for task in tasks
-        if task.row.key in known and (named := _finished(task, known[task.row.key], store))
+        if task.row.key in known
     }
+    staleness = Staleness()
+    stale = {task: why for task, row in stored.items() if (why := staleness.of_result(row))}
+    stale |= dict(_of_other_libraries(tasks, stored))
+    lost = {
+        task: "its predictions are missing or damaged"
+        for task, row in stored.items()
+        if keep_predictions and store.predictions.are_lost(row)
+    }
+    for notice in dict.fromkeys(
+        f"{task.cell.column.label} runs again: {why}." for task, why in (lost | stale).items()
+    ):
+        logger.warning(notice)
+    usable = (task for task in stored if task not in stale and task not in lost)
+    done = {task: row for task in usable if (row := _with_its_measures(task, stored[task], store))}
     # One task may be asked for twice, with other measures.
     missing_keys = {task.row.key for task in tasks if task not in done}
     missing = [task for task in tasks if task.row.key in missing_keys]
-    finished = _with_all_measures([row for row in done.values() if row.key not in missing_keys])
-    return Plan(tasks, finished, missing, {} if fresh else _searches(missing, stale, store), unavailable)
+    finished = _sharing_measures([row for row in done.values() if row.key not in missing_keys])
+    searchers = {task.search_key: task.searcher.row for task in missing if task.search_key and not fresh}
+    redone = {task.row.search.key for task in stale}
+    searches = {
+        key: found
+        for key, found in store.searches(searchers.keys() - redone).items()
+        if not staleness.of_result(replace(found, request=searchers[key].request))
+    }
+    return Plan(tasks, finished, missing, searches, unavailable)
 
 
 def _unavailable(sources: Iterable[DataSource]) -> dict[str, str]:
@@ -111,8 +128,8 @@ def _unavailable(sources: Iterable[DataSource]) -> dict[str, str]:
 def _known(stored: Iterable[Row], reuse: bool | Sequence[Row], timeout: float | None) -> dict[str, Row]:
     """The rows that count, by key. A stored row goes before a shipped one, unless it failed."""
     known = {row.key: row for row in (shipped_rows() if reuse is True else reuse or ())}
-    for row in (row for row in stored if reuse or not row.reused):
-        if not row.error or (row.key not in known and _waited_long_enough(row, timeout)):
+    for row in (row for row in stored if reuse or not row.origin.reused):
+        if not row.result.error or (row.key not in known and _waited_long_enough(row, timeout)):
             known[row.key] = row
     return known
 
@@ -120,73 +137,55 @@ def _known(stored: Iterable[Row], reuse: bool | Sequence[Row], timeout: float | 
 def _distinct(cells: Iterable[list[Task]]) -> list[Task]:
     """The first split of every cell goes first, so that errors show early and the time left is soon known."""
     ordered = sorted((task for cell in cells for task in cell), key=lambda task: task.number)
-    for same in grouped(ordered, lambda task: task.row.key).values():
-        if any(task.row.imports != same[0].row.imports for task in same):
-            files = listed(task.row.code_source for task in same)
-            raise InputError(
-                f"{files} have the same name and code, but import different modules. Rename one."
-            )
-    alike = grouped(ordered, lambda task: (task.row.key, task.row.dataset, task.row.algorithm))
+    alike = grouped(ordered, lambda task: (task.row.key, task.row.request.dataset, task.row.request.label))
     return [max(same, key=lambda task: len(task.cell.further_measures)) for same in alike.values()]
 
 
 def _of_fold(tasks: list[Task], fold: int) -> list[Task]:
     if fold > (most := max((task.number for task in tasks), default=fold)):
-        raise InputError(f"There is no fold {fold}: the protocol has {most} split{'s' * (most > 1)}.")
+        raise InputError(f"There is no fold {fold}: the protocol has only {most}.")
     return [task for task in tasks if task.number == fold]
 
 
 def _waited_long_enough(failed: Row, timeout: float | None) -> bool:
-    limit = limit_reached(failed.error)
+    limit = limit_reached(failed.result.error)
     return bool(limit and timeout and float(f"{timeout:g}") <= limit)
 
 
-def _finished(task: Task, stored: Row, store: Store) -> Row | None:
-    """The stored row under the task's names; None if it lacks a measure that no kept predictions give."""
+def _of_other_libraries(tasks: Sequence[Task], stored: Mapping[Task, Row]) -> Iterator[tuple[Task, str]]:
+    """The rows that would mix two versions of a library in a cell. A finished cell stays, with a notice."""
+    staying: dict[str, list[str]] = {}
+    for cell in grouped(tasks, lambda task: task.row.request.name).values():
+        rows = {task: stored[task] for task in cell if task in stored and not stored[task].result.error}
+        is_unmixed = all(len(found) == 1 for found in library_versions(rows.values()).values())
+        stays = is_unmixed and all(task in stored for task in cell)
+        for task, row in rows.items():
+            present = task.row.origin.libraries
+            for name, then in row.origin.libraries.items():
+                if present.get(name, then) == then:
+                    continue
+                change = f"computed with {name} {then}, and {present[name]} is installed now"
+                if not stays:
+                    yield task, f"some of its rows were {change}"
+                elif not row.origin.reused:
+                    staying.setdefault(change, []).append(task.cell.column.label)
+    for change, labels in staying.items():
+        logger.warning(
+            f"The stored rows of {listed(labels)} were {change}. `run --fresh` computes them again."
+        )
+
+
+def _with_its_measures(task: Task, stored: Row, store: Store) -> Row | None:
+    """None if it lacks a measure that no kept predictions give."""
     measures, convention = task.cell.style.measures, task.cell.style.convention
-    # From here on, a row that had no record of its imports is held to the present ones.
-    row = replace(stored.named_as(task.row), imports=task.row.imports, grid=stored.grid or task.row.grid)
-    row = store.predictions.measured(row.stamped(), measures, convention)
-    return row if row.error or all(column_of(name, convention) in row.measures for name in measures) else None
+    row = store.predictions.measured(stored, measures, convention)
+    has_all = all(column_of(name, convention) in row.result.measures for name in measures)
+    return row if row.result.error or has_all else None
 
 
-def _with_all_measures(rows: list[Row]) -> list[Row]:
+def _sharing_measures(rows: list[Row]) -> list[Row]:
     """A task's labels share one stored result, so each gets the measures that any of them was asked for."""
     measures: dict[str, dict[str, float]] = {}
     for row in rows:
-        measures.setdefault(row.key, {}).update(row.measures)
-    return [
-        row if len(row.measures) == len(measures[row.key]) else replace(row, measures=measures[row.key])
-        for row in rows
-    ]
-
-
-def _searches(missing: Sequence[Task], stale: Sequence[Task], store: Store) -> dict[str, dict[str, Any]]:
-    wanted = {task.search_key: task.searcher.row.imports for task in missing if task.search_key}
-    redone = {task.row.search_key for task in stale}
-    return {
-        key: search
-        for key, search in store.searches(wanted).items()
-        if key not in redone and not imports_differ(search.get("imports", {}), wanted[key])
-    }
-
-
-def _say_what_has_changed(tasks: Sequence[Task], known: Mapping[str, Row]) -> None:
-    notices = []
-    for now, then in ((task.row, known[task.row.key]) for task in tasks if task.row.key in known):
-        if imports_differ(then.imports, now.imports):
-            modules = (
-                name
-                for name in {**then.imports, **now.imports}
-                if then.imports.get(name) != now.imports.get(name)
-            )
-            notices.append(f"{now.algorithm} runs again: what it imports has changed ({listed(modules)}).")
-            continue
-        notices += [
-            f"The stored rows of {now.algorithm} were computed with {name} {version}, and "
-            f"{now.libraries[name]} is installed now. `run --fresh` computes them again."
-            for name, version in then.libraries.items()
-            if now.libraries.get(name, version) != version
-        ]
-    for notice in dict.fromkeys(notices):
-        logger.warning(notice)
+        measures.setdefault(row.key, {}).update(row.result.measures)
+    return [row.with_result(measures=measures[row.key]) for row in rows]

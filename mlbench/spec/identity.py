@@ -1,6 +1,6 @@
 """What decides a result, and its digest."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mlbench.digests import digest
@@ -25,6 +25,8 @@ class Identity:
     setup : a hash of the fixed parameters and the search.
     sweep : a sweep's point.
     tuned_as : the key of another method's search, whose choice this task borrows.
+    imports : a hash for each module that the user's code imports from outside its own folder.
+    unseen : "last" where the training rows lack a label, which is then ranked last.
     """
 
     repeat: int = 0
@@ -44,6 +46,8 @@ class Identity:
     candidates: str = ""
     steps: str = ""
     tuned_as: str = ""
+    imports: dict[str, str] = field(default_factory=dict)
+    unseen: str = ""
     _key: str = field(default="", init=False, repr=False, compare=False)
 
     @property
@@ -68,10 +72,26 @@ class Identity:
         parts = (self.data, training_rows, self.seed, self.scaling, self.method, self.revision, self.setup)
         return digest(*parts, *self._later_parts())
 
+    def key_of_cell(self, *particulars: Any) -> str:
+        """The same for each split. `particulars` are what else tells two such cells apart."""
+        return digest(replace(self, repeat=0, fold=0, split="", tuned_as="", unseen="").key, *particulars)
+
+    @property
+    def setting(self) -> tuple[Any, ...]:
+        """What the algorithms of one comparison share on a data set."""
+        return self.cv, self.stratify, self.seed, self.condition, self.scaling
+
     @property
     def protocol(self) -> Protocol:
         return Protocol(self.cv, self.stratify, self.seed, Condition.parse(self.condition))
 
-    def _later_parts(self) -> list[tuple[str, str]]:
-        names = ("groups", "condition", "candidates", "steps", "tuned_as")
-        return [(name, getattr(self, name)) for name in names if getattr(self, name)]
+    def _later_parts(self) -> list[tuple[str, Any]]:
+        parts = {
+            name: getattr(self, name)
+            for name in ("groups", "condition", "candidates", "steps", "tuned_as", "unseen")
+        }
+        # The module of an object's class is in its revision already.
+        parts["imports"] = {
+            name: value for name, value in self.imports.items() if name != self.method.partition(":")[0]
+        }
+        return [(name, value) for name, value in parts.items() if value]

@@ -21,6 +21,7 @@ class Style:
     prefix : what the names of its files start with; None for its title, where a report has several.
     latex : the LaTeX form of a column's title.
     missing : in the ranks, "drop" a data set on which an algorithm failed, or put that algorithm "last".
+    keep_stale : whether a stale figure is shown, marked, in place of a dash.
     """
 
     measures: tuple[str, ...] = USUAL_MEASURES
@@ -39,3 +40,4 @@ class Style:
     latex: Mapping[str, str] = field(default_factory=dict)
     missing: str = "drop"
     prefix: str | None = None
+    keep_stale: bool = False

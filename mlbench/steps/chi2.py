@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import choice
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.steps.base import KEEP, Selection, Shared
+from mlbench.steps.registry import Kind
 
 COMBINE = choice("how the labels' figures make one", "mean", "max")
 
@@ -36,3 +38,16 @@ class Chi2(Selection):
         variance = np.outer(total, share * (1 - share))
         statistic = np.square(observed - np.outer(total, share)) / np.where(variance > 0, variance, np.inf)
         return getattr(statistic, self.combine)(axis=1)
+
+
+STEPS = [
+    Algorithm(
+        "chi2",
+        "Chi2",
+        "each feature's chi-squared statistic with the labels",
+        Chi2,
+        "yang1997comparative",
+        Basis.OWN,
+        family=Kind.SELECTION,
+    ),
+]

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from mlbench.algorithms.parameters import count, non_negative
+from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.parameters import count, non_negative, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 from mlbench.steps.base import KEEP, Selection, Shared
 from mlbench.steps.information import information_in
+from mlbench.steps.registry import Kind
 
 
 class GRRO(Selection):
@@ -73,3 +75,27 @@ def _spectra(X: Matrix, Y: Array) -> tuple[Array, tuple[Array, Array], tuple[Arr
     products = np.outer(norms, norms)
     R = np.where(products > 0, 1 - Y.T.astype(np.float64) @ Y / np.maximum(products, 1), 0)
     return C, np.linalg.eigh(G), np.linalg.eigh(R)
+
+
+STEPS = [
+    Algorithm(
+        "grro",
+        "GRRO",
+        "relevance to the labels, less redundancy among features",
+        GRRO,
+        "zhang2020multilabel",
+        Basis.CHECKED,
+        family=Kind.SELECTION,
+        grid={"alpha": powers(10, -3, 3), "beta": powers(10, -3, 3)},
+    ),
+    Algorithm(
+        "grro-ls",
+        "GRRO-LS",
+        "GRRO, counting only each label's k best features",
+        GRROLS,
+        "zhang2020multilabel",
+        Basis.CHECKED,
+        family=Kind.SELECTION,
+        grid={"alpha": powers(10, -3, 3), "beta": powers(10, -3, 3)},
+    ),
+]

@@ -5,9 +5,11 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
-from mlbench.algorithms.parameters import non_negative, positive
+from mlbench.algorithms.entry import Algorithm, Basis
+from mlbench.algorithms.parameters import non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 from mlbench.steps.base import KEEP, Selection, Shared
+from mlbench.steps.registry import Kind
 
 _EPS = 2.0**-52
 _MAX_ROUNDS = 1000
@@ -108,3 +110,17 @@ def _laplacian(points: Matrix, k: int) -> sparse.csr_array:
     N = sparse.csr_array((np.ones(len(rows)), (rows, neighbours.ravel())), shape=(n, n))
     S = (N + N.T) / 2
     return sparse.csr_array(sparse.diags_array(S.sum(axis=1)) - S)
+
+
+STEPS = [
+    Algorithm(
+        "mdfs",
+        "MDFS",
+        "a sparse linear map to labels smoothed over neighbours",
+        MDFS,
+        "zhang2019manifold",
+        Basis.CHECKED,
+        family=Kind.SELECTION,
+        grid={"beta": powers(10, -3, 3), "gamma": powers(10, -3, 3)},
+    ),
+]

@@ -5,9 +5,11 @@ from collections import deque
 import numpy as np
 from sklearn.utils import check_random_state
 
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import RANDOM_STATE, fraction
 from mlbench.arrays import Array, Matrix
 from mlbench.steps.base import Resampling, imbalance
+from mlbench.steps.registry import Kind
 
 
 class MLROS(Resampling):
@@ -39,3 +41,17 @@ class MLROS(Resampling):
                 counts += Y[rows[-1]]
                 waiting.append(label)
         return X[rows], Y[rows], np.array(rows)
+
+
+STEPS = [
+    Algorithm(
+        "ml-ros",
+        "ML-ROS",
+        "copies of rows that have a rare label",
+        MLROS,
+        "charte2015addressing",
+        Basis.MULAN,
+        family=Kind.RESAMPLING,
+        revision="2",
+    ),
+]

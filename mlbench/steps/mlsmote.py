@@ -7,11 +7,13 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import RANDOM_STATE, count
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data.folds import SYNTHETIC
 from mlbench.scaling import ColumnScaler, column_ranges
 from mlbench.steps.base import Resampling, imbalance
+from mlbench.steps.registry import Kind
 
 _TIE_BREAK = 1e-6
 _ROUNDING = 1e-3
@@ -96,3 +98,17 @@ def _one_hot_runs(scaled: sparse.csc_array) -> Iterator[slice]:
             if has_one_filling and np.allclose(block.sum(axis=1), 1):
                 stop = stops[start]
                 yield slice(start, stop)
+
+
+STEPS = [
+    Algorithm(
+        "mlsmote",
+        "MLSMOTE",
+        "new rows between those that share a rare label",
+        MLSMOTE,
+        "charte2015mlsmote",
+        Basis.MULAN,
+        family=Kind.RESAMPLING,
+        revision="2",
+    ),
+]

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.steps.base import KEEP, Selection, Shared
 from mlbench.steps.chi2 import COMBINE
 from mlbench.steps.information import information_in
+from mlbench.steps.registry import Kind
 
 _COLUMNS_AT_ONCE = 1000
 
@@ -44,3 +46,16 @@ class MutualInfo(Selection):
         for edge in np.minimum(edges, below_top):
             part += edge < X
         return np.sum([information_in(part == each, Y) for each in range(bins)], axis=0)
+
+
+STEPS = [
+    Algorithm(
+        "mutual-info",
+        "MI",
+        "each feature's mutual information with the labels",
+        MutualInfo,
+        "yang1997comparative",
+        Basis.OWN,
+        family=Kind.SELECTION,
+    ),
+]

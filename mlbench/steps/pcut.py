@@ -5,9 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count, flag
 from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
+from mlbench.steps.registry import Kind
 
 FOLDS = count("folds of the training rows that give the scores", 2)
 SHUFFLE = flag("cut the folds at random, not in the rows' order")
@@ -45,3 +47,16 @@ class PCut(Threshold):
 
 def midpoints(values: Array) -> Array:
     return values[:-1] / 2 + values[1:] / 2
+
+
+STEPS = [
+    Algorithm(
+        "pcut",
+        "PCut",
+        "one threshold, which gives the training cardinality",
+        PCut,
+        "yang2001study",
+        Basis.RECONSTRUCTED,
+        family=Kind.THRESHOLD,
+    ),
+]

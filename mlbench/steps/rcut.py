@@ -5,9 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
+from mlbench.steps.registry import Kind
 
 
 class RCut(Threshold):
@@ -34,3 +36,17 @@ class RCut(Threshold):
             decisions, np.argsort(scores, axis=1, kind="stable")[:, ::-1][:, : self.t_], 1, axis=1
         )
         return decisions
+
+
+STEPS = [
+    Algorithm(
+        "rcut",
+        "RCut",
+        "each row's t best labels",
+        RCut,
+        "yang2001study",
+        Basis.MULAN,
+        family=Kind.THRESHOLD,
+        revision="2",
+    ),
+]

@@ -5,10 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import choice
 from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
 from mlbench.steps.pcut import FOLDS, SHUFFLE, midpoints
+from mlbench.steps.registry import Kind
 
 _LEAST_TO_TUNE = 10
 
@@ -64,3 +66,17 @@ class SCut(Threshold):
             2 * n_hits / (n_predicted + len(true)) if self.measure == "macro_f1" else 2 * n_hits - n_predicted
         )
         return float(candidates[merit.argmax()])
+
+
+STEPS = [
+    Algorithm(
+        "scut",
+        "SCut",
+        "a tuned threshold for each label",
+        SCut,
+        "yang2001study",
+        Basis.MULAN,
+        family=Kind.THRESHOLD,
+        revision="2",
+    ),
+]

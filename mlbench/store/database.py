@@ -1,35 +1,45 @@
 """The result store: one SQLite file, in which each finished search and task is committed at once.
 
-`results` holds each identity's result once. `names` points at it, once for each data set name and label.
+`results` holds each task's result once, under its key. `requests` holds what runs asked for, and `tasks`
+says which keys belong to which request.
 """
 
+import itertools
 import json
+import logging
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mlbench.digests import digest
 from mlbench.errors import InputError
+from mlbench.grouping import grouped
 from mlbench.resources import relative_path
+from mlbench.store.migration import upgraded
 from mlbench.store.predictions import Predictions
-from mlbench.store.row import FORMAT_VERSION, NAME_FIELDS, SEARCH_FIELDS, Row, RowReader
+from mlbench.store.row import FORMAT_VERSION, Row, RowReader, with_paths
+from mlbench.writing import replacing
+
+logger = logging.getLogger(__name__)
 
 _APPLICATION_ID = int.from_bytes(b"mlbn")
 _SCHEMA = (
+    *(f"DROP TABLE IF EXISTS {earlier}" for earlier in ("tasks", "results", "names")),
     "CREATE TABLE results (key TEXT PRIMARY KEY, failed INTEGER NOT NULL, result TEXT NOT NULL)",
-    "CREATE TABLE names (key TEXT, dataset TEXT, algorithm TEXT, names TEXT NOT NULL,"
-    " PRIMARY KEY (key, dataset, algorithm))",
+    "CREATE TABLE requests (id TEXT PRIMARY KEY, request TEXT NOT NULL)",
+    "CREATE TABLE tasks (key TEXT, id TEXT, dataset TEXT, algorithm TEXT, PRIMARY KEY (key, id))",
     "CREATE TABLE IF NOT EXISTS searches (key TEXT PRIMARY KEY, result TEXT NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-_ROWS_OF_FORMAT = {
-    1: "SELECT key, dataset, algorithm, row, '{}' FROM tasks",
-    2: "SELECT key, dataset, algorithm, result, names FROM names JOIN results USING (key)",
+# For each format: the tables that join into rows, and the two columns of JSON that hold a row's values.
+_TABLES_OF_FORMAT = {
+    1: ("tasks", "row, '{}'"),
+    2: ("names JOIN results USING (key)", "result, names"),
+    3: ("tasks JOIN results USING (key) JOIN requests USING (id)", "result, request"),
 }
 _LOCK_WAIT_SECONDS = 120
 _KEYS_A_QUERY = 500
@@ -42,53 +52,61 @@ class Store:
         self.folder = Path(folder)
         self.path = self.folder / "store.sqlite"
         self.predictions = Predictions(self.folder / "predictions")
+        self._from_here = cache(lambda path: relative_path(self.folder / path))
+        self._from_store = cache(lambda path: relative_path(path, self.folder))
 
     def rows(self, keys: Iterable[str] | None = None) -> list[Row]:
         """All rows, or those with these keys."""
         with self._reading() as (connection, version):
+            if keys is not None and 0 < version < FORMAT_VERSION:  # a migration may change a row's key
+                wanted = set(keys)
+                return [row for row in self._read(connection, version) if row.key in wanted]
             return list(self._read(connection, version, keys)) if version else []
 
-    def searches(self, keys: Iterable[str] | None = None) -> dict[str, dict[str, Any]]:
+    def searches(self, keys: Iterable[str] | None = None) -> dict[str, Row]:
+        """Each as a row that has only its `search` and `origin`."""
+        read = RowReader()
         with self._reading() as (connection, version):
             found = _selected(connection, "SELECT key, result FROM searches", keys) if version else ()
-            return {key: self._parsed(result, f"the search {key}") for key, result in found}
+            return {key: read(self._parsed(text, f"the search {key}")) for key, text in found}
 
     def save(self, rows: Iterable[Row]) -> None:
         """Store rows in place of those of the same tasks, except that a failure never replaces a result."""
-        if rows := list(rows):
-            with self._writing() as connection:
-                self._write(connection, rows)
-
-    def save_search(self, key: str, result: dict[str, Any]) -> None:
         with self._writing() as connection:
-            connection.execute("INSERT OR REPLACE INTO searches VALUES (?, ?)", (key, json.dumps(result)))
+            finished = "SELECT 1 FROM results WHERE key = ? AND NOT failed"
+            kept = [
+                row
+                for row in rows
+                if not (row.result.error and connection.execute(finished, [row.key]).fetchone())
+            ]
+            self._write_results(connection, kept)
+            self._write_requests(connection, kept)
+
+    def save_search(self, row: Row) -> None:
+        with self._writing() as connection:
+            self._write_searches(connection, [row], "REPLACE")
 
     def merge(self, rows: Sequence[Row]) -> list[Row]:
         """Add the rows that the store lacks, with their searches, and return them."""
         with self._writing() as connection:
             stored = self._read(connection, FORMAT_VERSION, (row.key for row in rows))
-            worth = {(row.key, row.dataset): _worth(row) for row in stored}
+            worth = {(row.key, row.request.dataset): _worth(row) for row in stored}
             best = {key: value for (key, _), value in worth.items()}
-            new = [row for row in rows if _worth(row) > worth.get((row.key, row.dataset), ())]
+            new = [row for row in rows if _worth(row) > worth.get((row.key, row.request.dataset), ())]
             better = sorted((row for row in new if _worth(row) > best.get(row.key, ())), key=_worth)
             self._write_results(connection, better)
-            self._write_names(connection, new)
-            searches = (
-                (row.search_key, json.dumps({name: getattr(row, name) for name in SEARCH_FIELDS}))
-                for row in new
-                if row.chosen and not row.reused
-            )
-            connection.executemany("INSERT OR IGNORE INTO searches VALUES (?, ?)", searches)
+            self._write_requests(connection, new)
+            searched = [row for row in new if row.search.chosen and not row.origin.reused]
+            self._write_searches(connection, searched, "IGNORE")
         return new
 
     def remove(self, rows: Sequence[Row]) -> None:
-        """Delete these names, and the results, searches and predictions that no other name then needs."""
+        """Delete these rows, and the results, searches and predictions that no other row then needs."""
         with self._writing() as connection:
-            connection.executemany(
-                "DELETE FROM names WHERE key = ? AND dataset = ? AND algorithm = ?",
-                ((row.key, row.dataset, row.algorithm) for row in rows),
-            )
-            connection.execute("DELETE FROM results WHERE key NOT IN (SELECT key FROM names)")
+            links = ((row.key, digest(row.request.name)) for row in rows)
+            connection.executemany("DELETE FROM tasks WHERE key = ? AND id = ?", links)
+            connection.execute("DELETE FROM results WHERE key NOT IN (SELECT key FROM tasks)")
+            connection.execute("DELETE FROM requests WHERE id NOT IN (SELECT id FROM tasks)")
             left = list(self._read(connection, FORMAT_VERSION))
             unused = _searches_of(rows) - _searches_of(left)
             connection.executemany("DELETE FROM searches WHERE key = ?", ((key,) for key in unused))
@@ -96,75 +114,74 @@ class Store:
 
     def remove_predictions(self, rows: Sequence[Row]) -> None:
         with self._writing() as connection:
-            self._write_results(connection, (replace(row, predictions="") for row in rows))
+            self._write_results(connection, (row.with_result(predictions="") for row in rows))
             left = list(self._read(connection, FORMAT_VERSION))
         self.predictions.remove(rows, but=left)
+
+    def damaged(self, delete: bool = False) -> list[str]:
+        """The keys of the rows and searches that cannot be read."""
+        with self._reading() as (connection, version):
+            if not version:
+                return []
+            tables, columns = _TABLES_OF_FORMAT[version]
+            lines = connection.execute(
+                f"SELECT key, {columns} FROM {tables} UNION ALL SELECT key, result, '{{}}' FROM searches"
+            )
+            keys = list(dict.fromkeys(key for key, *texts in lines if not all(map(_is_readable, texts))))
+            for table in ("searches", "tasks" if version == 1 else "results") if delete else ():
+                connection.executemany(f"DELETE FROM {table} WHERE key = ?", ((key,) for key in keys))
+        return keys
 
     def _read(
         self, connection: sqlite3.Connection, version: int, keys: Iterable[str] | None = None
     ) -> Iterator[Row]:
-        read, from_here = RowReader(), cache(lambda path: relative_path(self.folder / path))
-        for key, dataset, algorithm, *texts in _selected(connection, _ROWS_OF_FORMAT[version], keys):
-            what = f"the row {key} ({algorithm} on {dataset})"
-            result, names = (self._parsed(text, what) for text in texts)
-            yield read(
-                _with_paths({**result, **names, "dataset": dataset, "algorithm": algorithm}, from_here)
-            )
+        read, (tables, columns) = RowReader(), _TABLES_OF_FORMAT[version]
+        query = f"SELECT key, dataset, algorithm, {columns} FROM {tables}"
+        for key, dataset, label, *texts in _selected(connection, query, keys):
+            result, request = (self._parsed(text, f"the row {key} ({label} on {dataset})") for text in texts)
+            yield read(upgraded({**result, **request, "dataset": dataset, "algorithm": label}, version))
 
     def _parsed(self, text: str, what: str) -> dict[str, Any]:
         try:
-            return dict(json.loads(text))
+            return with_paths(dict(json.loads(text)), self._from_here)
         except (ValueError, TypeError):
             raise InputError(
                 f"{self.path}: {what} is damaged. `mlbench results remove --damaged` deletes it, and the next"
                 " run computes it again."
             ) from None
 
-    def damaged(self, delete: bool = False) -> list[str]:
-        """The keys of the rows and searches that cannot be read."""
-        with self._reading() as (connection, version):
-            tables = {1: {"tasks": "row"}, 2: {"results": "result", "names": "names"}}.get(version, {})
-            found = [
-                (table, key)
-                for table, column in (tables and {**tables, "searches": "result"}).items()
-                for key, text in connection.execute(f"SELECT key, {column} FROM {table}")
-                if not _is_readable(text)
-            ]
-            for table, key in found if delete else ():
-                connection.execute(f"DELETE FROM {table} WHERE key = ?", [key])
-        return list(dict.fromkeys(key for _, key in found))
-
-    def _write(self, connection: sqlite3.Connection, rows: list[Row]) -> None:
-        finished = "SELECT 1 FROM results WHERE key = ? AND NOT failed"
-        kept = [row for row in rows if not (row.error and connection.execute(finished, [row.key]).fetchone())]
-        self._write_results(connection, kept)
-        self._write_names(connection, kept)
+    def _json(self, row: Row, *parts: str) -> str:
+        """Paths are kept from the store's own folder, so that a project can move."""
+        return json.dumps(with_paths(row.flat(*parts), self._from_store))
 
     def _write_results(self, connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
-        def result(row: Row) -> str:
-            return json.dumps(
-                {name: value for name, value in row.as_dict().items() if name not in NAME_FIELDS}
-            )
-
         connection.executemany(
             "INSERT OR REPLACE INTO results VALUES (?, ?, ?)",
-            ((row.key, bool(row.error), result(row)) for row in rows),
+            (
+                (row.key, bool(row.result.error), self._json(row, "task", "result", "search", "origin"))
+                for row in rows
+            ),
         )
 
-    def _write_names(self, connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
-        """A task's earlier labels give way to these. Paths are kept from the store's own folder."""
-        from_store = cache(lambda path: relative_path(path, self.folder))
-
-        def names(row: Row) -> str:
-            return json.dumps(_with_paths({name: getattr(row, name) for name in NAME_FIELDS[2:]}, from_store))
-
+    def _write_searches(self, connection: sqlite3.Connection, rows: Iterable[Row], if_there: str) -> None:
         connection.executemany(
-            "DELETE FROM names WHERE key = ? AND dataset = ?", ((row.key, row.dataset) for row in rows)
+            f"INSERT OR {if_there} INTO searches VALUES (?, ?)",
+            ((row.search.key, self._json(row, "search", "origin")) for row in rows),
         )
-        connection.executemany(
-            "INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?)",
-            ((row.key, row.dataset, row.algorithm, names(row)) for row in rows),
-        )
+
+    def _write_requests(self, connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
+        """A task's earlier labels give way to these."""
+        tasks = ((row.key, row.request.dataset) for row in rows)
+        connection.executemany("DELETE FROM tasks WHERE key = ? AND dataset = ?", tasks)
+        for name, its_rows in grouped(rows, lambda row: row.request.name).items():
+            newest, number = max(its_rows, key=lambda row: row.request.updated), digest(name)
+            connection.execute(
+                "INSERT OR REPLACE INTO requests VALUES (?, ?)", (number, self._json(newest, "request"))
+            )
+            connection.executemany(
+                "INSERT OR REPLACE INTO tasks VALUES (?, ?, ?, ?)",
+                ((row.key, number, row.request.dataset, row.request.label) for row in its_rows),
+            )
 
     @contextmanager
     def _reading(self) -> Iterator[tuple[sqlite3.Connection, int]]:
@@ -179,13 +196,31 @@ class Store:
         with self._connection(self.path) as connection:
             connection.execute("BEGIN IMMEDIATE")
             if (version := self._version(connection)) < FORMAT_VERSION:
-                earlier = list(self._read(connection, version)) if version else []
-                for statement in ("DROP TABLE IF EXISTS tasks", *_SCHEMA):
-                    connection.execute(statement)
-                self._write_results(connection, sorted(earlier, key=_worth))
-                self._write_names(connection, earlier)
+                self._migrate(connection, version)
+            # A write even where there is nothing to store, so that a run meets a read-only store at once.
+            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield connection
             connection.execute("COMMIT")
+
+    def _migrate(self, connection: sqlite3.Connection, version: int) -> None:
+        earlier = list(self._read(connection, version)) if version else []
+        if version:
+            names = (f"store-format{version}{f'-{n}' if n > 1 else ''}.sqlite" for n in itertools.count(1))
+            copy = next(path for path in map(self.path.with_name, names) if not path.exists())
+            # Through SQLite, since closing the file by other means would give up this process's lock on it.
+            with (
+                replacing(copy) as temporary,
+                self._connection(self.path) as old,
+                self._connection(temporary) as new,
+            ):
+                old.backup(new)
+            logger.warning(
+                f"{self.path} is brought to format {FORMAT_VERSION}. The old one is kept as {copy}."
+            )
+        for statement in _SCHEMA:
+            connection.execute(statement)
+        self._write_results(connection, sorted(earlier, key=_worth))
+        self._write_requests(connection, earlier)
 
     @contextmanager
     def _connection(self, path: Path | str) -> Iterator[sqlite3.Connection]:
@@ -235,17 +270,10 @@ def _is_readable(text: str) -> bool:
         return False
 
 
-def _with_paths(values: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
-    return values | {
-        "data_files": list(map(moved, values.get("data_files", ()))),
-        "code_files": {moved(path): value for path, value in values.get("code_files", {}).items()},
-    }
-
-
-def _worth(row: Row) -> tuple[bool, bool]:
-    """A result is worth more than a failure, and one's own more than one that ships with mlbench."""
-    return not row.error, not row.reused
+def _worth(row: Row) -> tuple[bool, ...]:
+    """A result is worth more than a failure or a flawed one, and one's own more than a shipped one."""
+    return not row.result.error, not row.result.flaw, not row.origin.reused
 
 
 def _searches_of(rows: Iterable[Row]) -> set[str]:
-    return {row.search_key or row.tuned_as for row in rows}
+    return {row.search.key or row.task.tuned_as for row in rows}

@@ -2,16 +2,18 @@
 
 import csv
 import io
+import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_origin
 
 from mlbench.errors import InputError, match_name
 from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, MULANS_OWN, column_of
+from mlbench.store.migration import upgraded
 from mlbench.store.plausible import check_row
-from mlbench.store.row import FIELDS, FORMAT_VERSION, Row, RowReader
+from mlbench.store.row import COLUMN_TYPES, FORMAT_VERSION, Row, RowReader
 from mlbench.writing import header_of
 
 # Programs may count columns, so these keep their places and any new one comes after "format".
@@ -22,16 +24,18 @@ _OF_FORMAT_1 = [
     "chosen", "on_edge", "search_fits", "search_cpu_seconds", "cpu_seconds", "variant", "n_train", "n_test",
     "data_summary", "machine", "versions", "reused", "updated",
 ]  # fmt: skip
-_LATER = [name for name in FIELDS if name not in (*_FIRST, *_OF_FORMAT_1, "measures", "predictions")]
-_TYPES: dict[str, Any] = {
-    name: get_origin(FIELDS[name]) or FIELDS[name] for name in (*_FIRST, *_OF_FORMAT_1, *_LATER)
-}
+_OF_FORMAT_2 = [
+    "groups", "condition", "candidates", "steps", "tuned_as", "catalogued", "data_files", "code_files",
+    "tuned_like", "grid", "cut_short", "imports", "libraries", "other_measures",
+]  # fmt: skip
+_OF_FORMAT_3 = ["stale", "cell", "unseen", "data_hashes", "opened", "definitions", "flaw"]
+_TYPES: dict[str, Any] = {name: get_origin(kind) or kind for name, kind in COLUMN_TYPES.items()}
 # A spreadsheet takes text that starts with one of these for a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 def _measure_columns(convention: str) -> dict[str, str]:
-    """Header -> key in `Row.measures`. The chosen convention has the plain names."""
+    """Header -> key in `Result.measures`. The chosen convention has the plain names."""
     others = {
         f"{name}_{other}": column
         for column, (name, other) in COLUMNS.items()
@@ -42,8 +46,10 @@ def _measure_columns(convention: str) -> dict[str, str]:
     return {name: column_of(name, convention) for name in MEASURES} | others
 
 
-def records(rows: Iterable[Row], convention: str = "strict") -> tuple[list[str], Iterator[dict[str, Any]]]:
-    """The column names of an export, and each row's values under them."""
+def records(
+    rows: Iterable[Row], convention: str = "strict", stale: Mapping[str, str] | None = None
+) -> tuple[list[str], Iterator[dict[str, Any]]]:
+    """The column names of an export, and each row's values under them. `stale` has reasons by key."""
     convention = match_name(convention, CONVENTIONS, "convention")
     measures = _measure_columns(convention)
     in_others = list(measures)[len(MEASURES) :]
@@ -54,20 +60,26 @@ def records(rows: Iterable[Row], convention: str = "strict") -> tuple[list[str],
         "convention",
         *in_others,
         "format",
-        *_LATER,
-        "other_measures",
+        *_OF_FORMAT_2,
+        *_OF_FORMAT_3,
     ]
     return header, (
-        row.as_dict()
-        | {title: row.measures.get(column, math.nan) for title, column in measures.items()}
-        | {"other_measures": {name: value for name, value in row.measures.items() if name not in COLUMNS}}
-        | {"convention": convention, "format": FORMAT_VERSION}
+        row.flat()
+        | {title: row.result.measures.get(column, math.nan) for title, column in measures.items()}
+        | {
+            "other_measures": {
+                name: value for name, value in row.result.measures.items() if name not in COLUMNS
+            }
+        }
+        | {"convention": convention, "format": FORMAT_VERSION, "stale": (stale or {}).get(row.key, "")}
         for row in sorted(rows, key=_order)
     )
 
 
-def csv_lines(rows: Iterable[Row], convention: str = "strict") -> Iterator[str]:
-    header, values = records(rows, convention)
+def csv_lines(
+    rows: Iterable[Row], convention: str = "strict", stale: Mapping[str, str] | None = None
+) -> Iterator[str]:
+    header, values = records(rows, convention, stale)
     yield _line(header)
     for record in values:
         yield _line([_cell(record[name]) for name in header])
@@ -105,8 +117,9 @@ def read_csv(path: Path) -> list[Row]:
 
 
 def _order(row: Row) -> tuple[Any, ...]:
-    names = (row.dataset, row.algorithm, row.cv, row.seed, row.condition, row.variant)
-    return bool(row.sweep), *names, row.repeat, row.fold, row.key
+    request, task = row.request, row.task
+    names = (request.dataset, request.label, task.cv, task.seed, task.condition, request.variant)
+    return bool(task.sweep), *names, task.repeat, task.fold, row.key
 
 
 def _line(cells: list[str]) -> str:
@@ -135,11 +148,10 @@ class _LineReader:
     def __call__(self, record: dict[str, Any]) -> Row:
         if None in record or None in record.values():
             raise InputError("the line has another number of cells than the header.")
-        if (version := _value(record, "format", int)) > FORMAT_VERSION:
+        if not 0 < (version := _value(record, "format", int)) <= FORMAT_VERSION:
             raise InputError(f"format {version} is from a newer mlbench. Upgrade mlbench.")
-        values = {
-            name: _value(record, name, kind) for name, kind in _TYPES.items() if version > 1 or name in record
-        }
+        names = itertools.chain(_FIRST, *[_OF_FORMAT_1, _OF_FORMAT_2, _OF_FORMAT_3][:version])
+        values = {name: _value(record, name, _TYPES[name]) for name in names if name in _TYPES}
         if not values["error"]:
             for name in MULANS_OWN:  # an earlier export has the strict value under the plain name
                 record.setdefault(f"{name}_strict", record[name])
@@ -147,7 +159,7 @@ class _LineReader:
             measures = {column: _value(record, title, float) for title, column in columns.items()}
             others = _value(record, "other_measures", dict) if version > 1 else {}
             values["measures"] = {column: measures[column] for column in COLUMNS} | others
-        return check_row(self._read(values))
+        return check_row(self._read(upgraded(values, version)))
 
 
 def _value(record: dict[str, Any], name: str, kind: type) -> Any:

@@ -11,7 +11,7 @@ import logging
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,14 @@ import numpy as np
 from mlbench.arrays import Array
 from mlbench.digests import digest
 from mlbench.errors import InputError
-from mlbench.measures import Evaluation, column_of
+from mlbench.measures import Evaluation, OwnMeasure, column_of
 from mlbench.store.row import Row
 from mlbench.writing import replacing
 
 logger = logging.getLogger(__name__)
 
 MAX_SCORES = 20_000_000
+_DAMAGE = (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,7 @@ class Predictions:
         self.folder = folder
         self._said: set[str] = set()
         self._written: set[Path] = set()
+        self._intact: set[Path] = set()
 
     def save(self, row: Row, content: bytes, test_rows: Array | None, truth: Array) -> str:
         """Write what `packed_predictions` gave, and return its hash. A full disk costs only these."""
@@ -101,59 +103,75 @@ class Predictions:
                 self._say(f"Predictions cannot be kept in {self.folder}: {error.strerror or error}.")
 
     def load(self, row: Row) -> TaskPredictions:
-        if not row.predictions:
-            raise NoPredictions(f"No predictions are kept for {row.algorithm} on {row.place}.")
+        if not row.result.predictions:
+            raise NoPredictions(f"No predictions are kept for {row.request.label} on {row.place}.")
         path = self._path(row)
         try:
-            if _hash(content := path.read_bytes()) != row.predictions:
+            if _hash(content := path.read_bytes()) != row.result.predictions:
                 raise ValueError("not the row's file")
-            own = dict(np.load(io.BytesIO(content)))
+            own = _arrays(content)
             path = self._truth_path(row)
-            shared = dict(np.load(io.BytesIO(path.read_bytes())))
+            shared = _arrays(path.read_bytes())
             rows, truth = shared["rows"], shared["truth"].astype(np.int64)
-        except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        except _DAMAGE as error:
             state = "missing" if isinstance(error, FileNotFoundError) else "damaged"
-            raise NoPredictions(f"{path}, for {row.algorithm} on {row.place}, is {state}.") from None
+            raise NoPredictions(f"{path}, for {row.request.label} on {row.place}, is {state}.") from None
         n_labels = truth.shape[1]
         predicted = np.unpackbits(own["predicted"], axis=1, count=n_labels).astype(np.int64)
         names = self._label_names(row, n_labels)
         scores: Any = own["scores"] if own["scores"].ndim else None  # None was packed as one NaN
-        return TaskPredictions(row.repeat, row.fold, rows, truth, scores, predicted, own["objective"], names)
+        return TaskPredictions(
+            row.task.repeat, row.task.fold, rows, truth, scores, predicted, own["objective"], names
+        )
+
+    def are_lost(self, row: Row) -> bool:
+        """Whether the row's predictions were kept, and a file of them is now missing or damaged."""
+        if not row.result.predictions:
+            return False
+        try:
+            if (truth := self._truth_path(row)) not in self._intact:
+                _arrays(truth.read_bytes())
+                self._intact.add(truth)
+            return _hash(self._path(row).read_bytes()) != row.result.predictions
+        except _DAMAGE:
+            return True
 
     def get(self, row: Row) -> TaskPredictions | None:
         """None in place of an error, with a notice if the file should have been there."""
         try:
             return self.load(row)
         except NoPredictions as error:
-            if row.predictions:
-                self._say(str(error), once_for=f"{row.algorithm} {row.dataset}")
+            if row.result.predictions:
+                self._say(str(error), once_for=f"{row.request.label} {row.request.dataset}")
             return None
 
     def measured(self, row: Row, measures: Iterable[str], convention: str) -> Row:
         """The row with those of these measures that it lacks, if its predictions are there."""
-        lacking = [name for name in measures if column_of(name, convention) not in row.measures]
-        if row.error or not lacking or not (kept := self.get(row)):
+        lacking = [name for name in measures if column_of(name, convention) not in row.result.measures]
+        lacking = [name for name in lacking if not isinstance(name, OwnMeasure) or name.function]
+        if row.result.error or not lacking or not (kept := self.get(row)):
             return row
         evaluation = Evaluation(kept.truth, kept.scores, kept.predicted)
         try:
             values = {column_of(name, convention): evaluation.measure(name, convention) for name in lacking}
         except InputError as error:
-            raise InputError(f"{row.algorithm} on {row.place}: {error}") from None
-        return replace(row, measures=row.measures | values)
+            raise InputError(f"{row.request.label} on {row.place}: {error}") from None
+        return row.with_result(measures=row.result.measures | values)
 
     def size(self, rows: Iterable[Row]) -> int:
-        paths = {self._path(row) for row in rows if row.predictions}
+        paths = {self._path(row) for row in rows if row.result.predictions}
         return sum(path.stat().st_size for path in paths if path.exists())
 
     def copy_from(self, other: "Predictions", rows: Iterable[Row]) -> None:
-        """Take over the files of another store's rows, where none are here."""
-        for path in self._files_of(row for row in rows if row.predictions):
-            source = other.folder / path.relative_to(self.folder)
-            if source.exists() and not path.exists():
-                self._write(path, source.read_bytes())
+        """Take from another store the files that these rows of ours lack."""
+        for row in (row for row in rows if self.are_lost(row) and not other.are_lost(row)):
+            # The scores go last, so that a copy which is cut short is made again.
+            for place in (Predictions._names_path, Predictions._truth_path, Predictions._path):
+                if place(other, row).exists() and place(self, row) not in self._written:
+                    self._write(place(self, row), place(other, row).read_bytes())
 
     def remove(self, rows: Iterable[Row], but: Iterable[Row]) -> None:
-        for path in self._files_of(rows) - self._files_of(row for row in but if row.predictions):
+        for path in self._files_of(rows) - self._files_of(row for row in but if row.result.predictions):
             path.unlink(missing_ok=True)
 
     def _files_of(self, rows: Iterable[Row]) -> set[Path]:
@@ -161,15 +179,16 @@ class Predictions:
         return {place(row) for row in rows for place in places}
 
     def _path(self, row: Row) -> Path:
-        return self.folder / row.key[:2] / f"{row.key}.npz"
+        key = row.result.predictions_key or row.key
+        return self.folder / key[:2] / f"{key}.npz"
 
     def _truth_path(self, row: Row) -> Path:
-        return self.folder / "truth" / f"{digest(row.data, row.split)}.npz"
+        return self.folder / "truth" / f"{digest(row.task.data, row.task.split)}.npz"
 
     def _names_path(self, row: Row) -> Path:
-        # The selector may have put the file's path behind a name that two data sets share.
-        name = row.dataset.removesuffix(f" ({row.data_source})")
-        return self.folder / "labels" / f"{digest(row.data, name)}.json"
+        # A report may have put the file's path behind a name that two data sets share.
+        name = row.request.dataset.removesuffix(f" ({row.request.data_source})")
+        return self.folder / "labels" / f"{digest(row.task.data, name)}.json"
 
     def _label_names(self, row: Row, n_labels: int) -> tuple[str, ...]:
         try:
@@ -186,6 +205,10 @@ class Predictions:
         if (once_for or notice) not in self._said:
             self._said.add(once_for or notice)
             logger.warning(notice)
+
+
+def _arrays(content: bytes) -> dict[str, Array]:
+    return dict(np.load(io.BytesIO(content)))
 
 
 def _hash(content: bytes) -> str:

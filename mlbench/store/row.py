@@ -1,110 +1,141 @@
-"""One task's row: its identity, its result, and the names that a user gave it."""
+"""One task's row: what was asked, what was measured, and where it ran."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from datetime import UTC, datetime
 from typing import Any, Self
 
 from mlbench.spec.identity import Identity
+from mlbench.spec.protocol import Protocol
+from mlbench.spec.request import Request
 
-FORMAT_VERSION = 2
-NAME_FIELDS = (
-    "dataset", "algorithm", "variant", "catalogued", "data_files", "code_files", "tuned_like", "updated",
-)  # fmt: skip
-SEARCH_FIELDS = (
-    "chosen", "search", "on_edge", "search_fits", "search_seconds", "search_cpu_seconds", "cut_short", "grid",
-    "imports",
-)  # fmt: skip
+FORMAT_VERSION = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Row(Identity):
-    """docs/results.md describes each field. Rows share their lists and dictionaries: never change one."""
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Search:
+    """The search that chose a task's parameters. Tasks with the same training rows share one."""
 
-    dataset: str
-    algorithm: str
-    variant: str = ""
-    catalogued: bool = False
-    data_files: list[str] = field(default_factory=list)
-    code_files: dict[str, str] = field(default_factory=dict)
-    tuned_like: str = ""
-    updated: str = ""
+    kind: str = "none"
+    select: str = ""
+    key: str = ""
+    grid: dict[str, list[Any]] = field(default_factory=dict)
+    chosen: dict[str, Any] = field(default_factory=dict)
+    on_edge: list[str] = field(default_factory=list)
+    fits: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    cut_short: bool = False
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Result:
+    """What a task measured, or why it failed.
+
+    Attributes
+    ----------
+    predictions : the hash of the file that holds them; empty if none was kept.
+    predictions_key : the key that names that file, if a migration has given the task another.
+    flaw : why a migration found the figures to be wrong. The next run computes them again.
+    """
 
     measures: dict[str, float] = field(default_factory=dict)
     error: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     predictions: str = ""
+    predictions_key: str = ""
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
     cpu_seconds: float = 0.0
-
-    search: str = "none"
-    select: str = ""
-    search_key: str = ""
-    chosen: dict[str, Any] = field(default_factory=dict)
-    grid: dict[str, list[Any]] = field(default_factory=dict)
-    on_edge: list[str] = field(default_factory=list)
-    search_fits: int = 0
-    search_seconds: float = 0.0
-    search_cpu_seconds: float = 0.0
-    cut_short: bool = False
-
     n_train: int = 0
     n_test: int = 0
     data_summary: dict[str, Any] = field(default_factory=dict)
+    flaw: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Origin:
+    """Where a task ran. `opened` has a hash for each file that the user's code read."""
+
     machine: str = ""
     versions: str = ""
-    imports: dict[str, str] = field(default_factory=dict)
     libraries: dict[str, str] = field(default_factory=dict)
+    opened: dict[str, str] = field(default_factory=dict)
     reused: bool = False
 
-    @property
-    def data_source(self) -> str:
-        """Where the data came from; empty if that was not recorded."""
-        return "the catalogue" if self.catalogued else ",".join(self.data_files)
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Rows share their lists and dictionaries: never change one."""
+
+    request: Request
+    task: Identity
+    result: Result = field(default_factory=Result)
+    search: Search = field(default_factory=Search)
+    origin: Origin = field(default_factory=Origin)
 
     @property
-    def code_source(self) -> str:
-        """The user's file that names the algorithm; empty if there is none, or it was not recorded."""
-        return next(iter(self.code_files), "")
+    def key(self) -> str:
+        return self.task.key
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.task.protocol
 
     @property
     def place(self) -> str:
         """The task's data set and split, in words."""
-        protocol = self.protocol
-        repeat = [f"repeat {self.repeat}"] * (protocol.repeats > 1)
-        fold = [f"fold {self.fold}"] * (protocol.folds > 1)
-        return ", ".join(filter(None, [self.dataset, self.condition, *repeat, *fold]))
+        words = [self.request.dataset, self.task.condition]
+        if self.protocol.repeats > 1:
+            words.append(f"repeat {self.task.repeat}")
+        if self.protocol.folds > 1:
+            words.append(f"fold {self.task.fold}")
+        return ", ".join(filter(None, words))
 
-    def named_as(self, other: "Row") -> Self:
-        """This result under the names that a newer call gave the same task."""
-        return replace(self, **{name: getattr(other, name) for name in NAME_FIELDS})
+    def with_result(self, **changes: Any) -> Self:
+        return replace(self, result=replace(self.result, **changes))
 
-    def stamped(self) -> Self:
-        return replace(self, updated=datetime.now(UTC).isoformat(timespec="microseconds"))
+    def flat(self, *parts: str) -> dict[str, Any]:
+        """The values of these parts, or of all, under the names that stores and exports give them."""
+        return {
+            column: getattr(getattr(self, part), name)
+            for part in parts or _PARTS
+            for column, name in _FIELD_OF[part].items()
+        }
 
-    def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in FIELDS}
 
-
-FIELDS = {each.name: each.type for each in fields(Row) if each.init}
+_PARTS: dict[str, Any] = {each.name: each.type for each in fields(Row)}
+_RENAMED = {
+    "request": {"label": "algorithm"},
+    "search": {"kind": "search"}
+    | {name: f"search_{name}" for name in ("key", "fits", "seconds", "cpu_seconds")},
+}
+_FIELD_OF = {
+    part: {_RENAMED.get(part, {}).get(each.name, each.name): each.name for each in fields(kind) if each.init}
+    for part, kind in _PARTS.items()
+}
+COLUMN_TYPES = {
+    column: _PARTS[part].__annotations__[name] for part in _PARTS for column, name in _FIELD_OF[part].items()
+}
 
 
 class RowReader:
-    """Makes rows that share their equal parts, so that a large store fits in memory."""
+    """The inverse of `Row.flat`. The rows share their equal values, so that a large store fits in memory."""
 
     def __init__(self) -> None:
         self._seen: dict[str, Any] = {}
 
     def __call__(self, values: Mapping[str, Any]) -> Row:
-        shared = {
-            name: self._shared(value)
-            for name, value in values.items()
-            if name in FIELDS and name != "measures"
-        }
-        measures = values.get("measures", {})
-        return Row(**shared, measures=dict(zip(map(sys.intern, measures), measures.values(), strict=True)))
+        shared = {column: self._shared(value) for column, value in values.items() if column != "measures"}
+        shared["measures"] = {sys.intern(name): value for name, value in values.get("measures", {}).items()}
+        return Row(
+            **{
+                part: kind(
+                    **{name: shared[column] for column, name in _FIELD_OF[part].items() if column in shared}
+                )
+                for part, kind in _PARTS.items()
+            }
+        )
 
     def _shared(self, value: Any) -> Any:
         if isinstance(value, dict | list):
@@ -112,11 +143,11 @@ class RowReader:
         return sys.intern(value) if isinstance(value, str) else value
 
 
-def recency(row: Row) -> tuple[str, str]:
-    """Later is newer. The key settles ties, so that the order in which rows were stored never matters."""
-    return row.updated, row.key
-
-
-def imports_differ(recorded: Mapping[str, str], present: Mapping[str, str]) -> bool:
-    """A result is stale when its code's outside modules have changed. An absent record proves nothing."""
-    return bool(recorded) and recorded != present
+def with_paths(values: Mapping[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
+    """Flat values with each path moved, as from the current folder to the store's."""
+    changed = dict(values)
+    if "data_files" in values:
+        changed["data_files"] = list(map(moved, values["data_files"]))
+    for column in values.keys() & {"data_hashes", "code_files", "opened"}:
+        changed[column] = {moved(path): value for path, value in values[column].items()}
+    return changed

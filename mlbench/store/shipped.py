@@ -9,11 +9,15 @@ from mlbench.store.row import Row
 
 
 def read_shipped(path: Path) -> list[Row]:
-    return [replace(row, reused=True) for row in read_csv(path)] if path.exists() else []
+    return (
+        [replace(row, origin=replace(row.origin, reused=True)) for row in read_csv(path)]
+        if path.exists()
+        else []
+    )
 
 
 def shipped_rows() -> list[Row]:
     """All that did not fail."""
     paths = [BUNDLED / "results" / paper / "folds.csv" for paper in PAPERS]
     paths += sorted((BUNDLED / "results" / "benchmark" / "rows").glob("*.csv"))
-    return [row for path in paths for row in read_shipped(path) if not row.error]
+    return [row for path in paths for row in read_shipped(path) if not row.result.error]

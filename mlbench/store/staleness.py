@@ -1,73 +1,72 @@
-"""Why rows no longer stand for the code or data that they are named after. No user's code runs here."""
+"""Why stored figures no longer stand for the code and data that they are named after.
 
-import logging
-from collections.abc import Iterable, Sequence
+Only recorded hashes and revisions are compared, and no user's code runs. A file that is merely absent, as
+on a co-author's machine, makes nothing stale.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from mlbench.algorithms.registry import index
-from mlbench.grouping import grouped
-from mlbench.store.row import Row, imports_differ
+from mlbench.algorithms.registry import ALGORITHMS
+from mlbench.steps.registry import STEPS
+from mlbench.store.row import Row
 from mlbench.user_code.sources import file_digest
 from mlbench.words import listed
 
-logger = logging.getLogger(__name__)
 
+class Staleness:
+    """Each method gives the reason, or nothing. One instance reads each file once."""
 
-def why_stale(rows: Iterable[Row], wanted: Row) -> str:
-    """What has changed since the first of these rows that was meant as `wanted`; empty if none was."""
-    for row in rows:
-        same_data = row.data == wanted.data
-        was_meant = (
-            row.dataset == wanted.dataset
-            and (same_data or (not wanted.catalogued and row.data_source in ("", wanted.data_source)))
-            and row.code_source in ("", wanted.code_source)
-            and bool(row.groups) == bool(wanted.groups)
+    def __init__(self) -> None:
+        self._hash_of = cache(lambda path: file_digest(Path(path)) if Path(path).is_file() else None)
+
+    def of_cell(self, rows: Sequence[Row]) -> str:
+        """For the rows of one request."""
+        request, results = rows[0].request, [row for row in rows if not row.result.error]
+        reasons = (
+            self._changed(request.code_files | request.data_hashes),
+            *_revised(rows[0]),
+            *map(self.of_result, results),
+            *(
+                f"it mixes {name} {listed(found)}"
+                for name, found in library_versions(results).items()
+                if found[1:]
+            ),
         )
-        if not was_meant:
-            continue
-        if row.revision == wanted.revision and not imports_differ(row.imports, wanted.imports):
-            return _have_changed(wanted.data_files or ["its data"])
-        files = [path for path, value in wanted.code_files.items() if row.code_files.get(path) != value]
-        if files:
-            return _have_changed(files if row.code_files else [f"{files[0]} or a file that it imports"])
-        return f"it ran with revision {row.revision}, and this is {wanted.revision}"
-    return ""
+        return next(filter(None, reasons), "")
+
+    def of_result(self, row: Row) -> str:
+        """For a result whose key is still right. A run computes it again."""
+        opened, source = row.origin.opened, row.request.code_source
+        if opened and source and source not in opened:
+            return f"it read the files of another {Path(source).name}"
+        return row.result.flaw or self._changed(opened)
+
+    def _changed(self, recorded: Mapping[str, str]) -> str:
+        return have_changed(
+            [path for path, value in recorded.items() if self._hash_of(path) not in (None, value)]
+        )
 
 
-def outdated(rows: Iterable[Row], gone_too: bool = True) -> list[tuple[str, list[Row]]]:
-    """The rows whose code is no longer what is on disk, each lot with the reason."""
-    present = cache(lambda path: file_digest(Path(path)) if Path(path).is_file() else None)
-
-    def reason(row: Row) -> str:
-        differing = [path for path, value in row.code_files.items() if present(path) != value]
-        if changed := [path for path in differing if present(path)]:
-            return _have_changed(changed)
-        if differing and gone_too:
-            return f"{listed(differing)} can no longer be found"
-        number = row.revision.partition(" ")[0]
-        if row.method in index() and number.isdecimal():
-            newest = index()[row.method].revision_for(
-                {name: [value] for name, value in row.parameters.items()}
-            )
-            if int(newest) > int(number):
-                return f"{row.method} has been revised since it ran (from revision {number} to {newest})"
-        return ""
-
-    return [(why, lot) for why, lot in grouped(rows, reason).items() if why]
+def have_changed(files: Sequence[str]) -> str:
+    return f"{listed(files)} {'have' if files[1:] else 'has'} changed since it ran" if files else ""
 
 
-def stale_notices(rows: Iterable[Row]) -> list[str]:
-    return [
-        f"The figures of {listed(row.algorithm for row in lot)} may be stale: {why}."
-        for why, lot in outdated(row for row in rows if not row.sweep)
-    ]
+def library_versions(rows: Iterable[Row]) -> dict[str, list[str]]:
+    """For each library, the versions that computed these rows."""
+    versions: dict[str, set[str]] = {}
+    for row in rows:
+        for name, version in row.origin.libraries.items():
+            versions.setdefault(name, set()).add(version)
+    return {name: sorted(found) for name, found in versions.items()}
 
 
-def warn_if_stale(rows: Iterable[Row]) -> None:
-    for notice in stale_notices(rows):
-        logger.warning(notice)
-
-
-def _have_changed(files: Sequence[str]) -> str:
-    return f"{listed(files)} {'has' if len(files) == 1 else 'have'} changed since it ran"
+def _revised(row: Row) -> Iterator[str]:
+    """With the name before it, a revision reads like "br 2 mdfs 1 scut 1"."""
+    own = f"{row.task.method} {row.task.revision}".partition(" as ")[0]
+    for name, number in re.findall(r"(\S+) (\d+)(?= |$)", own):
+        listing = ALGORITHMS.index.get(name) or STEPS.index.get(name)
+        if listing and int(listing.revision) > int(number):
+            yield f"{name} has been revised since it ran, from revision {number} to {listing.revision}"

@@ -5,26 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from mlbench.data import catalogue
 from mlbench.errors import InputError
+from mlbench.experiment.assembly import assemble
+from mlbench.experiment.experiment import Experiment
+from mlbench.experiment.method import Method
 from mlbench.experiment.settings import Options, given_settings, style_of
-from mlbench.grouping import grouped
 from mlbench.measures import MEASURES
 from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.analysis.results import Results
-from mlbench.report.analysis.stored import paired
 from mlbench.resources import BUNDLED
 from mlbench.spec.protocol import Protocol
-from mlbench.store.names import titled
+from mlbench.store.records import Records
 from mlbench.store.row import Row
-from mlbench.store.selection import Entry, Selector
 from mlbench.store.shipped import read_shipped
-
-if TYPE_CHECKING:
-    from mlbench.experiment.experiment import Experiment
-    from mlbench.experiment.method import Method
 
 TIME_LIMIT = 600  # seconds for a fit or a search
 SMALL_ROWS = 1100
@@ -48,7 +44,7 @@ class Benchmark:
             for name in settings.pop("datasets")
             if suite == "full" or (catalogue.find(name).rows or 0) <= SMALL_ROWS
         ]
-        title = settings.pop("title") + ", small suite" * (suite == "small")
+        title = settings.pop("title") + (", small suite" if suite == "small" else "")
         return cls(
             title, datasets, settings.pop("algorithms"), settings, BUNDLED / "results" / "benchmark" / "rows"
         )
@@ -71,22 +67,22 @@ class Benchmark:
         return names
 
     def experiment(
-        self, algorithms: Sequence["str | Method"], datasets: Sequence[str], grid: Any = None
-    ) -> "Experiment":
+        self, algorithms: Sequence[str | Method], datasets: Sequence[str], grid: Any = None
+    ) -> Experiment:
         """Some algorithms under the benchmark's protocol. Only these are imported, and need be installed."""
-        from mlbench.experiment.assembly import assemble
-
         return assemble(None, Options(algorithms, datasets, self.settings, grid or {}))
 
     def scored_outside(self, stored: Iterable[Row], name: str) -> list[Row]:
         """The rows that `mlbench score` has stored under a name, on the benchmark's data and splits."""
-        rows = [row for row in stored if row.method.casefold() == f"external:{name}".casefold()]
-        entries = {entry.fingerprint: entry for entry in map(catalogue.find, self.datasets)}
+        records = Records(
+            row for row in stored if row.task.method.casefold() == f"external:{name}".casefold()
+        )
+        scalings = {entry.fingerprint: entry.scaling for entry in map(catalogue.find, self.datasets)}
         return [
             row
-            for row in Selector(rows).current
-            if row.data in entries
-            and (row.protocol, row.scaling, row.groups) == (self.protocol, entries[row.data].scaling, "")
+            for row in records.current_rows()
+            if (row.protocol, row.task.scaling, row.task.groups)
+            == (self.protocol, scalings.get(row.task.data), "")
         ]
 
     def leaderboard(self, own: Sequence[Row] = (), measures: Sequence[str] | None = None) -> Leaderboard:
@@ -97,18 +93,23 @@ class Benchmark:
                 f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."
             )
         names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
-        columns, joining = titled(self.shipped), titled(own)
-        for title, rows in joining.items():
-            twin = next((name for name in columns if rows[0].key in {row.key for row in columns[name]}), None)
-            joining[title] = columns.pop(twin) if twin else rows
-        joining = {title + " (yours)" * (title in columns): rows for title, rows in joining.items()}
-        entries: dict[tuple[str, str], Entry] = {}
-        for title, rows in (columns | joining).items():
-            by_data = grouped(rows, lambda row: row.data)
-            entries |= {
-                (name, title): Entry.of(by_data.get(data, ()), self.protocol) for data, name in names.items()
-            }
-        results = Results("", self.protocol, style, entries).only(sorted(names.values()))
+        columns, joining = Records(self.shipped).columns(), Records(own).columns()
+        for title, records in joining.items():
+            twins = (
+                name
+                for name in columns
+                if records[0].request.cell in {each.request.cell for each in columns[name]}
+            )
+            joining[title] = columns.pop(twin) if (twin := next(twins, None)) else records
+        joining = {
+            f"{title} (yours)" if title in columns else title: records for title, records in joining.items()
+        }
+        cells = {
+            (name, title): next((each for each in records if each.task.data == data), None)
+            for data, name in sorted(names.items(), key=lambda item: item[1])
+            for title, records in (columns | joining).items()
+        }
+        results = Results.of("", self.protocol, style, cells)
         kinds = {name: catalogue.find(name).kind for name in results.datasets}
         absent = [name for name in self.datasets if name not in kinds]
-        return Leaderboard(self.title, paired(results), list(joining), kinds, absent)
+        return Leaderboard(self.title, results, list(joining), kinds, absent)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.data import Dataset, load
 from mlbench.digests import seed_from
 from mlbench.experiment.experiment import Comparison, Experiment
@@ -78,7 +79,8 @@ def _first_two_thirds(n_rows: int) -> tuple[Any, Any]:
 
 
 def _cheaper(method: Method) -> Method:
-    method = replace(method, parameters={**method.algorithm.test_settings, **method.parameters}, on={})
+    quick = {} if method.algorithm.is_users else ALGORITHMS.entry(method.algorithm.name).test_settings
+    method = replace(method, parameters={**quick, **method.parameters}, on={})
     first_axis = {name: axis[len(axis) // 2 :][:2] for name, axis in list(method.grid.items())[:1]}
     return replace(method, own_grid=first_axis)
 

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from mlbench.errors import match_name
-from mlbench.experiment.assembly import Options, assemble, experiment_path
+from mlbench.experiment.assembly import assemble
 from mlbench.experiment.experiment import Comparison, Experiment
+from mlbench.experiment.file import experiment_path
+from mlbench.experiment.settings import Options
 from mlbench.report.analysis.asked import results_of, sweep_results
 from mlbench.report.analysis.claims import Verdict, excused, verdicts
 from mlbench.report.analysis.published import Published
@@ -18,8 +20,8 @@ from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.reproduction import Outcome
 from mlbench.spec.paper import Paper
 from mlbench.store.exchange import csv_lines, is_export, read_csv
+from mlbench.store.records import Records
 from mlbench.store.row import Row
-from mlbench.store.selection import Selector
 from mlbench.words import listed
 from mlbench.writing import Writer
 
@@ -70,7 +72,9 @@ class RowsFile:
         every = merged(self.earlier, self._latest if rows is None else rows)
         if every:
             # Without the time of last use, the same results give the same file.
-            lines = csv_lines((replace(row, updated="") for row in every), self._convention)
+            lines = csv_lines(
+                (replace(row, request=replace(row.request, updated="")) for row in every), self._convention
+            )
             self._writer.text(self.path, lines, is_export)
         self._written = time.monotonic()
         return every
@@ -79,10 +83,10 @@ class RowsFile:
 def merged(older: Iterable[Row], newer: Iterable[Row]) -> list[Row]:
     """A newer row replaces one of the same task, or in the same cell. A failure replaces no result."""
     older = list(older)
-    succeeded = {row.key for row in older if not row.error}
-    newer = [row for row in newer if not (row.error and row.key in succeeded)]
-    replaced = {mark for row in newer if not row.error for mark in (row.key, _place(row))}
-    failed = {row.key for row in newer if row.error}
+    succeeded = {row.key for row in older if not row.result.error}
+    newer = [row for row in newer if not (row.result.error and row.key in succeeded)]
+    replaced = {mark for row in newer if not row.result.error for mark in (row.key, _place(row))}
+    failed = {row.key for row in newer if row.result.error}
     return [
         *(row for row in older if not replaced & {row.key, _place(row)} and row.key not in failed),
         *newer,
@@ -129,7 +133,9 @@ class Reproduction:
         is_extended = asked.algorithms or asked.datasets
         warning = _CHANGED.format(", ".join(changes)) if changes else _EXTENDED if is_extended else ""
         is_custom = is_custom or bool(warning or only or asked.settings.get("control"))
-        return cls(experiment_path(file).stem + "-custom" * is_custom, experiment, claimed, warning)
+        return cls(
+            experiment_path(file).stem + ("-custom" if is_custom else ""), experiment, claimed, warning
+        )
 
     def quick(self) -> Self:
         from mlbench.studies.quick import WARNING, cut_down, stand_ins
@@ -146,7 +152,7 @@ class Reproduction:
         """Refuse a mistake in a claim or in the published figures, before any training."""
         self.verdicts([])
         if self.paper.published:
-            Published.of(self.paper, [results_of(each, []) for each in self.experiment.comparisons])
+            Published.of(self.paper, [results_of(each, Records([])) for each in self.experiment.comparisons])
 
     def own_rows(self, rows: Sequence[Row]) -> list[Row]:
         """Those of the rows that are results of this experiment."""
@@ -156,13 +162,13 @@ class Reproduction:
             for entry in results.entries.values()
             for row in entry.rows
         )
-        return list({(row.key, row.dataset, row.algorithm): row for row in found}.values())
+        return list({(row.key, row.request.dataset, row.request.label): row for row in found}.values())
 
     def verdicts(self, rows: Sequence[Row]) -> list[Verdict]:
         shown = _names(self.experiment)
-        selector = Selector([row for row in rows if row.dataset in shown])
+        records = Records([row for row in rows if row.request.dataset in shown])
         return verdicts(
-            self.paper, [results_of(comparison, selector) for comparison in self.claimed.comparisons]
+            self.paper, [results_of(comparison, records) for comparison in self.claimed.comparisons]
         )
 
     def outcome(self, rows: Sequence[Row]) -> Outcome:
@@ -181,9 +187,9 @@ class Reproduction:
         )
 
     def _results(self, rows: Sequence[Row]) -> tuple[list[Results], list[SweepResults]]:
-        selector = Selector(rows)
-        parts = [results_of(comparison, selector) for comparison in self.experiment.comparisons]
-        return parts, [sweep_results(sweep, selector) for sweep in self.experiment.sweeps]
+        records = Records(rows)
+        parts = [results_of(comparison, records) for comparison in self.experiment.comparisons]
+        return parts, [sweep_results(sweep, records) for sweep in self.experiment.sweeps]
 
     def _lacks(self, shown: Sequence[Results]) -> str:
         every = {**_names(self.claimed), **_names(self.experiment)}
@@ -207,4 +213,11 @@ def _names(experiment: Experiment) -> dict[str, None]:
 
 
 def _place(row: Row) -> tuple[Any, ...]:
-    return row.dataset, row.algorithm, row.protocol, row.scaling, row.repeat, row.fold
+    return (
+        row.request.dataset,
+        row.request.label,
+        row.protocol,
+        row.task.scaling,
+        row.task.repeat,
+        row.task.fold,
+    )

@@ -21,6 +21,7 @@ from typing import Any, Self
 
 from mlbench.digests import digest
 from mlbench.errors import InputError, match_name
+from mlbench.user_code.opened import OpenedFiles
 from mlbench.user_code.sources import Footprint, Source, local_sources, revision_of, traced
 
 
@@ -55,7 +56,11 @@ class UserCode:
 
     def active(self) -> AbstractContextManager[None]:
         """Within this, `import` finds this code's modules. Outside it, they are gone again."""
-        return _SCOPES.setdefault(self._snapshot, _Scope(self.sources)).entered()
+        return self._scope.entered()
+
+    @property
+    def opened(self) -> OpenedFiles:
+        return self._scope.opened
 
     def load(self) -> Any:
         """Import the module and return the class or function."""
@@ -71,6 +76,10 @@ class UserCode:
     def __call__(self, *arguments: Any, **parameters: Any) -> Any:
         with self.active():
             return self.load()(*arguments, **parameters)
+
+    @property
+    def _scope(self) -> "_Scope":
+        return _SCOPES.setdefault(self._snapshot, _Scope(self.sources))
 
     @cached_property
     def _snapshot(self) -> str:
@@ -100,6 +109,7 @@ class _Scope(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self._modules: dict[str, ModuleType] = {}
         self._path: list[str] | None = None
         self._hidden: dict[str, ModuleType] = {}
+        self.opened = OpenedFiles()
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -111,7 +121,8 @@ class _Scope(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         sys.modules.update(self._modules)
         sys.meta_path.insert(0, self)
         try:
-            yield
+            with self.opened.watching():
+                yield
         finally:
             sys.meta_path.remove(self)
             self._path, self._modules = sys.path[:], _taken_out(self.sources)

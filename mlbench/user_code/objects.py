@@ -1,12 +1,58 @@
 """What an object that was handed over in Python is made of."""
 
 import io
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, Self
 
 import cloudpickle
 
+from mlbench.digests import digest
+from mlbench.errors import match_name
+from mlbench.user_code.opened import OpenedFiles
 from mlbench.user_code.sources import Footprint, traced
+
+_OPENED: dict[str, OpenedFiles] = {}
+
+
+@dataclass(frozen=True)
+class Template:
+    """Makes copies of an estimator object. Like `UserCode`, it knows what its code is made of."""
+
+    estimator: Any
+    pickled: str
+    footprint: Footprint
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        unfitted = _clone(estimator)
+        return cls(unfitted, *pickled_footprint(unfitted))
+
+    @property
+    def opened(self) -> OpenedFiles:
+        return _OPENED.setdefault(digest(self.pickled), OpenedFiles())
+
+    def active(self) -> AbstractContextManager[None]:
+        return self.opened.watching()
+
+    def __call__(self, **parameters: Any) -> Any:
+        estimator = _clone(self.estimator)
+        if hasattr(estimator, "set_params"):
+            return estimator.set_params(**parameters) if parameters else estimator
+        for name, value in parameters.items():
+            setattr(
+                estimator,
+                match_name(name, vars(estimator), f"parameter of {type(estimator).__name__}"),
+                value,
+            )
+        return estimator
+
+
+def _clone(estimator: Any) -> Any:
+    from sklearn.base import clone
+
+    return clone(estimator, safe=False)
 
 
 class _Watching(cloudpickle.Pickler):

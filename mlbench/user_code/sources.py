@@ -12,6 +12,7 @@ import importlib.util
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -64,7 +65,7 @@ def revision_of(module: str, sources: Mapping[str, Source]) -> str:
     """A hash of the local code that ignores comments, docstrings and layout; or a library's version."""
     if sources:
         return f"code {digest({name: _bare_code(source.text) for name, source in sources.items()})}"
-    return " ".join(next(iter(_versions(module.partition(".")[0]).items()), ["unknown"]))
+    return " ".join(next(iter(versions_of(module.partition(".")[0]).items()), ["unknown"]))
 
 
 def traced(local: Mapping[str, Source], modules: Iterable[str]) -> tuple[dict[str, Source], Footprint]:
@@ -81,7 +82,7 @@ def traced(local: Mapping[str, Source], modules: Iterable[str]) -> tuple[dict[st
             continue
         seen.add(name)
         if _holds_libraries(root):
-            libraries |= _versions(package)
+            libraries |= versions_of(package)
         elif path := _module_path(name, root):
             found = {
                 new: text for new, text in _with_local_imports(name, path, root).items() if new not in local
@@ -101,16 +102,17 @@ def traced(local: Mapping[str, Source], modules: Iterable[str]) -> tuple[dict[st
 
 
 def file_digest(path: Path) -> str:
-    """Like a revision, it ignores comments, docstrings and layout."""
-    content = path.read_bytes()
-    try:
-        return digest(_bare_code(importlib.util.decode_source(content)))
-    except (SyntaxError, ValueError):  # a compiled module, or a file that has been broken since
-        return digest(hashlib.sha256(content).hexdigest())
+    """For Python code it ignores comments, docstrings and layout, as a revision does."""
+    if path.suffix.lower() == ".py":
+        with suppress(SyntaxError, ValueError):  # a file that has been broken since
+            return digest(_bare_code(importlib.util.decode_source(path.read_bytes())))
+    with path.open("rb") as file:
+        return digest(hashlib.file_digest(file, "sha256").hexdigest())
 
 
 @cache
-def _versions(package: str) -> dict[str, str]:
+def versions_of(package: str) -> dict[str, str]:
+    """The distribution that an importable package comes from, with its version."""
     return {name: importlib.metadata.version(name) for name in _distributions().get(package, [])[:1]}
 
 

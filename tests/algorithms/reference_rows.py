@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlbench.algorithms.registry import find_algorithm
 from mlbench.experiment.method import Method
+from mlbench.model.estimators import create
 from mlbench.spec.notation import parse_value
 from tests.algorithms.splits import FIVE_MEASURES, Split, authors_scores, given_split
 
@@ -51,8 +51,8 @@ class Case(NamedTuple):
     runs: np.ndarray
 
     def model(self, seed=0, **changes):
-        method = Method("", find_algorithm(self.name))
-        return method.create(method.names.named(self.parameters | changes), seed)
+        method = Method.parse(self.name)
+        return create(method, method.names.named(self.parameters | changes), seed)
 
     def mean_figures(self, n_seeds, **changes):
         return np.mean([self.split.figures(self.model(seed, **changes)) for seed in range(n_seeds)], axis=0)

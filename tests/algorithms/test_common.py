@@ -18,19 +18,21 @@ import mlbench.algorithms
 from mlbench.algorithms import PrunedSets
 from mlbench.algorithms.base import Holdout
 from mlbench.algorithms.entry import is_installed
-from mlbench.algorithms.registry import algorithms, generated_files, listings_of
+from mlbench.algorithms.registry import ALGORITHMS, generated_stub
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.measures import evaluate
-from mlbench.runner.features import prepared_features
-from mlbench.runner.search import usable_grid
+from mlbench.model.estimators import check, create
+from mlbench.model.features import prepared_features
+from mlbench.model.search import usable_grid
+from mlbench.steps.registry import STEPS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture(params=algorithms())
+@pytest.fixture(params=ALGORITHMS.entries())
 def algorithm(request):
-    algorithm = algorithms()[request.param]
+    algorithm = ALGORITHMS.entries()[request.param]
     if not is_installed(algorithm.extra):
         pytest.skip(f"needs the extra {algorithm.extra}")
     return algorithm
@@ -38,7 +40,7 @@ def algorithm(request):
 
 @pytest.fixture
 def estimator(algorithm):
-    return Method("", algorithm, algorithm.test_settings).create(seed=0)
+    return create(replace(Method.parse(algorithm.name), parameters=algorithm.test_settings), seed=0)
 
 
 @pytest.fixture
@@ -61,29 +63,31 @@ def assert_well_formed(model, X, n_labels):
 def test_every_named_algorithm_is_registered():
     names = """lsffsl ml-knn br lsffsl-kernel mlnb lift llsf llsf-dl mlfc ml-gal ml-loc glocal omkmc-gk
     omkmc-ik omkmc-gk-ew omkmc-ik-ew falt falt-gk falt-ik falt-m-ik clml cmll k-cmll cc ecc lp rakel prior"""
-    assert set(algorithms()) >= set(names.split())
+    assert set(ALGORITHMS.entries()) >= set(names.split())
 
 
 def test_the_index_is_up_to_date():
-    for path, text in generated_files().items():
-        assert path.read_text(encoding="utf-8") == text, "run: python -m mlbench.algorithms.registry"
+    for registry in (ALGORITHMS, STEPS):
+        assert registry.path.read_text(encoding="utf-8") == registry.generated_index(), "run: make index"
+    assert ALGORITHMS.path.with_name("__init__.pyi").read_text(encoding="utf-8") == generated_stub()
 
 
-def test_two_algorithms_of_one_name_are_refused():
-    twin = replace(algorithms()["br"], name="ML_kNN")
-    with pytest.raises(ValueError, match=r"Two algorithms are called .* in other and ml_knn"):
-        listings_of([("ml_knn", algorithms()["ml-knn"]), ("other", twin)])
+def test_two_algorithms_of_one_name_are_refused(monkeypatch):
+    twin = replace(ALGORITHMS.entries()["br"], name="ML_kNN")
+    monkeypatch.setattr("mlbench.algorithms.prior.ALGORITHMS", [twin])
+    with pytest.raises(ValueError, match="Two algorithms are called ml-knn"):
+        ALGORITHMS.generated_index()
 
 
 def test_is_described_and_exported(algorithm, estimator):
     assert getattr(mlbench.algorithms, type(estimator).__name__) is type(estimator)
     assert set(estimator.parameter_table()) == set(estimator.get_params(deep=False))
-    Method("", algorithm).check(algorithm.grid)
+    check(Method.parse(algorithm.name), algorithm.grid)
 
 
 def test_learns_more_than_the_prior(algorithm, data):
     X, Y, X_test, Y_test = data
-    model = Method("", algorithm).create(seed=0).fit(X, Y)
+    model = create(Method.parse(algorithm.name), seed=0).fit(X, Y)
     auc = evaluate(Y_test, *model.predict_with_scores(X_test))["macro_auc"]
     assert auc == 0.5 if algorithm.name == "prior" else auc > 0.6
 
@@ -171,7 +175,9 @@ def test_stays_within_memory_or_says_how_much_it_needs(estimator, data, monkeypa
 
 def test_shared_work_changes_no_prediction(algorithm, estimator, data):
     X, Y, X_test, _ = data
-    grid = usable_grid(Method("", algorithm, algorithm.test_settings, search="grid"), len(X))
+    grid = usable_grid(
+        replace(Method.parse(algorithm.name), parameters=algorithm.test_settings, search="grid"), len(X)
+    )
     candidates = [
         {},
         *({name: values[index]} for name, values in grid.items() for index in (0, len(values) // 2)),

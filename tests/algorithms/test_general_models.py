@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 
 from mlbench.algorithms import MLP, ExtraTrees, XGBoost
 from mlbench.algorithms.entry import is_installed
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.measures import evaluate
 from tests.algorithms.splits import generated, given_split
 
@@ -84,6 +84,6 @@ def test_figures_are_those_of_the_libraries_called_directly(
     named_set, name, dataset, precision, hamming_loss
 ):
     split = given_split(named_set(dataset), "minmax")
-    figures = evaluate(split.Y_test, *split.predict(find_algorithm(name).create(random_state=0)))
+    figures = evaluate(split.Y_test, *split.predict(ALGORITHMS.entry(name).create(random_state=0)))
     assert figures["average_precision"] == pytest.approx(precision, abs=0.015)
     assert figures["hamming_loss"] == pytest.approx(hamming_loss, rel=0.1)

@@ -2,7 +2,7 @@
 
 import sys
 
-from mlbench.algorithms.registry import index
+from mlbench.algorithms.registry import ALGORITHMS
 
 
 def test_every_name_stands_once_under_its_family(cli, monkeypatch):
@@ -11,7 +11,9 @@ def test_every_name_stands_once_under_its_family(cli, monkeypatch):
     output, found = cli("algos").output, []
     for heading, *lines in map(str.splitlines, output.split("\n\n")):
         found += [(line.split()[0], heading) for line in lines if line[:2] == "  " and line[2] != " "]
-    assert sorted(pair for pair in found if pair[0] in index()) == [(n, e.family) for n, e in index().items()]
+    assert sorted(pair for pair in found if pair[0] in ALGORITHMS.index) == [
+        (n, e.family) for n, e in ALGORITHMS.index.items()
+    ]
     assert max(map(len, output.splitlines())) <= 80
     assert "mlbench[xgboost]" in output
 

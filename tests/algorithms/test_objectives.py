@@ -5,8 +5,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from mlbench.algorithms import FALT, LLSF, LSFFSL, MLFC, OMKMC, KernelLSFFSL
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.experiment.method import Method
+from mlbench.model.estimators import create
 from tests.algorithms.splits import generated
 
 X, Y, *_ = generated(n=60)
@@ -71,13 +72,13 @@ def test_an_online_pass_has_the_mean_loss_that_its_rows_met(model):
 
 @pytest.mark.parametrize("name", ["llsf-dl", "clml", "ml-gal", "glocal", "omkmc-gk", "omkmc-ik", "falt-m-ik"])
 def test_the_objective_falls(name):
-    model = Method("", find_algorithm(name)).create(seed=0).fit(X, Y)
+    model = create(Method.parse(name), seed=0).fit(X, Y)
     assert len(model.objective_) == getattr(model, "n_iter_", len(model.objective_)) > 1
     assert model.objective_[-1] < model.objective_[0]
 
 
 def test_cmll_raises_its_trace_and_ml_loc_has_a_value_a_round():
-    traces = find_algorithm("cmll").create(mu=0.1, beta=1).fit(X, Y).objective_
+    traces = ALGORITHMS.entry("cmll").create(mu=0.1, beta=1).fit(X, Y).objective_
     assert len(traces) > 2
     assert (np.diff(traces[1:]) > -1e-9).all()
-    assert len(find_algorithm("ml-loc").create(rounds=2, random_state=0).fit(X, Y).objective_) == 2
+    assert len(ALGORITHMS.entry("ml-loc").create(rounds=2, random_state=0).fit(X, Y).objective_) == 2

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from mlbench.algorithms.entry import is_installed
-from mlbench.algorithms.registry import find_algorithm, index
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.digests import digest
 from mlbench.steps.registry import STEPS, Kind
 from tests.algorithms.splits import generated
@@ -44,9 +44,9 @@ def output_of_step(step):
     """Numbers and 0/1 values that show what the step did. One label is rare."""
     X, Y, X_test, _ = generated(n=80, q=3)
     Y, estimator = np.c_[Y, np.arange(80) < 6], seeded(step.estimator())
-    if step.kind == Kind.SELECTION:
+    if step.family == Kind.SELECTION:
         return estimator.set_params(keep=3).fit(X, Y).ranking_, estimator.get_support()
-    if step.kind == Kind.RESAMPLING:
+    if step.family == Kind.RESAMPLING:
         X, Y = estimator.fit_resample(X, Y)
         return np.append(X[-3:], len(X)), Y[-8:]
     scores = (Y + 2 * X[:, :4]) / 3
@@ -60,11 +60,11 @@ def library_version(name):
 
 
 def observed(name, **changes):
-    entry = STEPS.get(name) or find_algorithm(name)
-    scores, labels = output_of_step(entry) if name in STEPS else output_of_algorithm(entry, changes)
+    entry = (STEPS if name in STEPS.index else ALGORITHMS).entry(name)
+    scores, labels = output_of_step(entry) if name in STEPS.index else output_of_algorithm(entry, changes)
     record = {
         "revision": entry.revision,
-        "defaults": (entry.estimator() if name in STEPS else entry.create()).get_params(),
+        "defaults": entry.create().get_params(),
         "grid": digest({name: list(values) for name, values in entry.grid.items()}),
         "labels": "".join(map(str, np.asarray(labels, int).ravel())),
         "scores": [float(f"{score:.7g}") for score in scores.ravel()],
@@ -80,10 +80,10 @@ def differences(name, **changes):
     return [part for part in then if (moved if part == "scores" else now[part] != then[part])]
 
 
-@pytest.mark.parametrize("name", [*index(), *STEPS])
+@pytest.mark.parametrize("name", [*ALGORITHMS.index, *STEPS.index])
 def test_nothing_has_changed_under_this_revision(name):
     if name in LIBRARIES:
-        assert index()[name].revision == RECORDED[name]["revision"]
+        assert ALGORITHMS.index[name].revision == RECORDED[name]["revision"]
         if not is_installed(name) or library_version(name) != RECORDED[name]["library"]:
             pytest.skip(f"{name} was recorded with version {RECORDED[name]['library']} of its library")
     assert differences(name) == []

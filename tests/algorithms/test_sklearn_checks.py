@@ -1,14 +1,16 @@
 """scikit-learn's own checks, on every estimator class. Most are made for classifiers of a single label."""
 
 import unittest
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from mlbench.algorithms.entry import is_installed
-from mlbench.algorithms.registry import algorithms
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.experiment.method import Method
+from mlbench.model.estimators import create
 from mlbench.steps.registry import STEPS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -38,7 +40,7 @@ EXPECTED_WITHOUT_COUNT = {
     "check_non_transformer_estimators_n_iter": "it wants `n_iter_` beside `max_iter`; these keep none",
 }
 WITHOUT_COUNT = {"FALT", "GLOCAL", "HOMI", "KernelLSFFSL", "LSFFSL", "LSML", "MLP", "OMKMC", "PMLNI"}
-ONE_OF_EACH_CLASS = {each.estimator: each for each in reversed(algorithms().values())}
+ONE_OF_EACH_CLASS = {each.estimator: each for each in reversed(ALGORITHMS.entries().values())}
 
 
 def failures(estimator, leave_out=()):
@@ -58,7 +60,7 @@ def failures(estimator, leave_out=()):
 def test_only_the_expected_checks_fail(algorithm):
     if not is_installed(algorithm.extra):
         pytest.skip(f"needs the extra {algorithm.extra}")
-    estimator = Method("", algorithm, algorithm.test_settings).create(seed=0)
+    estimator = create(replace(Method.parse(algorithm.name), parameters=algorithm.test_settings), seed=0)
     expected = set(EXPECTED_WITH_PROBABILITIES if hasattr(estimator, "predict_proba") else ())
     expected |= set(EXPECTED_WITHOUT_COUNT if type(estimator).__name__ in WITHOUT_COUNT else ())
     found = failures(estimator, leave_out=EXPECTED_OF_ALL)
@@ -66,15 +68,15 @@ def test_only_the_expected_checks_fail(algorithm):
 
 
 def test_no_check_is_left_out_without_cause():
-    assert failures(algorithms()["ml-knn"].create()).keys() == EXPECTED_OF_ALL.keys()
+    assert failures(ALGORITHMS.entries()["ml-knn"].create()).keys() == EXPECTED_OF_ALL.keys()
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, step in STEPS.items() if hasattr(step.estimator, "transform")]
+    "name", [name for name, step in STEPS.entries().items() if hasattr(step.estimator, "transform")]
 )
 def test_selection_passes_once_classes_are_made_labels(name, monkeypatch):
     """Resampling and thresholds have no `fit(X, y)`, which the checks need."""
     monkeypatch.setattr(
         "mlbench.steps.base.checked_labels", lambda y, _: np.unique(np.asarray(y)) == np.c_[np.asarray(y)]
     )
-    assert not failures(STEPS[name].estimator())
+    assert not failures(STEPS.entry(name).estimator())

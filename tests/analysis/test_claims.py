@@ -7,12 +7,11 @@ import pytest
 from mlbench.errors import InputError
 from mlbench.report.analysis.checks import CHECKS
 from mlbench.report.analysis.claims import FAILS, HOLDS, IN_PART, NOT_TESTED, decide, verdicts
-from mlbench.report.analysis.results import Results
+from mlbench.report.analysis.results import Entry, Results
 from mlbench.spec.paper import Claim, Paper
 from mlbench.spec.protocol import Protocol
 from mlbench.spec.style import Style
-from mlbench.store.selection import Entry
-from tests.toys import made_up
+from tests.toys import entry_of, made_up
 
 DATASETS = [f"d{number}" for number in range(10)]
 UP, DOWN = ["f1"], ["hamming_loss"]
@@ -30,7 +29,7 @@ def results(without=()):
                 [level * factor for factor in (1, 1.01, 0.99)],
                 fit_seconds=10 * (1 - level),
             )
-            entries[dataset, algorithm] = Entry.of([] if dataset in without else rows, protocol)
+            entries[dataset, algorithm] = Entry() if dataset in without else entry_of(rows)
     return Results("", protocol, Style(measures=("f1",), control="A"), entries)
 
 
@@ -103,8 +102,7 @@ def test_friedman_does_not_reject_on_two_data_sets():
 def test_means_that_print_alike_share_first_place():
     protocol = Protocol.parse(2)
     entries = {
-        ("d", name): Entry.of(made_up("d", name, [mean] * 2), protocol)
-        for name, mean in (("A", 0.9971), ("B", 0.9974))
+        ("d", name): entry_of(made_up("d", name, [mean] * 2)) for name, mean in (("A", 0.9971), ("B", 0.9974))
     }
     close = replace(results(), protocol=protocol, entries=entries)
     verdict = graded("first_places", {"measures": UP, "at_least": 1, "digits": 3}, close)

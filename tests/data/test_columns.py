@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from mlbench.arrays import dense
 from mlbench.data import load
-from mlbench.runner.features import prepared_features
+from mlbench.model.features import prepared_features
 from tests.data.samples import CSV, X, Y, assert_holds, mat5, refusal
 
 FEATURES = "a,b,c\n1.5,0,-2\n0,0.25,3\n4,0,0\n0,7,0.5\n"

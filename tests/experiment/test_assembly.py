@@ -39,7 +39,7 @@ def test_a_file_says_it_all_and_its_paths_are_relative_to_it(project, monkeypatc
     (project / "e.toml").write_text(FILE, encoding="utf-8-sig", newline="\r\n")
     monkeypatch.chdir(project.parent)
     main, ablation = assemble(project / "e.toml", Options()).comparisons
-    assert [(cell.data.name, cell.label, cell.method.grid) for cell in main.cells()] == [
+    assert [(cell.data.name, cell.method.label, cell.method.grid) for cell in main.cells()] == [
         ("a", "Mine", {"alpha": (0.5, 1, 10)}),
         ("a", "Prior", {}),
         ("Second", "Mine", {}),
@@ -70,7 +70,7 @@ def test_run_and_report_follow_the_comparisons(cli, project, inline):
     assert "Mine" not in picked
     assert "**Second.**" in picked
     Path("mine.py").write_text(Path("mine.py").read_text() + "x = 1")
-    assert "Mine on a: stale" in cli("report", "e.toml").stdout
+    assert "Mine on a: stale" in cli("report", "e.toml", status=1).stdout
 
 
 @pytest.mark.parametrize(

@@ -149,5 +149,6 @@ def test_groups_leave_the_features_and_their_runs_stay_apart_from_others(cli, pr
     report = cli("report").stdout
     assert line(report, "t")[1] == "4"
     assert "Rows with the same patient are never divided" in report
-    assert "5 to run" in cli(*run).stderr
+    assert "0 to run" in cli(*run).stderr
+    assert "5 to run" in cli(*run, "--groups", "none").stderr
     assert len(parsed(cli("export").stdout)) == 10

@@ -3,6 +3,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
+from mlbench.model.estimators import check, create
 from mlbench.spec.notation import format_value, parse_value
 
 
@@ -25,7 +26,7 @@ from mlbench.spec.notation import format_value, parse_value
 def test_spellings(text, label, parameters):
     method = Method.parse(text)
     assert (method.label, method.parameters) == (label, parameters)
-    method.check()
+    check(method)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_spellings(text, label, parameters):
 )
 def test_mistakes_are_named(text, message):
     with pytest.raises(InputError, match=message):
-        Method.parse(text).check()
+        check(Method.parse(text))
 
 
 @pytest.mark.parametrize("value", [2**-10, 0.125, 1e-8, 3, -2.5, True, None, "relu", (8, 4)])
@@ -59,11 +60,11 @@ def test_a_printed_value_reads_back(value):
 
 
 def test_any_classifier_serves_as_a_base():
-    base = Method.parse("br[base=sklearn.ensemble:ExtraTreesClassifier,base__n_estimators=7]").create().base
+    base = create(Method.parse("br[base=sklearn.ensemble:ExtraTreesClassifier,base__n_estimators=7]")).base
     assert isinstance(base, ExtraTreesClassifier)
     assert base.n_estimators == 7
 
 
 def test_a_users_own_seed_is_kept():
-    assert Method.parse("lsffsl").create(seed=5).random_state == 5
-    assert Method.parse("lsffsl[random_state=1]").create(seed=5).random_state == 1
+    assert create(Method.parse("lsffsl"), seed=5).random_state == 5
+    assert create(Method.parse("lsffsl[random_state=1]"), seed=5).random_state == 1

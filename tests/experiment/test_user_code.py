@@ -7,6 +7,7 @@ import pytest
 
 import mlbench
 from mlbench.experiment.method import Method
+from mlbench.model.estimators import create, with_users_modules
 from tests.toys import RIDGE, edit, figures, fits, parsed
 
 RUN = ("run", "--algo", "mine.py:Ridge", "--dataset", "a.npz", "--cv", 2)
@@ -45,8 +46,8 @@ def test_what_runs_is_the_code_as_it_was_read(layered):
     method = Method.parse("mine.py:Ridge")
     Path("tools/deep.py").unlink()
     Path("mine.py").write_text("broken(")
-    with method.active():
-        assert method.create().fit([[0.0], [1.0]], np.eye(2)).W_.shape == (2, 2)
+    with with_users_modules(method, {}):
+        assert create(method).fit([[0.0], [1.0]], np.eye(2)).W_.shape == (2, 2)
 
 
 def test_a_module_in_the_current_folder_is_local_too(layered):
@@ -109,9 +110,9 @@ def test_an_edited_module_from_elsewhere_makes_rows_and_searches_stale(cli, else
     before, n_fits = figures(cli), fits()
     assert "0 to run" in cli("run", "e.toml").stderr
     edit("lib/deeper.py", "1", "1000")
-    assert "stale (lib/deeper.py has changed since it ran)" in cli("report", "e.toml").stdout
-    assert "may be stale: lib/deeper.py has changed" in cli("report").stdout
-    assert "what it imports has changed (deeper)" in cli("run", "e.toml").stderr
+    assert "stale (lib/deeper.py has changed since it ran)" in cli("report", "e.toml", status=1).stdout
+    assert "stale (lib/deeper.py has changed" in cli("report").stdout
+    cli("run", "e.toml")
     assert fits() == 2 * n_fits
     assert figures(cli) != before
     assert "stale" not in cli("report").stdout
@@ -127,7 +128,7 @@ def test_rows_from_before_and_after_such_an_edit_are_not_mixed(cli, elsewhere, i
 
 def test_an_upgraded_library_gets_a_notice_and_fresh_computes_again(cli, project, inline, monkeypatch):
     cli(*RUN)
-    monkeypatch.setattr("mlbench.user_code.sources._versions", lambda package: {"numpy": "99.0"})
+    monkeypatch.setattr("mlbench.machine._version", lambda name: "99.0")
     assert f"computed with numpy {np.__version__}, and 99.0 is installed now" in cli(*RUN).stderr
     assert fits() == 2
     cli(*RUN, "--fresh")
@@ -151,9 +152,8 @@ def test_two_methods_each_get_their_own_module_of_one_name(cli, project, inline,
     assert figures(cli) == figures(cli, "--results", "alone")
     assert (sys.path, "util" in sys.modules) == (path, False)
     Path("b/bm.py").rename("b/am.py")
-    assert (
-        "Rename one" in cli("run", "--algo", "A=a/am.py:Ridge", "B=b/am.py:Ridge", *common, status=2).stderr
-    )
+    cli("run", "--algo", "A=a/am.py:Ridge", "B=b/am.py:Ridge", *common, "--results", "alike")
+    assert figures(cli) == figures(cli, "--results", "alike")
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,6 @@ def test_two_methods_each_get_their_own_module_of_one_name(cli, project, inline,
     [
         (lambda path: path.write_text("raise SystemExit('a report ran me')"), "mine.py has changed"),
         (lambda path: path.write_text("broken("), "mine.py has changed"),
-        (Path.unlink, "mine.py can no longer be found"),
     ],
 )
 def test_a_plain_report_marks_rows_whose_file_has_changed(cli, project, inline, change, notice):
@@ -169,7 +168,7 @@ def test_a_plain_report_marks_rows_whose_file_has_changed(cli, project, inline, 
     edit("mine.py", "Least squares.", "Only a docstring.")
     assert "stale" not in cli("report").stdout
     change(Path("mine.py"))
-    assert f"The figures of Ridge may be stale: {notice}" in cli("report").stdout
+    assert f"stale ({notice}" in cli("report").stdout
     assert notice in cli("export").stderr
 
 

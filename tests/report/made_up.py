@@ -7,8 +7,7 @@ from mlbench.report.composition import result_blocks
 from mlbench.report.document import Document
 from mlbench.spec.protocol import Protocol
 from mlbench.spec.style import Style
-from mlbench.store.selection import Entry
-from tests.toys import made_up
+from tests.toys import entry_of, made_up
 
 ALGORITHMS = [
     "Ours",
@@ -34,7 +33,7 @@ def results(n_algorithms, n_datasets, **style):
     for dataset in DATASETS[:n_datasets]:
         for place, name in enumerate(ALGORITHMS[:n_algorithms]):
             values = 0.8 - 0.3 * place / n_algorithms + random.normal(0, 0.05) + random.normal(0, 0.01, 3)
-            entries[dataset, name] = Entry.of(made_up(dataset, name, values.tolist()), protocol)
+            entries[dataset, name] = entry_of(made_up(dataset, name, values.tolist()))
     return Results("", protocol, Style(**{"measures": ("f1",), "control": "Ours", **style}), entries)
 
 

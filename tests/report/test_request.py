@@ -4,14 +4,13 @@ import math
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from mlbench.store.database import Store
-from tests.toys import made_up
+from tests.toys import changed, made_up
 
 STEPS = [0.02, 0.01, 0.03, -0.01, 0.02, 0.04, 0, 0.01, 0.03, 0.02]  # p = 0.0058 plain, 0.035 corrected
 BASE = [0.5, 0.6] * 5
@@ -102,10 +101,12 @@ def test_gaps_show_a_dash_and_their_reason_and_stay_out_of_the_ranks(report, two
     assert line(text, "Average rank") == ["1.25", "1.75"]
 
 
-def test_the_newest_revision_wins_and_is_not_mixed_with_the_old(report, two_sets):
+def test_the_newest_revision_wins_and_is_not_mixed_with_the_old(report):
     store(
-        made_up("x", "A", [0.9] * 10, revision="10"),
-        made_up("x", "A", [0.1] * 10, revision="9", updated="2030"),
+        made_up("x", "B", BASE),
+        made_up("x", "A", [0.9] * 10, method="br", revision="2"),
+        made_up("x", "A", [0.1] * 10, method="br", revision="1", updated="2030"),
+        made_up("y", "A", [0.1] * 10, method="br", revision="1"),
     )
     text = last_table(report("f1"))
     assert (line(text, "x")[0], line(text, "y")[0]) == ("**0.900 ± 0.000**", "–")
@@ -156,7 +157,7 @@ def test_the_default_test_seldom_separates_equally_good_methods(cli):
             hits.append(((X[test] > middle) == y[test, np.newaxis]).mean(axis=0))
         for name, values in zip("AB", np.transpose(hits).tolist(), strict=True):
             rows = enumerate(made_up(f"trial{trial}", name, values, cv="10x5"))
-            cells.append([replace(row, repeat=n // 5 + 1, fold=n % 5 + 1) for n, row in rows])
+            cells.append([changed(row, repeat=n // 5 + 1, fold=n % 5 + 1) for n, row in rows])
     store(*cells)
 
     def share_separated(*options):
@@ -171,7 +172,10 @@ def test_the_default_test_seldom_separates_equally_good_methods(cli):
 def test_orders_of_one_split_are_tested_only_on_request(cli):
     for name, value in (("A", 0.501), ("B", 0.5)):
         store(
-            [replace(row, repeat=row.fold, fold=1) for row in made_up("x", name, [value] * 3, cv="3xgiven")]
+            [
+                changed(row, repeat=row.task.fold, fold=1)
+                for row in made_up("x", name, [value] * 3, cv="3xgiven")
+            ]
         )
     text = cli("report", "--control", "A", "--measure", "f1").stdout
     assert "●" not in text
@@ -246,7 +250,7 @@ def test_the_corrected_test_of_a_hold_out_weighs_test_rows_over_training_rows(cl
     for share, is_separated in ((0.1, True), (0.3, False)):
         sizes = {"cv": f"10x{share}", "n_test": round(100 * share), "n_train": round(100 - 100 * share)}
         rows = (*made_up("x", "A", AHEAD, **sizes), *made_up("x", "B", BASE, **sizes))
-        store([replace(row, repeat=row.fold, fold=1) for row in rows], folder=str(share))
+        store([changed(row, repeat=row.task.fold, fold=1) for row in rows], folder=str(share))
         text = cli(
             "report", "--measure", "f1", "--control", "A", "--test", "corrected-t", "--results", share
         ).stdout

@@ -7,7 +7,7 @@ import pytest
 
 from mlbench import references
 from mlbench.algorithms.entry import Basis
-from mlbench.algorithms.registry import index
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.data import catalogue
 from mlbench.steps.registry import STEPS
 from mlbench.store.database import Store
@@ -76,11 +76,13 @@ def test_warnings_reach_the_terminal_and_the_page_but_not_latex(report):
 
 
 def test_every_published_method_and_every_data_set_has_a_citation():
-    published = [each for name, each in index().items() if each.basis != Basis.OWN and name != "prior"]
-    for each in (*published, *STEPS.values(), *catalogue.entries().values()):
+    published = [
+        each for name, each in ALGORITHMS.index.items() if each.basis != Basis.OWN and name != "prior"
+    ]
+    for each in (*published, *STEPS.entries().values(), *catalogue.entries().values()):
         assert each.citation, each
         assert not set("{}\\") & set(references.in_sentences(each.citation))
-    assert "S. Džeroski" in references.in_sentences(index()["rf-pct"].citation)
+    assert "S. Džeroski" in references.in_sentences(ALGORITHMS.index["rf-pct"].citation)
 
 
 def test_a_catalogue_set_without_a_fingerprint_is_cited(cli):

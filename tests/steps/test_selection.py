@@ -8,8 +8,10 @@ from sklearn.metrics import mutual_info_score
 from sklearn.pipeline import make_pipeline
 
 from mlbench.algorithms import MLkNN
+from mlbench.data import Dataset
 from mlbench.experiment.method import Method
 from mlbench.measures import evaluate
+from mlbench.model.model import Model
 from mlbench.spec.notation import parse_value
 from mlbench.steps.chi2 import Chi2
 from mlbench.steps.grro import GRRO
@@ -19,7 +21,7 @@ from mlbench.steps.registry import STEPS, Kind
 from mlbench.studies.quick import generated
 from tests.algorithms.splits import FIVE_MEASURES, given_split
 
-SELECTIONS = [step.estimator for step in STEPS.values() if step.kind == Kind.SELECTION]
+SELECTIONS = [step.estimator for step in STEPS.entries().values() if step.family == Kind.SELECTION]
 DATA = generated("d", 80, 8, 4)
 
 
@@ -34,10 +36,14 @@ def test_the_authors_figures_are_matched(shared, named_set, name):
         given = dict(pair.split("=") for pair in row["params"].split(";"))
         given["keep"] = given["features"]
         parameters = {
-            f"{name}.{key}": parse_value(given[key]) for key in STEPS[name].estimator.parameter_table()
+            f"{name}.{key}": parse_value(given[key]) for key in STEPS.entry(name).estimator.parameter_table()
         }
         X, Y, X_test, Y_test = given_split(named_set(row["dataset"]))
-        prediction = Method.parse(f"{name}+ml-knn").chain(parameters, 0).fit(X, Y).predict(X_test)
+        prediction = (
+            Model(Method.parse(f"{name}+ml-knn"), "none", 0, parameters)
+            .fit(Dataset("d", X, Y))
+            .predict(X_test)
+        )
         measures = evaluate(Y_test, *prediction, convention="zhang")
         assert [measures[each] for each in FIVE_MEASURES] == pytest.approx(
             [float(row[each]) for each in FIVE_MEASURES], abs=1e-6

@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ from click.testing import CliRunner
 
 from mlbench.cli import main
 from mlbench.store.database import Store
-from tests.toys import edit, fits, line
+from tests.toys import changed, edit, fits, line
 
 RUN = (
     "run",
@@ -33,7 +32,7 @@ def _stored(cli, project, inline):
 
 
 def names():
-    return {(row.algorithm, row.dataset) for row in Store().rows()}
+    return {(row.request.label, row.request.dataset) for row in Store().rows()}
 
 
 def n_files():
@@ -133,9 +132,11 @@ def test_debug_runs_here_stops_at_a_failure_and_stores_nothing(cli):
 
 
 def test_a_task_at_its_time_limit_waits_again_only_for_longer_or_on_request(cli):
-    rows = [row for row in Store().rows() if row.algorithm == "prior"]
+    rows = [row for row in Store().rows() if row.request.label == "prior"]
     Store().remove(rows)
-    Store().save(replace(row, measures={}, error="stopped at the time limit of 5 s") for row in rows)
+    Store().save(
+        changed(row, measures={}, predictions="", error="stopped at the time limit of 5 s") for row in rows
+    )
     for more, n_tasks in (
         (["--timeout", 5], 0),
         (["--timeout", 2], 0),

@@ -1,7 +1,6 @@
 import math
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from mlbench.errors import InputError
 from mlbench.store.database import Store
 from mlbench.store.exchange import read_csv, to_csv
-from tests.toys import figures, fits, made_up, parsed, write_data
+from tests.toys import changed, figures, fits, made_up, parsed, write_data
 
 RUN = ("run", "--algo", "mine.py:Ridge", "--dataset", "a.npz", "--cv", 2)
 
@@ -51,7 +50,7 @@ def test_a_failure_is_recorded_tried_again_and_never_replaces_a_result(cli, proj
     assert fits() == 4
     store = Store()
     before = store.rows()
-    store.save(replace(row, error="late", measures={}) for row in before if not row.error)
+    store.save(changed(row, error="late", measures={}) for row in before if not row.result.error)
     assert store.rows() == before
 
 
@@ -108,10 +107,10 @@ def test_any_name_survives_export_and_is_no_formula(tmp_path_factory, name, valu
 def test_an_undefined_measure_is_an_empty_cell(tmp_path):
     [row] = made_up("d", "A", [0.5])
     (tmp_path / "rows.csv").write_text(
-        text := to_csv([replace(row, measures=row.measures | {"macro_auc": math.nan})])
+        text := to_csv([changed(row, measures=row.result.measures | {"macro_auc": math.nan})])
     )
     assert parsed(text)[0]["macro_auc"] == ""
-    assert math.isnan(read_csv(tmp_path / "rows.csv")[0].measures["macro_auc"])
+    assert math.isnan(read_csv(tmp_path / "rows.csv")[0].result.measures["macro_auc"])
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_an_undefined_measure_is_an_empty_cell(tmp_path):
         (lambda text: text.replace(",", ";"), "no column dataset"),
         (lambda text: text[:-30], "line 3: the line has another number of cells"),
         (lambda text: text.replace(",0.25,", ",much,", 1), "line 2: cannot read hamming_loss from 'much'"),
-        (lambda text: text.replace(",0.5,2,", ",0.5,3,"), "line 3: format 3 is from a newer mlbench"),
+        (lambda text: text.replace(",0.5,3,", ",0.5,4,"), "line 3: format 4 is from a newer mlbench"),
         (
             lambda text: text.replace(",0.25,", ",81.1,", 1),
             "line 2: hamming_loss is 81.1, but must lie from 0 to 1",

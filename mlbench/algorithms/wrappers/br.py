@@ -68,6 +68,6 @@ ALGORITHMS = [
         "binary relevance: one classifier a label",
         BinaryRelevance,
         "boutell2004learning",
-        partial_revisions={"2": {"base": "logistic"}},
+        revision="2",
     )
 ]

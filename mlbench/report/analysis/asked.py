@@ -1,54 +1,49 @@
-"""An experiment's results among stored rows, found by what was computed, whatever it was called then."""
+"""An experiment's results: for each cell, the latest record of the same content, whatever its names were."""
 
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mlbench.experiment.experiment import Cell, Comparison, Sweep
+from mlbench.experiment.cell import Cell
+from mlbench.experiment.experiment import Comparison, Sweep
 from mlbench.experiment.method import Method
-from mlbench.experiment.source import DataSource
 from mlbench.report.analysis.results import Results
-from mlbench.report.analysis.stored import paired
 from mlbench.report.analysis.sweeps import Surface, SweepResults
 from mlbench.spec.notation import format_parameters
-from mlbench.spec.protocol import Protocol
 from mlbench.store.names import title_of
-from mlbench.store.row import Row
-from mlbench.store.selection import Entry, Selector, is_of_data
+from mlbench.store.records import Record, Records
+from mlbench.store.staleness import have_changed
 
 
 def results_of(
-    comparison: Comparison, rows: Sequence[Row] | Selector, more: Mapping[str, list[Row]] | None = None
+    comparison: Comparison, records: Records, more: Mapping[str, Sequence[Record]] | None = None
 ) -> Results:
     """The results of one comparison of an experiment, with `more` stored columns after its own."""
-    selector, protocol = _selector(rows), comparison.protocol
-    entries = {}
+    protocol, cells = comparison.protocol, {}
     for data in comparison.datasets:
         for method in comparison.methods:
-            entries[data.name, title(method)] = _entry(comparison.cell(data, method), selector)
-        wanted, splits = data.row(protocol, comparison.scaling or data.scaling), _given_splits(data, protocol)
+            cell = comparison.cell(data, method)
+            cells[data.name, title(method)] = _record_of(cell, records)
         for name, column in (more or {}).items():
-            same = [row for row in column if (row.protocol, row.scaling) == (wanted.protocol, wanted.scaling)]
-            found = [replace(row, dataset=data.name) for row in same if is_of_data(row, wanted, splits)]
-            entries[data.name, name] = Entry.of(found, protocol)
-    control = (title(method) for method in comparison.methods if method.label == comparison.style.control)
-    return paired(
-        Results(comparison.title, protocol, comparison.style, entries).with_control(next(control, None))
-    )
+            alike = (each for each in column if each.task.setting == cell.identity.setting)
+            found = (each for each in alike if data.holds(each.task, each.request))
+            cells[data.name, name] = next((each.named(dataset=data.name) for each in found), None)
+    titles = {method.label: title(method) for method in comparison.methods}
+    latex = {titles[label]: form for label, form in comparison.style.latex.items() if label in titles}
+    style = replace(comparison.style, control=titles.get(comparison.style.control or ""), latex=latex)
+    return Results.of(comparison.title, protocol, style, cells)
 
 
-def sweep_results(sweep: Sweep, rows: Sequence[Row] | Selector) -> SweepResults:
-    selector, style = _selector(rows), replace(sweep.style, control=None, bold="best")
-    surfaces = []
+def sweep_results(sweep: Sweep, records: Records) -> SweepResults:
+    style, surfaces = replace(sweep.style, control=None, bold="best"), []
     for data, method in itertools.product(sweep.datasets, sweep.methods):
-        cells = sweep.cells_of(data, method)
-        entries = {
-            (data.name, format_parameters(cell.point) or title(method)): _entry(cell, selector)
-            for cell in cells
+        cells = {
+            (data.name, format_parameters(cell.point) or title(method)): _record_of(cell, records)
+            for cell in sweep.cells_of(data, method)
         }
         surfaces.append(
             Surface(
-                title(method), sweep.axes_of(method), Results(sweep.title, sweep.protocol, style, entries)
+                title(method), sweep.axes_of(method), Results.of(sweep.title, sweep.protocol, style, cells)
             )
         )
     heading = ", ".join(filter(None, [sweep.title, str(sweep.protocol.condition)]))
@@ -59,18 +54,46 @@ def title(method: Method) -> str:
     return title_of(method.label, method.algorithm.name)
 
 
-def _selector(rows: Sequence[Row] | Selector) -> Selector:
-    return rows if isinstance(rows, Selector) else Selector(rows)
+def _record_of(cell: Cell, records: Records) -> Record | None:
+    """Where none has the cell's code and data, it is the stale record of the same files."""
+    found = []
+    for record in records.with_setup(cell.identity):
+        if _may_be_of(cell, record):
+            has_data = cell.data.holds(record.task, record.request)
+            if has_data or cell.data.was_named_by(record.task, record.request):
+                found.append(_judged(cell, record, has_data, records))
+    return max(found, key=lambda each: (not each.stale, _ranks_unseen_last(each), each.recency), default=None)
 
 
-def _entry(cell: Cell, selector: Selector) -> Entry:
-    return selector.entry([each.row() for each in cell.spellings()], _given_splits(cell.data, cell.protocol))
+def _may_be_of(cell: Cell, record: Record) -> bool:
+    """Another file's class of the same name is the same only if its code is, and it reads nothing else."""
+    if cell.method.unseen != "last" and _ranks_unseen_last(record):
+        return False
+    if "" in (sources := {cell.code_source, record.request.code_source}) or len(sources) == 1:
+        return True
+    task, wanted = record.task, cell.identity
+    return (task.revision, task.imports) == (wanted.revision, wanted.imports) and not record.rows[
+        0
+    ].origin.opened
 
 
-def _given_splits(data: DataSource, protocol: Protocol) -> set[str]:
-    """Folds follow from the data's values, but the same values can be given as many splits."""
-    return (
-        {split.digest for split in data.splits(protocol)}
-        if protocol.is_given and not data.is_known_unread
-        else set()
+def _judged(cell: Cell, record: Record, has_data: bool, records: Records) -> Record:
+    # Data that has just been read speaks for itself, however its file has been saved since.
+    record = records.checked(
+        record.named(**cell.names, data_hashes={}) if has_data else record.named(**cell.names)
     )
+    task, wanted = record.task, cell.identity
+    if record.stale:
+        return record
+    if task.revision != wanted.revision or wanted.imports not in ({}, task.imports):
+        why = have_changed([cell.code_source]) if cell.code_source else "its code has changed since it ran"
+        return replace(record, stale=why)
+    return (
+        record
+        if has_data
+        else replace(record, stale=f"it ran on other rows, columns or groups of {cell.data.name}")
+    )
+
+
+def _ranks_unseen_last(record: Record) -> bool:
+    return any(row.task.unseen for row in record.rows)

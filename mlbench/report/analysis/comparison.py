@@ -61,9 +61,9 @@ def verdict(results: Results, dataset: str, first: str, second: str, measure: st
 def _test_to_train(results: Results, dataset: str) -> float:
     """Test rows over training rows. For plain k-fold cross-validation that is 1 / (k - 1)."""
     rows = results.rows(dataset)
-    if results.protocol.folds > 1 and not rows[0].condition.startswith("train"):
+    if results.protocol.folds > 1 and not rows[0].task.condition.startswith("train"):
         return 1 / (results.protocol.folds - 1)
-    return sum(row.n_test for row in rows) / sum(row.n_train for row in rows)
+    return sum(row.result.n_test for row in rows) / sum(row.result.n_train for row in rows)
 
 
 def ranked_means(results: Results, measure: str) -> pd.DataFrame:
@@ -111,12 +111,12 @@ def rows_by_algorithm(parts: Sequence[Results]) -> dict[str, list[Row]]:
 
 def methods(parts: Sequence[Results]) -> dict[str, str]:
     """The registered name behind each algorithm's label."""
-    return {name: rows[0].method for name, rows in rows_by_algorithm(parts).items()}
+    return {name: rows[0].task.method for name, rows in rows_by_algorithm(parts).items()}
 
 
 def ablations(parts: Sequence[Results]) -> dict[str, list[str]]:
     """For each algorithm that lends its search, those that take its parameters."""
-    lenders = {name: rows[0].tuned_like for name, rows in rows_by_algorithm(parts).items()}
+    lenders = {name: rows[0].request.tuned_like for name, rows in rows_by_algorithm(parts).items()}
     return grouped((name for name in lenders if lenders[name]), lenders.__getitem__)
 
 

@@ -81,7 +81,7 @@ class Leaderboard:
     def cut_short_share(self, algorithm: str) -> float:
         """Of its tasks, the share whose search ran out of time."""
         rows = self.results.rows(algorithm=algorithm)
-        return sum(row.cut_short for row in rows) / max(len(rows), 1)
+        return sum(row.search.cut_short for row in rows) / max(len(rows), 1)
 
     @cached_property
     def machine(self) -> str:
@@ -102,9 +102,9 @@ class Leaderboard:
         """Each algorithm's median over its tasks, for the search and the fit together."""
         seconds = {
             name: [
-                row.search_cpu_seconds + row.cpu_seconds
+                row.search.cpu_seconds + row.result.cpu_seconds
                 for row in self.results.rows(algorithm=name)
-                if row.machine == self.machine and row.dataset in self.timed_datasets
+                if row.origin.machine == self.machine and row.request.dataset in self.timed_datasets
             ]
             for name in self.results.algorithms
         }
@@ -125,4 +125,4 @@ class Leaderboard:
 
 def _commonest_machine(rows: Sequence[Row]) -> str:
     """A tie goes by name, so that the order of the rows does not decide it."""
-    return max(multimode(row.machine for row in rows), default="")
+    return max(multimode(row.origin.machine for row in rows), default="")

@@ -7,10 +7,53 @@ from typing import Self
 import numpy as np
 
 from mlbench.arrays import Array
+from mlbench.measures import column_of
 from mlbench.spec.protocol import Protocol
 from mlbench.spec.style import Style
+from mlbench.store.predictions import Predictions
+from mlbench.store.records import Record
 from mlbench.store.row import Row
-from mlbench.store.selection import Entry
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One algorithm's rows on one data set, in split order. Unless all are there, `problem` says why.
+
+    `stale` gives the reason where figures are shown although they are stale.
+    """
+
+    rows: tuple[Row, ...] = ()
+    problem: str = "not run"
+    stale: str = ""
+
+    @classmethod
+    def of(cls, record: Record | None, keep_stale: bool = False) -> Self:
+        if record is None:
+            return cls()
+        if record.stale and not keep_stale:
+            return cls(problem=f"stale ({record.stale})")
+        rows, n_splits = record.rows, record.task.protocol.n_splits
+        if errors := [row.result.error for row in rows if row.result.error]:
+            return cls(rows, f"failed on {len(errors)} of {n_splits} splits ({errors[0][:200]})")
+        if len(rows) < n_splits:
+            return cls(rows, f"unfinished ({len(rows)} of {n_splits} splits)")
+        return cls(rows, "", record.stale)
+
+    @property
+    def has_failed(self) -> bool:
+        return any(row.result.error for row in self.rows)
+
+    def lacks(self, measure: str, convention: str) -> bool:
+        """Whether the entry is complete, but neither holds this measure nor has predictions to give it."""
+        column = column_of(measure, convention)
+        return not self.problem and any(column not in row.result.measures for row in self.rows)
+
+    def values(self, measure: str, convention: str) -> Array:
+        """One value a split, NaN where the measure is undefined; empty unless every split has it."""
+        if self.problem or self.lacks(measure, convention):
+            return np.array([])
+        column = column_of(measure, convention)
+        return np.array([row.result.measures[column] for row in self.rows])
 
 
 @dataclass(frozen=True)
@@ -21,6 +64,32 @@ class Results:
     protocol: Protocol
     style: Style
     entries: Mapping[tuple[str, str], Entry]
+
+    @classmethod
+    def of(
+        cls, title: str, protocol: Protocol, style: Style, cells: Mapping[tuple[str, str], Record | None]
+    ) -> Self:
+        """Every report's results are made here. A data set's entries all have the splits of its newest."""
+        entries = {cell: Entry.of(record, style.keep_stale) for cell, record in cells.items()}
+        complete = [(cell, record) for cell, record in cells.items() if record and not entries[cell].problem]
+        complete.sort(key=lambda pair: pair[1].recency)
+        splits = {dataset: [row.task.split for row in record.rows] for (dataset, _), record in complete}
+        for (dataset, algorithm), record in complete:
+            if [row.task.split for row in record.rows] != splits[dataset]:
+                entries[dataset, algorithm] = Entry(problem="ran on other splits")
+        return cls(title, protocol, style, entries).with_control(style.control)
+
+    def measured(self, predictions: Predictions) -> Self:
+        """With every measure of the style that kept predictions can give."""
+        measures, convention = self.style.measures, self.style.convention
+        entries = {
+            cell: replace(
+                entry, rows=tuple(predictions.measured(row, measures, convention) for row in entry.rows)
+            )
+            for cell, entry in self.entries.items()
+            if not entry.problem
+        }
+        return replace(self, entries={**self.entries, **entries})
 
     @property
     def datasets(self) -> list[str]:

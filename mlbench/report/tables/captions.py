@@ -63,11 +63,11 @@ def method_sentences(results: Results, measures: Sequence[str]) -> str:
 
 
 def scaling(rows: Sequence[Row]) -> str:
-    by_scaling = grouped(rows, lambda row: row.scaling)
+    by_scaling = grouped(rows, lambda row: row.task.scaling)
     if len(by_scaling) == 1:
-        return _SCALINGS[rows[0].scaling]
+        return _SCALINGS[rows[0].task.scaling]
     scaled = (
-        f"{_SCALINGS[name]} for {listed(row.dataset for row in its_rows)}"
+        f"{_SCALINGS[name]} for {listed(row.request.dataset for row in its_rows)}"
         for name, its_rows in sorted(by_scaling.items())
         if name != "none"
     )
@@ -79,9 +79,14 @@ def searches(parts: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
     tuned: dict[tuple[str, str], list[str]] = {}
     for algorithm, rows in analysis.rows_by_algorithm(parts).items():
         by_search = grouped(
-            (row for row in rows if row.chosen and not row.tuned_like), lambda row: (row.search, row.select)
+            (row for row in rows if row.search.chosen and not row.request.tuned_like),
+            lambda row: (row.search.kind, row.search.select),
         )
         for search, searched in by_search.items():
-            where = "" if len(searched) == len(rows) else f" (on {listed(row.dataset for row in searched)})"
+            where = (
+                ""
+                if len(searched) == len(rows)
+                else f" (on {listed(row.request.dataset for row in searched)})"
+            )
             tuned.setdefault(search, []).append(algorithm + where)
     return tuned

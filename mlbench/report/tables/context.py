@@ -18,7 +18,10 @@ def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
     rows = []
     for dataset in dict.fromkeys(dataset for results in parts for dataset in results.datasets):
         found = [row for results in parts for row in results.rows(dataset)]
-        split = next((f"{row.n_train:,} / {row.n_test:,}" for row in found if row.protocol.is_given), DASH)
+        split = next(
+            (f"{row.result.n_train:,} / {row.result.n_test:,}" for row in found if row.protocol.is_given),
+            DASH,
+        )
         rows.append([dataset, *_sizes(found), split])
     header = ["Data set", "Rows", "Features", "Labels", "Cardinality", "Density", "Train / test"]
     caption = "Cardinality is the mean number of labels a row, and density is that over the number of labels."
@@ -30,17 +33,19 @@ def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
 
 def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
     """None for an algorithm that was not searched."""
-    searches = {row.search_key: row for row in results.rows(algorithm=algorithm) if row.chosen}
+    searches = {row.search.key: row for row in results.rows(algorithm=algorithm) if row.search.chosen}
     if not searches:
         return None
-    parameters = list(dict.fromkeys(parameter for row in searches.values() for parameter in row.chosen))
-    by_dataset = grouped(searches.values(), lambda row: row.dataset)
+    parameters = list(
+        dict.fromkeys(parameter for row in searches.values() for parameter in row.search.chosen)
+    )
+    by_dataset = grouped(searches.values(), lambda row: row.request.dataset)
     on_edge = []
     for parameter in parameters:
         datasets = [
             name
             for name, rows in by_dataset.items()
-            if 2 * sum(parameter in row.on_edge for row in rows) > len(rows)
+            if 2 * sum(parameter in row.search.on_edge for row in rows) > len(rows)
         ]
         if datasets:
             where = listed(datasets) if len(datasets) <= 3 else f"{len(datasets)} data sets"
@@ -58,7 +63,7 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
 
 def times_tables(results: Results, name: str) -> list[Table]:
     """One table for each machine, since times from different ones do not compare."""
-    machines = sorted({row.machine for row in results.rows()} - {""})
+    machines = sorted({row.origin.machine for row in results.rows()} - {""})
     return [
         Table(
             name if len(machines) == 1 else f"{name}-{index}",
@@ -81,8 +86,8 @@ def cpu_table(rows_by_algorithm: Mapping[str, Sequence[Row]]) -> Table:
     counted: set[str] = set()
     sums = {}
     for algorithm, rows in rows_by_algorithm.items():
-        tasks = {row.key: row.cpu_seconds for row in rows if row.key not in counted}
-        searches = {row.search_key: row.search_cpu_seconds for row in rows if row.search_key not in counted}
+        tasks = {row.key: row.result.cpu_seconds for row in rows if row.key not in counted}
+        searches = {row.search.key: row.search.cpu_seconds for row in rows if row.search.key not in counted}
         counted |= {*tasks, *searches}
         sums[algorithm] = (len(tasks), sum(searches.values()) / 60, sum(tasks.values()) / 60)
 
@@ -105,14 +110,16 @@ def cpu_table(rows_by_algorithm: Mapping[str, Sequence[Row]]) -> Table:
 
 
 def _sizes(rows: Sequence[Row]) -> list[str]:
-    if not (summary := next((row.data_summary for row in rows if row.data_summary), None)):
+    if not (summary := next((row.result.data_summary for row in rows if row.result.data_summary), None)):
         return [DASH] * 5
     counts = (f"{summary[name]:,}" for name in ("rows", "features", "labels"))
     return [*counts, f"{summary['cardinality']:.3f}", f"{summary['cardinality'] / summary['labels']:.3f}"]
 
 
 def _commonest(rows: Sequence[Row], parameter: str) -> str:
-    counts = Counter(format_value(row.chosen[parameter]) for row in rows if parameter in row.chosen)
+    counts = Counter(
+        format_value(row.search.chosen[parameter]) for row in rows if parameter in row.search.chosen
+    )
     if not counts:
         return DASH
     [(value, count)] = counts.most_common(1)
@@ -120,11 +127,13 @@ def _commonest(rows: Sequence[Row], parameter: str) -> str:
 
 
 def _time(rows: Sequence[Row], machine: str) -> str:
-    rows = [row for row in rows if row.machine == machine]
+    rows = [row for row in rows if row.origin.machine == machine]
     if not rows:
         return DASH
-    search = fmean(row.search_seconds for row in rows)
-    return _seconds(fmean(row.fit_seconds for row in rows)) + (f" ({_seconds(search)})" if search else "")
+    search = fmean(row.search.seconds for row in rows)
+    return _seconds(fmean(row.result.fit_seconds for row in rows)) + (
+        f" ({_seconds(search)})" if search else ""
+    )
 
 
 def _seconds(seconds: float) -> str:

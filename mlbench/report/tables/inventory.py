@@ -6,37 +6,42 @@ from mlbench.grouping import grouped
 from mlbench.report.tables.table import Table
 from mlbench.store.names import title_of
 from mlbench.store.predictions import Predictions
+from mlbench.store.records import Records
 from mlbench.store.row import Row
-from mlbench.store.selection import Selector
 
 
-def inventory_table(rows: Sequence[Row], selector: Selector, predictions: Predictions) -> Table:
+def inventory_table(rows: Sequence[Row], records: Records, predictions: Predictions) -> Table:
     """Each row stands under the name that a report would give it, if it is current."""
+    columns = records.columns().items()
     titles = {
-        (row.key, row.algorithm): title for title, column in selector.columns().items() for row in column
+        (row.key, each.request.label): title
+        for title, column in columns
+        for each in column
+        for row in each.rows
     }
     any_title = {key: title for (key, _), title in titles.items()}
 
     def algorithm(row: Row) -> str:
-        if row.sweep:
-            return f"{title_of(_without_point(row.algorithm), row.method)} (sweep of {', '.join(row.sweep)})"
+        if row.task.sweep:
+            title = title_of(_without_point(row.request.label), row.task.method)
+            return f"{title} (sweep of {', '.join(row.task.sweep)})"
         return (
-            titles.get((row.key, row.algorithm))
+            titles.get((row.key, row.request.label))
             or any_title.get(row.key)
-            or title_of(row.algorithm, row.method)
+            or title_of(row.request.label, row.task.method)
         )
 
     def line(row: Row) -> tuple[str, ...]:
-        state = "stale" if row.key in selector.stale_keys else "reused" if row.reused else "current"
-        return algorithm(row), row.dataset, _protocol(row), state, row.data_source
+        state = "stale" if row.key in records.stale else "reused" if row.origin.reused else "current"
+        return algorithm(row), row.request.dataset, _protocol(row), state, row.request.data_source
 
     lines = [
         [
             *names[:3],
             f"{len(same):,}"
-            if same[0].sweep or len(same) == same[0].protocol.n_splits
+            if same[0].task.sweep or len(same) == same[0].protocol.n_splits
             else f"{len(same):,} of {same[0].protocol.n_splits:,}",
-            f"{sum(bool(row.error) for row in same):,}",
+            f"{sum(bool(row.result.error) for row in same):,}",
             names[3],
             megabytes(predictions.size(same)),
         ]
@@ -49,15 +54,24 @@ def inventory_table(rows: Sequence[Row], selector: Selector, predictions: Predic
 
 
 def failures_table(rows: Sequence[Row]) -> Table:
-    ordered = sorted(rows, key=lambda row: (row.algorithm, row.dataset, _protocol(row), row.repeat, row.fold))
+    ordered = sorted(
+        rows,
+        key=lambda row: (
+            row.request.label,
+            row.request.dataset,
+            _protocol(row),
+            row.task.repeat,
+            row.task.fold,
+        ),
+    )
     lines = [
         [
-            title_of(row.algorithm, row.method),
-            row.dataset,
+            title_of(row.request.label, row.task.method),
+            row.request.dataset,
             _protocol(row),
-            str(row.repeat),
-            str(row.fold),
-            row.error,
+            str(row.task.repeat),
+            str(row.task.fold),
+            row.result.error,
         ]
         for row in ordered
     ]
@@ -77,14 +91,15 @@ def megabytes(n_bytes: int) -> str:
 
 
 def _protocol(row: Row) -> str:
-    groups = row.data_summary.get("groups")
-    parts = [
-        f"cv {row.cv}",
-        "stratified" * row.stratify,
-        f"seed {row.seed}" * bool(row.seed),
-        groups and f"groups {groups}",
-    ]
-    return ", ".join(filter(None, [*parts, row.condition, row.scaling * (row.scaling != "none")]))
+    groups = row.result.data_summary.get("groups")
+    task, parts = row.task, [f"cv {row.task.cv}"]
+    if task.stratify:
+        parts.append("stratified")
+    if task.seed:
+        parts.append(f"seed {task.seed}")
+    if groups:
+        parts.append(f"groups {groups}")
+    return ", ".join(part for part in (*parts, task.condition, task.scaling) if part not in ("", "none"))
 
 
 def _without_point(label: str) -> str:

@@ -11,6 +11,7 @@ from mlbench.report.tables.captions import caption, named_test, with_arrow
 from mlbench.report.tables.table import DASH, Cell, Row, Section, Table
 from mlbench.words import listed
 
+STALE = " (stale)"
 _MARKS = {1: " ●", -1: " ○"}
 
 
@@ -122,7 +123,8 @@ def figure(results: Results, dataset: str, algorithm: str, measure: str) -> str:
     if not len(values):
         return DASH
     spread = f" ± {values.std(ddof=1):.{digits}f}" if results.style.std and len(values) > 1 else ""
-    return f"{values.mean():.{digits}f}{spread}"
+    mark = STALE if results.entries[dataset, algorithm].stale else ""
+    return f"{values.mean():.{digits}f}{spread}{mark}"
 
 
 def gaps(results: Results, measures: Sequence[str]) -> list[str]:
@@ -153,6 +155,8 @@ def gaps(results: Results, measures: Sequence[str]) -> list[str]:
 def gap_notes(results: Results, measures: Sequence[str]) -> list[str]:
     """For the reader: what a dash means, and which means are over fewer splits than the protocol has."""
     notes = ["Dashes mark missing results."] if gaps(results, measures) else []
+    if any(entry.stale for entry in results.entries.values()):
+        notes.append(f"{STALE.strip()} marks a figure whose code or data has changed since it ran.")
     n_splits = results.protocol.n_splits
     for dataset in results.datasets:
         entries = [results.entries[dataset, each] for each in results.algorithms]
@@ -173,7 +177,7 @@ def _tuning_notes(results: Results) -> list[str]:
         for lender, names in analysis.ablations([results]).items()
     ]
     by_algorithm = analysis.rows_by_algorithm([results])
-    if hurried := [name for name, rows in by_algorithm.items() if any(row.cut_short for row in rows)]:
+    if hurried := [name for name, rows in by_algorithm.items() if any(row.search.cut_short for row in rows)]:
         notes.append(f"Some searches of {listed(hurried)} ended at their time limit.")
     return notes
 

@@ -26,7 +26,11 @@ def parameters_table(parts: Sequence[Results]) -> Table | None:
         fixed, searched = _fixed(rows), _searched(rows)
         if fixed or searched:
             lines.append([algorithm, "; ".join(fixed) or DASH, "; ".join(searched) or DASH])
-        unknown += [algorithm] if any(row.chosen and not (row.grid or row.tuned_like) for row in rows) else []
+        unknown += (
+            [algorithm]
+            if any(row.search.chosen and not (row.search.grid or row.request.tuned_like) for row in rows)
+            else []
+        )
     warning = f"The rows of {listed(unknown)} do not record their grid, so the table has the values chosen."
     caption = "The values that were fixed, and the grids that were searched."
     header = ["Algorithm", "Fixed", "Searched"]
@@ -62,13 +66,13 @@ def value_text(value: Any) -> str:
 def _fixed(rows: Sequence[Row]) -> list[str]:
     """A value that differs between a data set's splits, such as a seed, is no setting."""
     texts = []
-    for name in dict.fromkeys(name for row in rows for name in row.parameters):
-        having = [row for row in rows if name in row.parameters and name not in row.chosen]
+    for name in dict.fromkeys(name for row in rows for name in row.result.parameters):
+        having = [row for row in rows if name in row.result.parameters and name not in row.search.chosen]
         values = {
-            dataset: {value_text(row.parameters[name]) for row in its_rows}
-            for dataset, its_rows in grouped(having, lambda row: row.dataset).items()
+            dataset: {value_text(row.result.parameters[name]) for row in its_rows}
+            for dataset, its_rows in grouped(having, lambda row: row.request.dataset).items()
         }
-        is_unset = all(row.parameters[name] in _SILENT for row in having)
+        is_unset = all(row.result.parameters[name] in _SILENT for row in having)
         if is_unset or name.endswith("random_state") or any(len(each) > 1 for each in values.values()):
             continue
         by_value = grouped(values, lambda dataset: min(values[dataset]))  # noqa: B023
@@ -82,16 +86,16 @@ def _fixed(rows: Sequence[Row]) -> list[str]:
 
 
 def _searched(rows: Sequence[Row]) -> list[str]:
-    if lenders := [row.tuned_like for row in rows if row.tuned_like]:
+    if lenders := [row.request.tuned_like for row in rows if row.request.tuned_like]:
         return [f"as chosen for {listed(lenders)}"]
     texts = []
-    for name in dict.fromkeys(name for row in rows for name in row.chosen):
-        searched = [row for row in rows if name in row.chosen]
-        if all(name in row.grid for row in searched):
-            axes = {repr(row.grid[name]): row.grid[name] for row in searched}
+    for name in dict.fromkeys(name for row in rows for name in row.search.chosen):
+        searched = [row for row in rows if name in row.search.chosen]
+        if all(name in row.search.grid for row in searched):
+            axes = {repr(row.search.grid[name]): row.search.grid[name] for row in searched}
             texts.append(f"{public_name(name)} ∈ {' or '.join(map(axis_text, axes.values()))}")
         else:
-            chosen = {value_text(row.chosen[name]): row.chosen[name] for row in searched}
+            chosen = {value_text(row.search.chosen[name]): row.search.chosen[name] for row in searched}
             is_numeric = all(type(value) in (int, float) for value in chosen.values())
             ordered = sorted(chosen, key=chosen.__getitem__ if is_numeric else None)
             texts.append(f"{public_name(name)} (chosen: {', '.join(ordered)})")

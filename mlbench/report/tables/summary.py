@@ -21,7 +21,9 @@ def split_text(parts: Sequence[Results]) -> str:
 
     def line(row: Row, results: Results) -> list[str]:
         style = results.style
-        values = (row.measures.get(column_of(each, style.convention), math.nan) for each in style.measures)
+        values = (
+            row.result.measures.get(column_of(each, style.convention), math.nan) for each in style.measures
+        )
         return [DASH if math.isnan(value) else f"{value:.{style.digits}f}" for value in values]
 
     tables = [

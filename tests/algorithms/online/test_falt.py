@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from mlbench.algorithms.online.falt import FALT
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.measures import evaluate
 from tests.algorithms.splits import generated, given_split
 
@@ -104,5 +104,5 @@ def test_a_stream_cannot_change_its_shape():
 
 
 def test_the_search_keeps_psi_within_half_the_rows():
-    algorithm = find_algorithm("falt-ik")
+    algorithm = ALGORITHMS.entry("falt-ik")
     assert algorithm.usable_grid(algorithm.grid, algorithm.create(), 100)["psi"] == (8, 16, 32)

@@ -3,7 +3,7 @@ import pytest
 
 from mlbench.algorithms.online.falt import FALT
 from mlbench.algorithms.online.omkmc import OMKMC
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.errors import InputError
 from mlbench.measures import evaluate
 from tests.algorithms.online.literal_omkmc import literal_scores
@@ -88,7 +88,7 @@ def test_figures_are_near_those_of_an_independent_implementation(
     named_set, name, algorithm, eta, expected, tolerance
 ):
     split = given_split(named_set(name))
-    model = find_algorithm(algorithm).create(eta=eta, lambda_=0, random_state=0)
+    model = ALGORITHMS.entry(algorithm).create(eta=eta, lambda_=0, random_state=0)
     measures = evaluate(split.Y_test, *split.predict(model))
     assert [measures["hamming_loss"], measures["f1"], measures["micro_f1"]] == pytest.approx(
         expected, abs=tolerance

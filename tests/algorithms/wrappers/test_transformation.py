@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 from mlbench.algorithms import BinaryRelevance, ClassifierChains, LabelPowerset
 from mlbench.algorithms.base import Holdout
-from mlbench.algorithms.registry import algorithms, index
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.algorithms.wrappers.powerset import covering_subsets
 from mlbench.algorithms.wrappers.transformation import BASES, Transformation
 from mlbench.studies.quick import generated
@@ -86,7 +86,10 @@ def test_logistic_br_hands_out_scikit_learns_classifiers():
 
 
 def test_only_logistic_br_has_a_new_revision():
-    assert [index()["br"].revision_for({"base": [base]}) for base in ("svm", "logistic")] == ["1", "2"]
+    assert [ALGORITHMS.index["br"].revision_for({"base": [base]}) for base in ("svm", "logistic")] == [
+        "1",
+        "2",
+    ]
 
 
 def test_a_chain_follows_the_files_order():
@@ -107,10 +110,11 @@ class Spoiler(RidgeClassifier):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, each in algorithms().items() if issubclass(each.estimator, Transformation)]
+    "name",
+    [name for name, each in ALGORITHMS.entries().items() if issubclass(each.estimator, Transformation)],
 )
 def test_a_base_may_change_its_input(name):
-    model = algorithms()[name].create(base=RidgeClassifier(), random_state=0)
+    model = ALGORITHMS.entries()[name].create(base=RidgeClassifier(), random_state=0)
     expected = model.fit(X, Y).predict_with_scores(X_TEST)
     holdout = Holdout(X.copy(), Y.copy(), X_TEST.copy())
     for actual in model.set_params(base=Spoiler()).predict_candidates([{}, {}], holdout):

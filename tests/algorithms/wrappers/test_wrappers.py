@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
 from mlbench.algorithms import COCOA, HOMER, BinaryRelevance, DisjointRAkEL, PrunedSets
-from mlbench.algorithms.registry import find_algorithm
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.algorithms.wrappers.cocoa import balanced
 from mlbench.algorithms.wrappers.homer import balanced_clusters, label_tree, leaves
 from mlbench.algorithms.wrappers.mbr import stratified_parts
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def create(name, **parameters):
-    algorithm = find_algorithm(name)
+    algorithm = ALGORITHMS.entry(name)
     return algorithm.create(**{**algorithm.test_settings, "random_state": 0, **parameters})
 
 

@@ -1,0 +1,1 @@
+"""What turns raw rows into decisions, and the search that tunes it."""
