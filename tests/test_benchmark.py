@@ -23,8 +23,9 @@ from mlbench.report.page import PAGES
 from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
+from mlbench.store.records import Records
 from mlbench.studies.benchmark import TIME_LIMIT, Benchmark
-from tests.toys import RIDGE, fits, line
+from tests.toys import RIDGE, changed, fits, line
 
 BENCHMARK = Benchmark.of()
 VARIANTS = {"mlnb-basic", "mlnb-pca", "omkmc-gk-ew", "omkmc-ik-ew", "falt", "falt-ik", "falt-m-ik"}
@@ -55,7 +56,7 @@ def test_each_file_has_every_method_at_its_present_revision_and_setup(shipped):
         name for name in BENCHMARK.algorithms if is_installed(ALGORITHMS.index[name.partition("[")[0]].extra)
     ]
     [comparison] = BENCHMARK.experiment(installed, BENCHMARK.with_rows()).comparisons
-    results = results_of(comparison, shipped)
+    results = results_of(comparison, Records(shipped))
     assert not {cell: entry.problem for cell, entry in results.entries.items() if len(entry.rows) != 3}
     for name in set(BENCHMARK.algorithms) - set(installed):
         rows = [row for row in shipped if row.task.method == name]
@@ -70,8 +71,8 @@ def test_some_shipped_cells_are_recomputed(shipped, named_set, tmp_path):
     experiment = BENCHMARK.experiment(["ml-knn", "br[base=logistic]", "plst", "ridge"], ["flags"])
     by_key = {row.key: row for row in shipped}
     for row in debug(make_plan(experiment, Store(tmp_path))):
-        assert row.search.chosen == by_key[row.key].chosen
-        assert row.result.measures == pytest.approx(by_key[row.key].measures, abs=2e-3)
+        assert row.search.chosen == by_key[row.key].search.chosen
+        assert row.result.measures == pytest.approx(by_key[row.key].result.measures, abs=2e-3)
 
 
 def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monkeypatch):
@@ -139,7 +140,7 @@ def test_the_studys_ranks_tie_at_three_decimals_and_put_a_failure_last():
 def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
     benchmark = Benchmark.of()
     vars(benchmark)["shipped"] = [
-        replace(
+        changed(
             row, cut_short=(row.request.label, row.request.dataset) == ("ecc", "flags") and row.task.fold < 3
         )
         for row in shipped
@@ -153,7 +154,7 @@ def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypat
     monkeypatch.setattr(Benchmark, "with_rows", lambda self: list(machines))
     benchmark = Benchmark.of()
     vars(benchmark)["shipped"] = [
-        replace(
+        changed(
             row,
             machine={"ecc": "A", "lp": "C"}.get(row.request.label, machines[row.request.dataset]),
             search_cpu_seconds=0,

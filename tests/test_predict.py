@@ -27,7 +27,8 @@ class Mirror:
         return (self.decision_function(X) > 0.5).astype(int)
 """
 TRAIN = "key,size,kind,ok,tags\n" + "".join(
-    f"k{row},{10 + 10 * (row % 2)},{['a', 'b', 'c'][row % 3]},{['no', 'yes'][row % 2]},p|q|r|s|t\n"
+    f"k{row},{10 + 10 * (row % 2)},{['a', 'b', 'c'][row % 3]},{['no', 'yes'][row % 2]},"
+    f"{'p|q|r|s|t' if row % 5 else ''}\n"
     for row in range(12)
 )
 FAULTS = {"chain slips": "drive", "lamp flickers": "lights", "chain slips and lamp flickers": "drive|lights"}

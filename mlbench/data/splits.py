@@ -43,7 +43,8 @@ def splits_of(dataset: Dataset, protocol: Protocol) -> list[Split]:
         units = "group" if dataset.groups is not None else "row" if dataset.units is None else "distinct row"
         counted = f"{n_present} {units}" if n_present == 1 else f"{n_present} {units}s"
         purpose = "a hold-out" if protocol.test_share else f"{n_parts} folds"
-        raise InputError(f"{dataset.name} has {counted}, too few for {purpose}.")
+        undoing = {"group": " --groups none parts them.", "distinct row": " --copies apart parts the copies."}
+        raise InputError(f"{dataset.name} has {counted}, too few for {purpose}.{undoing.get(units, '')}")
     splits = []
     for repeat in range(1, protocol.repeats + 1):
         fold_of = _folds(dataset, protocol, shuffled(n_rows, "folds", protocol.seed, repeat))
@@ -79,7 +80,7 @@ def _given_splits(dataset: Dataset, protocol: Protocol) -> list[Split]:
     if groups is not None and (n_shared := len(np.intersect1d(groups[train], groups[test]))):
         raise InputError(
             f"The given split of {dataset.name} has {n_shared} of its groups on both sides; "
-            "use folds, such as --cv 5, which keep each group together."
+            "use folds, such as --cv 5, which keep each group together, or give --groups none."
         )
     if protocol.cv == "given":
         return [Split(1, 1, train, test)]

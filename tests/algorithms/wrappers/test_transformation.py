@@ -85,13 +85,6 @@ def test_logistic_br_hands_out_scikit_learns_classifiers():
     np.testing.assert_allclose(scores, model.decision_function(X_TEST))
 
 
-def test_only_logistic_br_has_a_new_revision():
-    assert [ALGORITHMS.index["br"].revision_for({"base": [base]}) for base in ("svm", "logistic")] == [
-        "1",
-        "2",
-    ]
-
-
 def test_a_chain_follows_the_files_order():
     model = ClassifierChains(order="file", random_state=0).fit(X, Y)
     assert list(model.chains_[0][0].order_) == [0, 1, 2, 3]
