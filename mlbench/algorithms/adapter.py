@@ -10,6 +10,7 @@ from sklearn.utils import get_tags
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, copy_for_solvers, groups_for
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.unknown import own_labels
 
 
 def seed_generators(seed: int) -> None:
@@ -25,7 +26,7 @@ def fit(estimator: Any, X: Matrix, Y: Array, seed: int, groups: Array | None = N
     if isinstance(estimator, MultiLabelClassifier) and not estimator.overrides("fit"):
         estimator.fit(X, Y, groups)
     else:
-        estimator.fit(_own_copy(estimator, X), Y.astype(np.int64), **groups_for(estimator, groups))
+        estimator.fit(_own_copy(estimator, X), own_labels(Y), **groups_for(estimator, groups))
 
 
 def predict(estimator: Any, X: Matrix, frequencies: Array) -> Prediction:

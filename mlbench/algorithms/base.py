@@ -16,6 +16,7 @@ from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, check_values
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data.folds import SYNTHETIC, n_units
+from mlbench.unknown import has_unknown, known_cells, own_labels
 
 Class = TypeVar("Class", bound=type)
 
@@ -63,9 +64,11 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     Both hooks get preprocessed float64 features, dense or CSR, which they must not change, and a memo.
     In a search the memo lives as long as the inner fold, so whatever a hook gets through it is computed once.
     A `_fit` that holds out rows gives `row_groups_` to `mlbench.data.folds.cut_folds`.
+    A subclass that can learn from the known labels alone sets `takes_unknown = True`.
     """
 
     _parameters: ClassVar[Mapping[str, Parameter]] = {}
+    takes_unknown: ClassVar[bool] = False
     preprocess: str | None = "none"
 
     def __init_subclass__(cls, **arguments: Any) -> None:
@@ -80,7 +83,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return any(getattr(cls, name) is not getattr(MultiLabelClassifier, name) for name in methods)
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        """Learn from X and the uint8 0/1 labels Y."""
+        """Learn from X and the uint8 0/1 labels Y. If some are unknown, Y has floats, with NaN for those."""
         raise NotImplementedError
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
@@ -124,7 +127,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     ) -> Iterator[Prediction]:
         for candidate in candidates:
             model = clone(self).set_params(**candidate)
-            model.fit(holdout.X.copy(), holdout.Y.astype(np.int64), **groups_for(model, holdout.groups))
+            model.fit(holdout.X.copy(), own_labels(holdout.Y), **groups_for(model, holdout.groups))
             yield model.public_prediction(holdout.X_held_out)
 
     def public_prediction(self, X: Matrix) -> Prediction:
@@ -161,7 +164,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     ) -> tuple[Matrix, Array]:
         self.check_parameters()
         features = self._checked_features(X, reset=True)
-        labels = checked_labels(Y, features.shape[0])
+        labels = checked_labels(Y, features.shape[0], self.takes_unknown)
         self.row_groups_ = _checked_groups(groups, len(labels))
         fresh = self._preprocessor()
         self.preprocessor_, features = memo.get("input", lambda: (fresh, fresh.fit_transform(features)))
@@ -202,7 +205,8 @@ def copy_for_solvers(X: Matrix) -> Matrix:
 
 
 def varying_labels(Y: Array) -> Array:
-    return Y.min(axis=0) != Y.max(axis=0)
+    """Which labels have both a 0 and a 1 among their known cells."""
+    return (Y == 0).any(axis=0) & (Y == 1).any(axis=0)
 
 
 def groups_for(estimator: Any, groups: Array | None) -> dict[str, Array]:
@@ -222,13 +226,15 @@ def _checked_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
     return numbers if 1 < n_units(n_rows, numbers) < n_rows else None
 
 
-def checked_labels(Y: ArrayLike, n_rows: int) -> Array:
-    """Return Y as a dense uint8 array, or say what is wrong with it."""
+def checked_labels(Y: ArrayLike, n_rows: int, takes_unknown: bool = False) -> Array:
+    """Return Y as a dense array of uint8, or of floats if it holds NaN; or say what is wrong with it."""
     if Y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     labels = dense(Y) if sparse.issparse(Y) else np.asarray(Y)
     if labels.ndim != 2 or labels.shape[0] != n_rows or labels.shape[1] == 0:
         raise ValueError(f"Y must have shape ({n_rows}, labels), not {labels.shape}.")
-    if not ((labels == 0) | (labels == 1)).all():
+    if has_unknown(labels) and not takes_unknown:
+        raise ValueError("Y must hold only 0 and 1: this method cannot learn from unknown labels (NaN).")
+    if not ((labels == 0) | (labels == 1) | ~known_cells(labels)).all():
         raise ValueError("Y must hold only 0 and 1.")
-    return np.ascontiguousarray(labels, dtype=np.uint8)
+    return np.ascontiguousarray(labels, dtype=np.float64 if has_unknown(labels) else np.uint8)

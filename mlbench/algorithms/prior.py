@@ -6,6 +6,7 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.memo import Memo
 from mlbench.arrays import Array, Matrix
+from mlbench.unknown import known_means
 
 
 class Prior(MultiLabelClassifier):
@@ -15,8 +16,10 @@ class Prior(MultiLabelClassifier):
     array([[0.75, 0.25]])
     """
 
+    takes_unknown = True
+
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self.frequencies_ = Y.mean(axis=0)
+        self.frequencies_ = known_means(Y)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         scores = np.tile(self.frequencies_, (X.shape[0], 1))

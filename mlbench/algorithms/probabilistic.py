@@ -32,12 +32,12 @@ class Probabilistic(MultiLabelClassifier):
         return self.decision_function(X)
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self.varying_, self.first_row_, self.threshold_ = varying_labels(Y), Y[0].copy(), 0.5
+        self.varying_, self.constants_, self.threshold_ = varying_labels(Y), (Y == 1).any(axis=0), 0.5
         if self.varying_.any():
             self._fit_varying(X, Y[:, self.varying_], memo)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
-        P = np.tile(self.first_row_.astype(np.float64), (X.shape[0], 1))
+        P = np.tile(self.constants_.astype(np.float64), (X.shape[0], 1))
         if self.varying_.any():
             P[:, self.varying_] = self._probabilities(X)
         return Prediction(P, self.threshold_ < P)

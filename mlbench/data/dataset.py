@@ -13,6 +13,7 @@ from mlbench.arrays import Array, Matrix, dense, label_type
 from mlbench.data.copies import CHOICES, first_alike, units
 from mlbench.errors import InputError, match_name
 from mlbench.spec.protocol import SCALINGS
+from mlbench.unknown import has_unknown, with_nan
 
 if TYPE_CHECKING:
     from mlbench.data.columns.coding import Coding
@@ -31,6 +32,7 @@ class Dataset:
     name : what tables print.
     X : float64 array or CSR array of shape (rows, features). NaN marks a missing value.
     Y : int64 array of shape (rows, labels), with entries 0 and 1. A huge one has narrower integers.
+        NaN in the Y that is given marks an unknown label; it becomes 0 here, and true in `unknown`.
     given_split : the row numbers of the set's own training and test parts, each in its file's order.
     scaling : "none", "minmax" or "standard"; what an experiment applies unless it says otherwise.
     declared_features, declared_missing : the numbers of feature columns, and of missing values in them,
@@ -42,6 +44,7 @@ class Dataset:
     coding : how the file's columns became X, so that new rows can be coded alike.
     copies : "together" keeps rows with equal features on one side of every split; "apart" does not.
     group_column : the column that gave `groups`, if one did.
+    unknown : like Y, true where a label is unknown. None if all are known.
     """
 
     name: str
@@ -59,6 +62,7 @@ class Dataset:
     coding: "Coding | None" = field(default=None, repr=False)
     copies: str = "together"
     group_column: str = ""
+    unknown: Array | None = None
     # Set by `take`. A field, so that it outlives `replace`; in a tuple, as the units may be None.
     _taken_units: tuple[Array | None] | None = field(default=None, repr=False)
 
@@ -66,8 +70,9 @@ class Dataset:
         try:
             X = _features(self.X)
             n_rows = X.shape[0]
-            Y = _labels(self.Y, "Y", n_rows)
-            checked = {"X": X, "Y": Y, "scaling": match_name(self.scaling, SCALINGS, "scaling")}
+            Y, unknown = _known_labels(self.Y, self.unknown, n_rows)
+            checked = {"X": X, "Y": Y, "unknown": unknown}
+            checked["scaling"] = match_name(self.scaling, SCALINGS, "scaling")
             checked["copies"] = match_name(self.copies, CHOICES, "choice for copies")
             if self.given_split is not None:
                 checked["given_split"] = _split(self.given_split, n_rows, self.name)
@@ -83,6 +88,11 @@ class Dataset:
             raise InputError(f"{self.name}: {error}") from None
         vars(self).update(checked)
 
+    @cached_property
+    def truth(self) -> Array:
+        """The labels as measures and algorithms take them: Y, or floats with NaN where a label is unknown."""
+        return with_nan(self.Y, self.unknown)
+
     @property
     def fingerprint(self) -> str:
         """A hash of the values of X and Y: the same for dense and sparse storage, on every platform."""
@@ -96,7 +106,7 @@ class Dataset:
             (X.indptr, "<i8"),
             (X.indices, "<i8"),
             (values, "<f8"),
-            (self.Y, "u1"),
+            (self.Y if self.unknown is None else self.Y + 2 * self.unknown, "u1"),
             (self.words, "<i8"),
         ):
             digest.update(np.ascontiguousarray(part, dtype=dtype).data)
@@ -119,7 +129,7 @@ class Dataset:
 
     def take(self, rows: Array) -> Self:
         """A data set of these rows alone, tied as they are in the whole."""
-        parts = {name: getattr(self, name) for name in ("X", "Y", "groups", "candidates")}
+        parts = {name: getattr(self, name) for name in ("X", "Y", "groups", "candidates", "unknown")}
         taken = {name: part[rows] for name, part in parts.items() if part is not None}
         tied = None if self.units is None else _numbered(self.units[rows], len(taken["Y"]))
         return replace(self, given_split=None, _taken_units=(tied,), **taken)
@@ -134,6 +144,15 @@ def _features(X: Any) -> Matrix:
     if np.isinf(X if isinstance(X, np.ndarray) else X.data).any():
         raise InputError("X holds an infinite value.")
     return X
+
+
+def _known_labels(Y: Any, unknown: Any, n_rows: int) -> tuple[Array, Array | None]:
+    Y = dense(Y) if sparse.issparse(Y) else np.asarray(Y)
+    if unknown is not None:
+        Y = with_nan(Y, _labels(unknown, "unknown", n_rows, _labels(Y == 1, "Y", n_rows).shape[1]) == 1)
+    if not has_unknown(Y):
+        return _labels(Y, "Y", n_rows), None
+    return _labels(np.where(np.isnan(Y), 0, Y), "Y", n_rows), np.isnan(Y)
 
 
 def _labels(Y: Any, name: str, n_rows: int, n_labels: int | None = None) -> Array:

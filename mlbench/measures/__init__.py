@@ -1,16 +1,17 @@
 """The measures: predictions in, numbers out.
 
 `truth` and `predicted` are 0/1 arrays of shape (rows, labels); `scores` has the same shape, higher meaning
-more relevant. A measure that is defined on no row or label of its input is NaN.
+more relevant. NaN in `truth` is an unknown label, which counts in no measure. A measure that is defined on no
+row or label of its input is NaN.
 """
 
 from mlbench.measures.evaluation import Evaluation, evaluate, evaluate_all
+from mlbench.measures.measure import Measure
 from mlbench.measures.registry import (
     COLUMNS,
     CONVENTIONS,
     MEASURES,
     MULANS_OWN,
-    Measure,
     OwnMeasure,
     column_of,
     file_name,

@@ -13,3 +13,7 @@ def ratio(numerator: Array, denominator: Array) -> Array:
 def mean(values: Array) -> float:
     """NaN where there is nothing to average."""
     return float(values.mean()) if values.size else float("nan")
+
+
+def mean_of_defined(values: Array) -> float:
+    return mean(values[~np.isnan(values)])

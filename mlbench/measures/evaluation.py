@@ -2,25 +2,23 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mlbench.arrays import Array
 from mlbench.errors import match_name
-from mlbench.measures.counting import mean
-from mlbench.measures.labels import label_auc, label_average_precision
-from mlbench.measures.ranking import Ranking
+from mlbench.measures.cells import Cells
 from mlbench.measures.registry import (
     COLUMNS,
     CONVENTIONS,
     MEASURES,
     OwnMeasure,
-    column_of,
     find_measure,
     measure_name,
 )
-from mlbench.measures.sets import set_measures
+from mlbench.unknown import has_unknown, known_cells, with_nan
 
 
 def evaluate(
@@ -45,11 +43,14 @@ def evaluate_all(truth: ArrayLike, scores: ArrayLike, predicted: ArrayLike) -> d
 class Evaluation:
     """One checked set of predictions. Measures are computed when asked for, and share one sort.
 
+    NaN in `truth` is an unknown label. Measures use the known cells, and the rows and labels that have one.
     Where `scores` is None, every built-in measure that reads scores is NaN.
     """
 
     def __init__(self, truth: ArrayLike, scores: ArrayLike | None, predicted: ArrayLike) -> None:
-        self._truth = _binary(truth, "true labels")
+        truth = np.asarray(truth)
+        self._known = known_cells(truth)
+        self._truth = _binary(np.where(self._known, truth, 0) if has_unknown(truth) else truth, "true labels")
         self._predicted = _binary(predicted, "predicted labels")
         self._scores = None if scores is None else np.asarray(scores, dtype=np.float64)
         if self._truth.ndim != 2 or self._truth.size == 0:
@@ -63,37 +64,20 @@ class Evaluation:
     def measure(self, name: str, convention: str = "strict") -> float:
         """Return one measure: a built-in one, or the user's as `file.py:function` or as a function."""
         name, convention = measure_name(name), match_name(convention, CONVENTIONS, "convention")
-        truth, scores = self._truth, self._scores
         if isinstance(name, OwnMeasure):
-            return name.value(truth, scores, self._predicted)
-        if find_measure(name).reads_decisions:
-            return self._set_measures[column_of(name, convention)]
-        if scores is None:
+            return name.value(with_nan(self._truth, ~self._known), self._scores, self._predicted)
+        measure = find_measure(name)
+        if not len(self._cells.truth) or (self._scores is None and not measure.reads_decisions):
             return math.nan
-        if find_measure(name).has_conventions:
-            return mean(getattr(self._ranking, name)(convention))
-        match name.split("@"):
-            case [family, k]:
-                return mean(getattr(self._ranking, f"{family}_at")(int(k)))
-            case ["macro_auc"]:
-                return _mean_of_defined(label_auc(truth, scores))
-            case ["micro_auc"]:
-                return _mean_of_defined(label_auc(truth.reshape(-1, 1), scores.reshape(-1, 1)))
-            case ["macro_average_precision"]:
-                return _mean_of_defined(label_average_precision(truth, scores))
-        raise NotImplementedError(name)
+        assert measure.compute
+        return measure.compute(self._cells, convention)
 
     @cached_property
-    def _ranking(self) -> Ranking:
-        return Ranking(self._truth, np.asarray(self._scores))
-
-    @cached_property
-    def _set_measures(self) -> dict[str, float]:
-        return set_measures(self._truth, self._predicted)
-
-
-def _mean_of_defined(values: Array) -> float:
-    return mean(values[~np.isnan(values)])
+    def _cells(self) -> Cells:
+        counts = self._known.any(axis=1)
+        rows = slice(None) if counts.all() else counts
+        scores: Any = None if self._scores is None else self._scores[rows]
+        return Cells(self._truth[rows], self._known[rows], scores, (self._predicted & self._known)[rows])
 
 
 def _binary(labels: ArrayLike, what: str) -> Array:

@@ -9,9 +9,13 @@ from mlbench.measures.counting import ratio
 
 
 class Ranking:
-    """Each row's labels from best to worst. A measure returns the values of the rows that count."""
+    """Each row's labels from best to worst. A measure returns the values of the rows that count.
 
-    def __init__(self, truth: Array, scores: Array) -> None:
+    A label that is not `known` is false and comes last, where it changes no rank.
+    """
+
+    def __init__(self, truth: Array, scores: Array, known: Array) -> None:
+        scores = scores if known.all() else np.where(known, scores, -np.inf)
         # Reversing a stable sort puts the later of two tied labels first, as Zhang's code and Mulan do.
         order = np.argsort(scores, axis=1, kind="stable")[:, ::-1]
         self._scores = np.take_along_axis(scores, order, axis=1)
@@ -19,7 +23,8 @@ class Ranking:
         self._true_so_far = np.cumsum(self._truth, axis=1, dtype=np.int32)
         self._rows, self._places = np.nonzero(self._truth)
         self._n_true = self._true_so_far[:, -1].astype(np.int64)
-        self._n_false = truth.shape[1] - self._n_true
+        self._n_known = known.sum(axis=1)
+        self._n_false = self._n_known - self._n_true
         self._any_true = self._n_true > 0
         self._mixed = self._any_true & (self._n_false > 0)
 
@@ -67,7 +72,8 @@ class Ranking:
         return precision[self._mixed if convention == "zhang" else self._any_true]
 
     def normalised_coverage(self, convention: str) -> Array:
-        return self.coverage(convention) / self._truth.shape[1]
+        n_known = self._n_known[self._any_true] if convention == "strict" else self._n_known
+        return self.coverage(convention) / n_known
 
     def precision_at(self, k: int) -> Array:
         """The share of true labels among the k best. Rows without a true label count, as 0."""

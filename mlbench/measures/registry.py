@@ -2,7 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,12 @@ import numpy as np
 from mlbench.arrays import Array
 from mlbench.digests import digest
 from mlbench.errors import InputError, match_name
+from mlbench.measures import further
+from mlbench.measures.cells import Cells
+from mlbench.measures.counting import mean, mean_of_defined
+from mlbench.measures.labels import label_auc
+from mlbench.measures.measure import Measure
+from mlbench.unknown import has_unknown, own_labels
 from mlbench.user_code import UserCode, own_traceback
 from mlbench.user_code.objects import pickled_footprint
 
@@ -20,44 +28,48 @@ CONVENTIONS = ("strict", "zhang", "mulan")
 MULANS_OWN = ("macro_f1", "micro_f1")
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A measure's name in options and files, its title in tables, and which way is better."""
+def _of_sets(name: str, title: str, higher_is_better: bool = True) -> Measure:
+    def compute(cells: Cells, convention: str) -> float:
+        return cells.sets[column_of(name, convention)]
 
-    name: str
-    title: str
-    higher_is_better: bool
-    has_conventions: bool = False
-    reads_decisions: bool = True
+    return Measure(name, title, higher_is_better, compute)
 
 
-def _by_name(*measures: Measure) -> dict[str, Measure]:
-    return {measure.name: measure for measure in measures}
+def _of_ranking(name: str, title: str, higher_is_better: bool) -> Measure:
+    def compute(cells: Cells, convention: str) -> float:
+        return mean(getattr(cells.ranking, name)(convention))
+
+    return Measure(name, title, higher_is_better, compute, has_conventions=True, reads_decisions=False)
 
 
-MEASURES = _by_name(
-    Measure("hamming_loss", "Hamming loss", False),
-    Measure("one_error", "One-error", False, has_conventions=True, reads_decisions=False),
-    Measure("coverage", "Coverage", False, has_conventions=True, reads_decisions=False),
-    Measure("ranking_loss", "Ranking loss", False, has_conventions=True, reads_decisions=False),
-    Measure("average_precision", "Average precision", True, has_conventions=True, reads_decisions=False),
-    Measure("precision", "Precision", True),
-    Measure("recall", "Recall", True),
-    Measure("f1", "F1", True),
-    Measure("macro_f1", "Macro F1", True),
-    Measure("micro_f1", "Micro F1", True),
-    Measure("example_f1", "Example F1", True),
-    Measure("accuracy", "Accuracy", True),
-    Measure("subset_accuracy", "Subset accuracy", True),
-    Measure("macro_auc", "Macro AUC", True, reads_decisions=False),
-)
-FURTHER_MEASURES = _by_name(
-    Measure("precision@K", "Precision@K", True, reads_decisions=False),
-    Measure("ndcg@K", "nDCG@K", True, reads_decisions=False),
-    Measure("micro_auc", "Micro AUC", True, reads_decisions=False),
-    Measure("macro_average_precision", "Macro average precision", True, reads_decisions=False),
-    Measure("normalised_coverage", "Normalised coverage", False, has_conventions=True, reads_decisions=False),
-)
+def _macro_auc(cells: Cells, convention: str) -> float:
+    return mean_of_defined(label_auc(cells.truth, cells.scores, cells.known))
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        _of_sets("hamming_loss", "Hamming loss", False),
+        _of_ranking("one_error", "One-error", False),
+        _of_ranking("coverage", "Coverage", False),
+        _of_ranking("ranking_loss", "Ranking loss", False),
+        _of_ranking("average_precision", "Average precision", True),
+        _of_sets("precision", "Precision"),
+        _of_sets("recall", "Recall"),
+        _of_sets("f1", "F1"),
+        _of_sets("macro_f1", "Macro F1"),
+        _of_sets("micro_f1", "Micro F1"),
+        _of_sets("example_f1", "Example F1"),
+        _of_sets("accuracy", "Accuracy"),
+        _of_sets("subset_accuracy", "Subset accuracy"),
+        Measure("macro_auc", "Macro AUC", True, _macro_auc, reads_decisions=False),
+    )
+}
+FURTHER_MEASURES: dict[str, Measure] = {
+    measure.name: measure
+    for module in further.MODULES
+    for measure in import_module(f"{further.__name__}.{module}").MEASURES
+}
 
 
 class OwnMeasure(str):
@@ -94,10 +106,21 @@ class OwnMeasure(str):
         own.measure = Measure(str(own), title, bool(higher_is_better))
         return own
 
+    def check_takes_unknown(self) -> None:
+        """A function that was not written for NaN would count those cells as false, and say nothing."""
+        loaded = self.function.load() if isinstance(self.function, UserCode) else self.function
+        if not getattr(loaded, "takes_unknown", False):
+            raise InputError(
+                f"Some labels are unknown, so the measure {self} would get NaN in the truth. If it leaves "
+                f"those cells out, write {self.rpartition(':')[2]}.takes_unknown = True after its definition."
+            )
+
     def value(self, truth: Array, scores: Array | None, predicted: Array) -> float:
+        if has_unknown(truth):
+            self.check_takes_unknown()
         scores = None if scores is None else scores.copy()
         try:
-            value = self.function(truth.astype(np.int64), scores, predicted.astype(np.int64))
+            value = self.function(own_labels(truth), scores, predicted.astype(np.int64))
         except (Exception, SystemExit) as error:
             raise InputError(f"The measure {self} failed:\n{own_traceback(error)}") from error
         if not isinstance(value, Real | np.bool_) or not math.isfinite(value):
@@ -142,7 +165,8 @@ def find_measure(name: str) -> Measure:
         return found
     if not re.fullmatch(r"[1-9]\d{0,8}", k):
         raise InputError(f"In {name!r}, K must be a whole number from 1, as in {found.name[:-1]}3.")
-    return Measure(found.name[:-1] + k, found.title[:-1] + k, True, reads_decisions=False)
+    compute = partial(found.compute, k=int(k)) if found.compute else None
+    return replace(found, name=found.name[:-1] + k, title=found.title[:-1] + k, compute=compute)
 
 
 def in_words(measure: str) -> str:

@@ -72,7 +72,7 @@ class Evaluator:
         return {name: value for name, value in self.parameters(point).items() if is_outer[name]}
 
     def _merits(self, points: Sequence[Point], fold: int) -> list[float]:
-        truth = self._training.Y[self._fold_of == fold]
+        truth = self._training.truth[self._fold_of == fold]
         merits: list[float] = []
         batch_size = len(points)
         while len(merits) < len(points):

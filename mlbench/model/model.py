@@ -21,6 +21,7 @@ from mlbench.experiment.method import Method
 from mlbench.model.estimators import create, create_steps, parameters_of
 from mlbench.model.features import Features, prepared_features
 from mlbench.steps.registry import Kind
+from mlbench.unknown import known_means
 
 if TYPE_CHECKING:  # most models have no step, and need not wait for these
     from mlbench.steps.base import Selection, Threshold
@@ -65,13 +66,13 @@ class Model:
 
     def fit(self, training: Dataset) -> Self:
         self.features_ = Features(self.scaling, training.words).fit(training.X)
-        X, Y, groups = self.features_.transform(training.X), training.Y, training.units
+        X, Y, groups = self.features_.transform(training.X), training.truth, training.units
         start = time.perf_counter()
         if self.threshold is not None:
             [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups))
             self.threshold.fit(Y, folds)
         X, Y, groups = self._fit_steps(X, Y, groups)
-        self.frequencies_ = Y.mean(axis=0)
+        self.frequencies_ = known_means(Y)
         self.estimator_ = self._created({})
         self.parameters_ = parameters_of(self.estimator_, self.steps) | {
             **self.method.parameters,
@@ -100,7 +101,7 @@ class Model:
             training.X[~held_out], training.X[held_out], self.scaling, training.words
         )
         groups = None if training.units is None else training.units[~held_out]
-        return Fold(X, training.Y[~held_out], X_held_out, groups)
+        return Fold(X, training.truth[~held_out], X_held_out, groups)
 
     def predict_candidates(self, candidates: Candidates, fold: Fold, decide: bool) -> Iterator[Prediction]:
         """The held-out prediction of each set of the algorithm's parameters. Scores need no threshold."""
@@ -123,7 +124,7 @@ class Model:
         for number, candidate in enumerate(candidates):
             estimator = self._created(candidate) if number else estimator
             adapter.fit(estimator, fold.X, fold.Y, self.seed, fold.groups)
-            yield adapter.predict(estimator, fold.X_held_out, fold.Y.mean(axis=0))
+            yield adapter.predict(estimator, fold.X_held_out, known_means(fold.Y))
 
     def _out_of_fold(self, candidates: Candidates, fold: Fold) -> Iterator[list[tuple[Array, Array]]]:
         """For each candidate, the truth and scores of the threshold's folds. They are cut before any step."""

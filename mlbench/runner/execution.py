@@ -202,7 +202,7 @@ class _Execution:
             )
         if outcome.predictions:
             files, test = self._store.predictions, task.split.test
-            kept = files.save(task.row, outcome.predictions, test, task.cell.data.dataset.Y[test])
+            kept = files.save(task.row, outcome.predictions, test, task.cell.data.dataset.truth[test])
             outcome = replace(outcome, value=replace(outcome.value, predictions=kept))
             for twin in twins:
                 files.save_label_names(twin.row, twin.cell.data.dataset.label_names)

@@ -126,7 +126,7 @@ class ScoredJob(Job):
         fitted = time.perf_counter()
         prediction = model.predict(dataset.X[self.test])
         predict_seconds = time.perf_counter() - fitted
-        evaluation = Evaluation(dataset.Y[self.test], *prediction)
+        evaluation = Evaluation(dataset.truth[self.test], *prediction)
         measures = {column: evaluation.measure(*measure) for column, measure in COLUMNS.items()}
         result = Result(
             measures=measures,

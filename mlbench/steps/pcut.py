@@ -10,6 +10,7 @@ from mlbench.algorithms.parameters import count, flag
 from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
 from mlbench.steps.registry import Kind
+from mlbench.unknown import known_cells
 
 FOLDS = count("folds of the training rows that give the scores", 2)
 SHUFFLE = flag("cut the folds at random, not in the rows' order")
@@ -35,10 +36,11 @@ class PCut(Threshold):
         self.shuffle = shuffle
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
-        values, counts = np.unique(np.vstack([scores for _, scores in folds]), return_counts=True)
+        known_scores = np.concatenate([scores[known_cells(truth)] for truth, scores in folds])
+        values, counts = np.unique(known_scores, return_counts=True)
         thresholds = np.concatenate([values[:1], midpoints(values), [np.nextafter(values[-1], np.inf)]])
         n_passing = counts.sum() - np.append(0, counts.cumsum())
-        self.threshold_ = float(thresholds[np.abs(n_passing - Y.sum()).argmin()])
+        self.threshold_ = float(thresholds[np.abs(n_passing - np.nansum(Y)).argmin()])
         return self
 
     def decide(self, scores: Array) -> Array:

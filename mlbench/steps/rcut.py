@@ -10,6 +10,7 @@ from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
 from mlbench.steps.registry import Kind
+from mlbench.unknown import has_unknown, known_means
 
 
 class RCut(Threshold):
@@ -27,7 +28,8 @@ class RCut(Threshold):
         self.t = t
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
-        self.t_ = self.t or max(1, int(Y.sum() / len(Y) + 0.5))
+        cardinality = known_means(Y).sum() if has_unknown(Y) else Y.sum() / len(Y)
+        self.t_ = self.t or max(1, int(cardinality + 0.5))
         return self
 
     def decide(self, scores: Array) -> Array:

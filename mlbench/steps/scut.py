@@ -11,6 +11,7 @@ from mlbench.arrays import Array
 from mlbench.steps.base import Threshold
 from mlbench.steps.pcut import FOLDS, SHUFFLE, midpoints
 from mlbench.steps.registry import Kind
+from mlbench.unknown import known_cells
 
 _LEAST_TO_TUNE = 10
 
@@ -42,14 +43,14 @@ class SCut(Threshold):
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
         all_truth, all_scores = (np.vstack(part) for part in zip(*folds, strict=True))
-        counts = Y.sum(axis=0)
+        counts = np.nansum(Y, axis=0)
         self.thresholds_ = np.full(Y.shape[1], np.inf)
         if (rare := (counts > 0) & (counts < _LEAST_TO_TUNE)).any():
-            self.thresholds_[rare] = self._best(all_truth.ravel() == 1, all_scores.ravel())
+            self.thresholds_[rare] = self._best(all_truth.ravel(), all_scores.ravel())
         for label in np.flatnonzero(counts >= _LEAST_TO_TUNE):
-            parts = [(truth[:, label] == 1, scores[:, label]) for truth, scores in folds]
-            if not all(truth.any() for truth, _ in parts):
-                parts = [(all_truth[:, label] == 1, all_scores[:, label])]
+            parts = [(truth[:, label], scores[:, label]) for truth, scores in folds]
+            if not all((truth == 1).any() for truth, _ in parts):
+                parts = [(all_truth[:, label], all_scores[:, label])]
             self.thresholds_[label] = np.mean([self._best(*part) for part in parts])
         return self
 
@@ -58,7 +59,7 @@ class SCut(Threshold):
 
     def _best(self, truth: Array, scores: Array) -> float:
         """The lowest of the best among the lowest score, the midpoints, and just above the highest."""
-        ordered, true = np.sort(scores), np.sort(scores[truth])
+        ordered, true = np.sort(scores[known_cells(truth)]), np.sort(scores[truth == 1])
         candidates = np.concatenate([ordered[:1], midpoints(ordered), [np.nextafter(ordered[-1], np.inf)]])
         n_predicted = len(ordered) - np.searchsorted(ordered, candidates)
         n_hits = len(true) - np.searchsorted(true, candidates)

@@ -22,6 +22,7 @@ from mlbench.digests import digest
 from mlbench.errors import InputError
 from mlbench.measures import Evaluation, OwnMeasure, column_of
 from mlbench.store.row import Row
+from mlbench.unknown import has_unknown, with_nan
 from mlbench.writing import replacing
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class TaskPredictions:
     repeat, fold : the split; both count from 1.
     rows : the test rows' numbers in the data set, from 0; -1 for a `splits` folder of format 1.
     truth, scores, predicted : arrays of shape (test rows, labels); `scores` is None if the class gave none.
+        `truth` has NaN where a label is unknown.
     objective : the estimator's `objective_`, one value an iteration; empty if it has none.
     label_names : one for each column.
     """
@@ -88,7 +90,8 @@ class Predictions:
             path = self._truth_path(row)
             if path not in self._written and not (test_rows is None and path.exists()):
                 rows = np.full(len(truth), -1) if test_rows is None else test_rows
-                self._write(path, packed(rows=rows, truth=truth.astype(bool)))
+                unknown = {"unknown": np.isnan(truth)} if has_unknown(truth) else {}
+                self._write(path, packed(rows=rows, truth=truth == 1, **unknown))
             self._write(self._path(row), content)
         except OSError as error:
             self._say(f"Predictions cannot be kept in {self.folder}: {error.strerror or error}.")
@@ -112,7 +115,7 @@ class Predictions:
             own = _arrays(content)
             path = self._truth_path(row)
             shared = _arrays(path.read_bytes())
-            rows, truth = shared["rows"], shared["truth"].astype(np.int64)
+            rows, truth = shared["rows"], with_nan(shared["truth"].astype(np.int64), shared.get("unknown"))
         except _DAMAGE as error:
             state = "missing" if isinstance(error, FileNotFoundError) else "damaged"
             raise NoPredictions(f"{path}, for {row.request.label} on {row.place}, is {state}.") from None

@@ -25,13 +25,19 @@ class BinaryRelevance(Transformation):
     array([[0, 1]])
     """
 
+    takes_unknown = True
+
     base: str | BaseEstimator = "svm"
 
     def _fit_varying(self, training: Training) -> None:
         if self._is_logistic():
             self.classifiers_ = list(self._logistic_regressions(training))
         else:
-            self.classifiers_ = [self._new_base(training.random).fit(training.X, y) for y in training.Y.T]
+            X = training.X
+            self.classifiers_ = [
+                self._new_base(training.random).fit(X if len(y) == X.shape[0] else X[rows], y)
+                for rows, y in each_label(training.Y)
+            ]
 
     def _logistic_regressions(self, training: Training) -> Iterator[BaseEstimator]:
         """Solved together, and handed out as scikit-learn's own objects."""

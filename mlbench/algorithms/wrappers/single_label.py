@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms._numerics.logistic import Solution, Solver
 from mlbench.arrays import Array, Matrix
+from mlbench.unknown import has_unknown
 
 # Wide enough for quick products, and narrow enough for the cache.
 BATCH_COLUMNS = 64
@@ -44,8 +45,11 @@ def answers(fitted: Iterable[Models], X: Matrix) -> Iterator[Answer]:
 
 
 def each_label(Y: Array) -> Iterator[Problem]:
-    rows = np.arange(len(Y))
-    return (Problem(rows, label) for label in Y.T)
+    """Each label's problem, on the rows where it is known."""
+    all_rows = np.arange(len(Y))
+    for label in Y.T:
+        rows = np.flatnonzero(~np.isnan(label)) if has_unknown(label) else all_rows
+        yield Problem(rows, label[rows].astype(np.int64))
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from mlbench.algorithms.parameters import Parameter, positive, powers
 from mlbench.algorithms.wrappers.single_label import Models, OnCopies, fit_each, fit_together
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError, fold_name
+from mlbench.unknown import own_labels
 
 
 class FewerNeighbours(KNeighborsClassifier):
@@ -126,9 +127,9 @@ class Transformation(MultiLabelClassifier):
         return list(fit_each(lambda: self._new_base(seeds), training.X, problems))
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
-        self.varying_, self.first_row_ = varying_labels(Y), Y[0].copy()
+        self.varying_, self.constants_ = varying_labels(Y), (Y == 1).any(axis=0).astype(np.uint8)
         if self.varying_.any():
-            labels = Y[:, self.varying_].astype(np.int64)
+            labels = own_labels(Y[:, self.varying_])
             random = check_random_state(self.random_state)
             self._fit_varying(Training(self._as_base_wants(X), labels, random, memo, self.row_groups_))
 
@@ -139,7 +140,7 @@ class Transformation(MultiLabelClassifier):
             if self.varying_.any()
             else Prediction(nothing, nothing)
         )
-        return with_constant_labels(varying, self.varying_, self.first_row_)
+        return with_constant_labels(varying, self.varying_, self.constants_)
 
     def _as_base_wants(self, X: Matrix) -> Matrix:
         return X if get_tags(self.template()).input_tags.sparse else dense(X)

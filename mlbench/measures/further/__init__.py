@@ -1,0 +1,8 @@
+"""The built-in measures that are computed on request. Each module lists its own in `MEASURES`."""
+
+MODULES = (
+    "top_k",
+    "micro_auc",
+    "macro_average_precision",
+    "normalised_coverage",
+)
