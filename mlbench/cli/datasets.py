@@ -48,15 +48,7 @@ def list_() -> None:
 @click.option("--groups", metavar="COLUMN", help="The column of subjects, or none.")
 @click.option("--copies", type=click.Choice(["together", "apart"]), help="What a split does with equal rows.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-def info(
-    source: str,
-    labels: str | None,
-    features: str | None,
-    text: str | None,
-    groups: str | None,
-    copies: str | None,
-    as_json: bool,
-) -> None:
+def info(source: str, as_json: bool, **reading: Any) -> None:
     """Describe a named set, a file, or a pair of files TRAIN,TEST."""
     from tabulate import tabulate
 
@@ -64,7 +56,7 @@ def info(
     from mlbench.data.sheet import some
     from mlbench.references import in_sentences
 
-    dataset = load(source, labels, features=features, text=text, groups=groups, copies=copies)
+    dataset = load(source, **reading)
     figures = describe(dataset)
     if as_json:
         click.echo(json.dumps(figures, indent=2, ensure_ascii=False))

@@ -106,6 +106,9 @@ columns = _all_of(
         "--features", metavar="NAMES", help="The columns or variables to learn from.  [default: all]"
     ),
     click.option("--text", metavar="COLUMNS", help="Columns of text, whose words become tf-idf features."),
+    click.option("--drop", metavar="COLUMNS", help="Columns to leave out."),
+    click.option("--categorical", metavar="COLUMNS", help="Columns to read as categories, such as codes."),
+    click.option("--numeric", metavar="COLUMNS", help="Columns to read as numbers; a word there is missing."),
 )
 together = _all_of(
     click.option(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,14 +17,17 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.files import File, plain_name
 from mlbench.data.formats import arff
 from mlbench.data.named import load_named
-from mlbench.data.reading import SUFFIXES, read_apart, read_dataset, reader_of
+from mlbench.data.reading import SUFFIXES, read_apart, read_dataset, read_frame, reader_of
 from mlbench.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger(__name__)
 
 
 def load(
-    source: str | os.PathLike,
+    source: "str | os.PathLike | pd.DataFrame",
     labels: str | os.PathLike | int | Sequence[str] | None = None,
     *,
     test: str | os.PathLike | None = None,
@@ -31,12 +35,16 @@ def load(
     features: str | Sequence[str] | None = None,
     text: str | Sequence[str] | None = None,
     copies: str | None = None,
+    drop: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    numeric: str | Sequence[str] | None = None,
 ) -> Dataset:
-    """Load a named data set, or one from files.
+    """Load a named data set, or one from files or a DataFrame.
 
     Parameters
     ----------
-    source : a catalogue name, "kdis:NAME", a path, or "TRAIN,TEST" for two files that form a given split.
+    source : a catalogue name, "kdis:NAME", a path, "TRAIN,TEST" for the two files of a given split, or a
+        DataFrame.
     labels : which columns are the labels: a count (6 for the first six, -6 for the last six), names, a
         pattern such as "tag_*", or one column of tags. Or a file: Mulan's XML, or the labels themselves
         ("TRAIN,TEST" for two). Named sets, and formats that keep their labels apart, need none.
@@ -47,6 +55,9 @@ def load(
     text : columns of text. X gets their word counts, which a run weighs by tf-idf.
     copies : "together" or "apart": whether rows with equal features stay on one side of every split.
         The default is "together" for files, and the catalogue's choice for a named set.
+    drop : columns to leave out.
+    categorical, numeric : columns to read as categories or as numbers, whatever they look like. In a numeric
+        one, a word is a missing value.
 
     Raises
     ------
@@ -60,26 +71,34 @@ def load(
     ((2417, 103), (2417, 14), [1500, 917])
     """
     if test is None and is_named(source):
-        if features or text:
-            logger.info("%s is a named set, to which --features and --text do not apply.", source)
+        if features or text or drop or categorical or numeric:
+            logger.info("%s is a named set, to which the options for columns do not apply.", source)
         dataset = load_named(catalogue.find(os.fspath(source)), groups, copies)
         _say_if_tied(dataset)
         return dataset
-    paths = paths_of(os.fspath(source)) if test is None else [_path(source), _path(test)]
-    roles, name = Roles(labels, features, text, groups), name_of(paths)
-    parts = ["full"] if len(paths) == 1 else ["train", "test"]
-    files = {part: File.read(path) for part, path in zip(parts, paths, strict=True)}
-    if apart := label_paths(labels):
-        dataset = read_apart(name, list(files.values()), list(map(File.read, apart)), roles)
+    roles = Roles(labels, features, text, groups, drop=drop, categorical=categorical, numeric=numeric)
+    if isinstance(source, str | os.PathLike):
+        paths = paths_of(os.fspath(source)) if test is None else [_path(source), _path(test)]
+        dataset = _read_files(paths, roles)
+    elif test is None:
+        dataset = read_frame(source, roles)
     else:
-        if labels is None and reader_of(files[parts[0]]) is arff.read and (xml := _xml_beside(paths[0])):
-            files["labels"] = File.read(xml)
-        dataset = read_dataset(name, files, roles)
+        raise InputError("A given split must be two files.")
     if copies:
         dataset = replace(dataset, copies=copies)
     _say_if_tied(dataset)
     _say_if_leaking(dataset)
     return dataset
+
+
+def _read_files(paths: list[Path], roles: Roles) -> Dataset:
+    parts = ["full"] if len(paths) == 1 else ["train", "test"]
+    files = {part: File.read(path) for part, path in zip(parts, paths, strict=True)}
+    if apart := label_paths(roles.labels):
+        return read_apart(name_of(paths), list(files.values()), list(map(File.read, apart)), roles)
+    if roles.labels is None and reader_of(files[parts[0]]) is arff.read and (xml := _xml_beside(paths[0])):
+        files["labels"] = File.read(xml)
+    return read_dataset(name_of(paths), files, roles)
 
 
 def label_paths(labels: object) -> list[Path]:

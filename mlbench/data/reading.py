@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +18,12 @@ from mlbench.data.columns.roles import Roles, to_dataset
 from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset, OverlapWarning
 from mlbench.data.files import File, plain_name
-from mlbench.data.formats import arff, delimited, libsvm, matlab, npz, variables, workbook
+from mlbench.data.formats import arff, delimited, frame, libsvm, matlab, npz, variables, workbook
 from mlbench.data.sheet import Sheet, stack
 from mlbench.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +71,12 @@ def read_dataset(name: str, files: Mapping[str, File], roles: Roles) -> Dataset:
         with warnings.catch_warnings(action="ignore", category=OverlapWarning):  # a run on the split warns
             return replace(dataset, given_split=(rows[: parts.train_rows], rows[parts.train_rows :]))
     return dataset
+
+
+def read_frame(table: "pd.DataFrame", roles: Roles) -> Dataset:
+    sheet = frame.read(table)
+    labels = choose(sheet, roles.labels)
+    return to_dataset("DataFrame", replace(sheet, labels=labels), sheet.take(labels), roles)
 
 
 def read_apart(name: str, features: Sequence[File], labels: Sequence[File], roles: Roles) -> Dataset:

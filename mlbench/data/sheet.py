@@ -38,6 +38,7 @@ class Column:
     fault : the refusal, should it be a feature.
     notice : what to say of how it was read, should it be a feature.
     is_unnamed : whether its name only gives its position.
+    skips_words : whether a word among its numbers is a missing value, as --numeric has it.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Column:
     fault: str = ""
     notice: str = ""
     is_unnamed: bool = False
+    skips_words: bool = False
 
 
 @dataclass(frozen=True, eq=False)

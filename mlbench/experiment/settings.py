@@ -268,6 +268,9 @@ COLUMN_KEYS: dict[str, Check] = {
     "labels": _labels,
     "features": _names,
     "text": _names,
+    "drop": _names,
+    "categorical": _names,
+    "numeric": _names,
     "groups": _text,
     "copies": _one_of(("together", "apart"), "value of copies"),
 }

@@ -14,6 +14,7 @@ from mlbench.data.loading import label_paths, name_of, paths_of
 from mlbench.data.splits import Split, splits_of
 from mlbench.digests import digest, rows_digest
 from mlbench.errors import InputError
+from mlbench.experiment.settings import COLUMN_KEYS
 from mlbench.resources import relative_path
 from mlbench.spec.identity import Identity
 from mlbench.spec.protocol import Condition, Protocol
@@ -32,6 +33,9 @@ class DataSource:
     features: str | Sequence[str] | None = None
     text: str | Sequence[str] | None = None
     copies: str | None = None
+    drop: str | Sequence[str] | None = None
+    categorical: str | Sequence[str] | None = None
+    numeric: str | Sequence[str] | None = None
 
     @cached_property
     def entry(self) -> catalogue.Entry | None:
@@ -45,8 +49,7 @@ class DataSource:
     @cached_property
     def dataset(self) -> Dataset:
         if not isinstance(self.source, Dataset):
-            roles = {name: getattr(self, name) for name in ("groups", "features", "text", "copies")}
-            return load(self.source, self.labels, **roles)
+            return load(self.source, **{name: getattr(self, name) for name in COLUMN_KEYS})
         if self.groups not in (None, "none") and self.source.groups is None:
             raise InputError(
                 f"{self.source.name} has no groups. Give them to load(..., groups=) or Dataset(groups=)."

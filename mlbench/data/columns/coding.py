@@ -11,6 +11,7 @@ from scipy import sparse
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import limits
 from mlbench.data.columns.numerals import folded, is_missing, meaning
+from mlbench.data.columns.overruled import as_numbers
 from mlbench.data.columns.words import count_words
 from mlbench.data.sheet import (
     Column,
@@ -67,7 +68,10 @@ class Coding:
             j for j, column in enumerate(sheet.columns) if j in labels or column.is_unnamed or not is_unnamed
         ]
         coding = cls(
-            tuple(Column(sheet.columns[j].name, sheet.columns[j].levels) for j in kept),
+            tuple(
+                Column(each.name, each.levels, skips_words=each.skips_words)
+                for each in (sheet.columns[j] for j in kept)
+            ),
             {name: words for name, (_, words) in counted.items()},
             tuple(sheet.columns[j].name for j in own if j not in labels),
             tuple(sheet.columns[j].name for j in own),
@@ -137,6 +141,11 @@ class Coding:
 
 def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
     """A column's numbers, or the positions of its cells among the training data's levels."""
+    if trained.skips_words:
+        column, numbers = as_numbers(sheet, position)
+        if column.notice:
+            logger.info("%s %s.", sheet.heading(position), column.notice)
+        return numbers
     cells = sheet.texts(position)
     distinct = [
         cell for cell in dict.fromkeys(cells) if not is_missing(cell) or cell in (trained.levels or ())

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import fmean
 
 import numpy as np
@@ -12,6 +13,7 @@ from mlbench.data.columns.coding import Coding, count
 from mlbench.data.columns.giveaways import Giveaways
 from mlbench.data.columns.identifiers import is_identifier, may_be_identifier
 from mlbench.data.columns.labels import LabelSpec, code_labels
+from mlbench.data.columns.overruled import overruled
 from mlbench.data.columns.subjects import find_groups
 from mlbench.data.dataset import Dataset
 from mlbench.data.sheet import FREE_TEXT, IDENTIFIER, Sheet, listed_names, select
@@ -22,28 +24,40 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Roles:
-    """The values of --labels, --features, --text and --groups."""
+    """The values of the options of the same names."""
 
     labels: LabelSpec = None
     features: str | Sequence[str] | None = None
     text: str | Sequence[str] | None = None
     groups: str | None = None
+    drop: str | Sequence[str] | None = None
+    categorical: str | Sequence[str] | None = None
+    numeric: str | Sequence[str] | None = None
 
 
 def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset:
     """`targets` has the columns at `sheet.labels`. A column without a role is a feature by default."""
     labels, everything = set(sheet.labels or ()), range(len(sheet.columns))
-    texts = select(sheet, roles.text, "--text") if roles.text else []
-    insisted = _named_outright(sheet, roles.features) if roles.features else set()
+    texts, dropped, categorical, numeric = _selected(sheet, roles)
+    sheet = overruled(sheet, categorical, numeric)
+    insisted = _named_outright(sheet, roles.features).union(
+        _named_outright(sheet, roles.categorical), _named_outright(sheet, roles.numeric)
+    )
     taken = labels.union(texts)
     grouping, groups = find_groups(sheet, roles.groups, (j for j in everything if j not in taken))
-    for positions, role in (([grouping], "the groups"), (texts, "text"), (insisted, "a feature")):
+    for positions, role in (
+        ([grouping], "the groups"),
+        (texts, "text"),
+        (insisted, "a feature"),
+        (dropped, "dropped"),
+    ):
         if both := labels.intersection(positions):
             raise InputError(
                 f"{sheet.source}: column {sheet.names[min(both)]!r} cannot be both a label and {role}."
             )
     if grouping is not None and (roles.groups or grouping not in insisted):
         taken.add(grouping)
+    taken.update(dropped)
     chosen = select(sheet, roles.features, "--features") if roles.features else everything
     features = [j for j in chosen if j not in taken]
     if not features and not texts:
@@ -79,7 +93,21 @@ def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset
     )
 
 
-def _named_outright(sheet: Sheet, spec: str | Sequence[str]) -> set[int]:
+def _selected(sheet: Sheet, roles: Roles) -> list[list[int]]:
+    """The columns that --text, --drop, --categorical and --numeric name."""
+    specs = {f"--{name}": getattr(roles, name) for name in ("text", "drop", "categorical", "numeric")}
+    found = {option: select(sheet, spec, option) if spec else [] for option, spec in specs.items()}
+    for first, second in combinations(found, 2):
+        if both := set(found[first]).intersection(found[second]):
+            raise InputError(f"{sheet.heading(min(both))} is named by both {first} and {second}.")
+    for option in ("--categorical", "--numeric"):
+        found[option] = sorted(set(found[option]).difference(sheet.labels or ()))
+    return list(found.values())
+
+
+def _named_outright(sheet: Sheet, spec: str | Sequence[str] | None) -> set[int]:
+    if not spec:
+        return set()
     names = set(map(fold_name, listed_names(spec, sheet.names)))
     return {j for j, name in enumerate(sheet.names) if fold_name(name) in names}
 
@@ -116,4 +144,4 @@ def _announce(
         elif column.notice:
             logger.info("%s %s.", place, column.notice)
         elif column.spelling and j not in insisted and (doubt := may_be_identifier(sheet, j)):
-            logger.info("%s %s, and is kept as a feature; --features can leave it out.", place, doubt)
+            logger.info("%s %s, and is kept as a feature; --drop leaves it out.", place, doubt)
