@@ -12,13 +12,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import RANDOM_STATE, Parameter, check_values
+from mlbench.algorithms.parameters import RANDOM_STATE, Parameter
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data.folds import SYNTHETIC, n_units
+from mlbench.errors import InputError
+from mlbench.spec.notation import public_name
 from mlbench.unknown import has_unknown, known_cells, own_labels
 
-Class = TypeVar("Class", bound=type)
+Class = TypeVar("Class", bound="type[CheckedEstimator]")
 
 _PUBLIC_METHODS = ("fit", "predict", "decision_function", "predict_with_scores")
 
@@ -47,18 +49,47 @@ class Holdout:
         return self.memos.setdefault(preprocess, Memo())
 
 
+class CheckedEstimator(BaseEstimator):
+    """An algorithm or a step, which knows the meaning and the allowed values of its parameters."""
+
+    _parameters: ClassVar[Mapping[str, Parameter]] = {"random_state": RANDOM_STATE}
+
+    @classmethod
+    def parameter_table(cls) -> dict[str, Parameter]:
+        arguments = cls._get_param_names()
+        return {name: parameter for name, parameter in cls._parameters.items() if name in arguments}
+
+    def check_parameters(self) -> None:
+        """Raise an error that names the first parameter with a value out of range."""
+        for name, parameter in self.parameter_table().items():
+            if not parameter.accepts(value := getattr(self, name)):
+                raise InputError(
+                    f"{type(self).__name__}: {public_name(name)} must be {parameter.allowed}, not {value!r}."
+                )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def stores_parameters(cls: Class) -> Class:
     """Write the constructor that scikit-learn expects, which only stores its arguments.
 
-    `k: int = 10` in the class becomes the keyword argument `k=10`, beside those of the class's parents.
+    `k: int = count(10, "neighbours")` in the class becomes the keyword argument `k=10`, beside those of the
+    class's parents. A subclass that writes `k: int = 5` changes the default alone.
     """
+    declared = {name: value for name, value in vars(cls).items() if isinstance(value, Parameter)}
+    for name, parameter in declared.items():
+        setattr(cls, name, parameter.default)
+    cls._parameters = {**cls._parameters, **declared}
     dataclass(kw_only=True, eq=False, repr=False)(cls)
     return cls
 
 
 @stores_parameters
-class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
+class MultiLabelClassifier(ClassifierMixin, CheckedEstimator):
     """Checks parameters and input, applies `preprocess`, and leaves `_fit` and `_predict` to the subclass.
 
     Both hooks get preprocessed float64 features, dense or CSR, which they must not change, and a memo.
@@ -67,9 +98,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     A subclass that can learn from the known labels alone sets `takes_unknown = True`.
     """
 
-    _parameters: ClassVar[Mapping[str, Parameter]] = {}
     takes_unknown: ClassVar[bool] = False
-    preprocess: str | None = "none"
+    preprocess: str | None = PREPROCESS
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
@@ -136,17 +166,6 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             return self.predict_with_scores(X.copy() if self.overrides("predict_with_scores") else X)
         return Prediction(np.asarray(self.decision_function(X.copy())), np.asarray(self.predict(X.copy())))
 
-    @classmethod
-    def parameter_table(cls) -> dict[str, Parameter]:
-        """Every constructor argument with its meaning and allowed values."""
-        known = {"preprocess": PREPROCESS, "random_state": RANDOM_STATE, **cls._parameters}
-        arguments = cls._get_param_names()
-        return {name: known[name] for name in known if name in arguments}
-
-    def check_parameters(self) -> None:
-        """Raise an error that names the first parameter with a value out of range."""
-        check_values(self, self.parameter_table())
-
     def _candidate(
         self, parameters: Mapping[str, Any], holdout: Holdout
     ) -> tuple[Self, Matrix, Array, Matrix, Memo]:
@@ -189,7 +208,6 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.target_tags.multi_output = True
         tags.target_tags.single_output = False
         tags.classifier_tags.multi_class = False

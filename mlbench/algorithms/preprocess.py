@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from mlbench.algorithms._numerics.whitening import Whitener
-from mlbench.algorithms.parameters import Parameter
+from mlbench.algorithms.parameters import parameter
 from mlbench.arrays import Matrix
 from mlbench.scaling import ColumnScaler
 
@@ -25,7 +25,9 @@ def _is_valid(steps: Any) -> bool:
     return steps is None or (isinstance(steps, str) and set(steps.split("+")) <= set(_STEPS))
 
 
-PREPROCESS = Parameter("steps applied to the input", f"{', '.join(_STEPS)}; several joined by +", _is_valid)
+PREPROCESS = parameter(
+    "none", "steps applied to the input", f"{', '.join(_STEPS)}; several joined by +", _is_valid
+)
 
 
 def unit_rows_without_zeros(X: Matrix) -> Matrix:

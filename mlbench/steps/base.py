@@ -3,62 +3,36 @@
 import hashlib
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlbench.algorithms.base import checked_labels
+from mlbench.algorithms.base import CheckedEstimator, checked_labels, stores_parameters
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import Parameter, check_values
+from mlbench.algorithms.parameters import is_count_or_share, parameter
 from mlbench.arrays import Array, Matrix
 from mlbench.data.folds import SYNTHETIC
 
 Shared: TypeAlias = Callable[[str, Callable[[], Any]], Any]  # name, how to compute it -> it, computed once
 
-KEEP = Parameter(
-    "features to keep",
-    "a whole number from 1, or a share between 0 and 1",
-    lambda value: (
-        not isinstance(value, bool)
-        and isinstance(value, Real)
-        and (value >= 1 if isinstance(value, Integral) else 0 < value < 1)  # type: ignore[operator]
-    ),
-)
-
 # The tasks of a sweep over `keep` come to a process one by one, and all need the same ranking.
 _RANKINGS = Memo(budget=200_000_000)
 
 
-class BaseStep(BaseEstimator):
-    _parameters: ClassVar[Mapping[str, Parameter]] = {}
-
-    @classmethod
-    def parameter_table(cls) -> dict[str, Parameter]:
-        return dict(cls._parameters)
-
-    def check_parameters(self) -> None:
-        check_values(self, self._parameters)
-
+class BaseStep(CheckedEstimator):
     def _checked(self, X: ArrayLike | Matrix, Y: ArrayLike) -> tuple[Matrix, Array]:
         self.check_parameters()
         checked = validate_data(self, X, accept_sparse="csr", dtype=np.float64, order="C")
         features = checked if isinstance(checked, np.ndarray) else sparse.csr_array(checked)
         return features, checked_labels(Y, features.shape[0]).astype(np.int64)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
-
+@stores_parameters
 class Selection(SelectorMixin, BaseStep):
     """Ranks the features by `_merits`, and keeps the best in their original order.
 
@@ -68,7 +42,9 @@ class Selection(SelectorMixin, BaseStep):
     spared_seconds_ : how long the ranking took, if it was found ready.
     """
 
-    keep: float
+    keep: float = parameter(
+        50, "features to keep", "a whole number from 1, or a share between 0 and 1", is_count_or_share
+    )
 
     def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
         """One value a feature; higher is better."""

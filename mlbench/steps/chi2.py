@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import choice
 from mlbench.arrays import Array, Matrix, dense
-from mlbench.steps.base import KEEP, Selection, Shared
+from mlbench.steps.base import Selection, Shared
 from mlbench.steps.registry import Kind
 
-COMBINE = choice("how the labels' figures make one", "mean", "max")
+COMBINE = choice("mean", "how the labels' figures make one", ("mean", "max"))
 
 
+@stores_parameters
 class Chi2(Selection):
     """Ranks features by scikit-learn's chi-squared statistic with each label, combined over the labels.
 
@@ -23,11 +25,7 @@ class Chi2(Selection):
     [1, 3]
     """
 
-    _parameters = {"keep": KEEP, "combine": COMBINE}  # noqa: RUF012
-
-    def __init__(self, keep: float = 50, combine: str = "mean") -> None:
-        self.keep = keep
-        self.combine = combine
+    combine: str = COMBINE
 
     def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
         n, share = len(Y), Y.mean(axis=0)

@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count, non_negative, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
-from mlbench.steps.base import KEEP, Selection, Shared
+from mlbench.steps.base import Selection, Shared
 from mlbench.steps.information import information_in
 from mlbench.steps.registry import Kind
 
 
+@stores_parameters
 class GRRO(Selection):
     """Ranks features by the signed row sums of the W that solves (I + alpha G) W + beta W R = C.
 
@@ -24,16 +26,8 @@ class GRRO(Selection):
     [1, 3]
     """
 
-    _parameters = {  # noqa: RUF012
-        "keep": KEEP,
-        "alpha": non_negative("weight of redundancy among features"),
-        "beta": non_negative("weight of differences among labels"),
-    }
-
-    def __init__(self, keep: float = 50, alpha: float = 100.0, beta: float = 0.1) -> None:
-        self.keep = keep
-        self.alpha = alpha
-        self.beta = beta
+    alpha: float = non_negative(100.0, "weight of redundancy among features")
+    beta: float = non_negative(0.1, "weight of differences among labels")
 
     def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
         return self._weights(X, Y, shared).sum(axis=1)
@@ -46,17 +40,14 @@ class GRRO(Selection):
         return U @ (U.T @ C @ Q / divisors) @ Q.T
 
 
+@stores_parameters
 class GRROLS(GRRO):
     """GRRO with label-specific features: only each label's k largest weights count.
 
     So about k times the number of labels are ranked; the other features follow in the order of their columns.
     """
 
-    _parameters = {**GRRO._parameters, "k": count("features that count for each label")}  # noqa: RUF012
-
-    def __init__(self, keep: float = 50, alpha: float = 100.0, beta: float = 0.1, k: int = 5) -> None:
-        super().__init__(keep, alpha, beta)
-        self.k = k
+    k: int = count(5, "features that count for each label")
 
     def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
         W = self._weights(X, Y, shared)

@@ -5,16 +5,18 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
-from mlbench.steps.base import KEEP, Selection, Shared
+from mlbench.steps.base import Selection, Shared
 from mlbench.steps.registry import Kind
 
 _EPS = 2.0**-52
 _MAX_ROUNDS = 1000
 
 
+@stores_parameters
 class MDFS(Selection):
     """Ranks features by their weights in a sparse linear map to F, a smoothed copy of the -1/+1 labels Y.
 
@@ -31,18 +33,9 @@ class MDFS(Selection):
     [1, 3]
     """
 
-    _parameters = {  # noqa: RUF012
-        "keep": KEEP,
-        "alpha": positive("weight of fitting the labels"),
-        "beta": non_negative("weight of the label graph"),
-        "gamma": positive("weight of sparsity"),
-    }
-
-    def __init__(self, keep: float = 50, alpha: float = 1.0, beta: float = 1.0, gamma: float = 100.0) -> None:
-        self.keep = keep
-        self.alpha = alpha
-        self.beta = beta
-        self.gamma = gamma
+    alpha: float = positive(1.0, "weight of fitting the labels")
+    beta: float = non_negative(1.0, "weight of the label graph")
+    gamma: float = positive(100.0, "weight of sparsity")
 
     def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
         alpha, beta, gamma = self.alpha, self.beta, self.gamma

@@ -5,13 +5,15 @@ from collections import deque
 import numpy as np
 from sklearn.utils import check_random_state
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
-from mlbench.algorithms.parameters import RANDOM_STATE, fraction
+from mlbench.algorithms.parameters import fraction
 from mlbench.arrays import Array, Matrix
 from mlbench.steps.base import Resampling, imbalance
 from mlbench.steps.registry import Kind
 
 
+@stores_parameters
 class MLROS(Resampling):
     """Goes round the labels that are rarer than the mean, copying a random row of each until it is not.
 
@@ -22,11 +24,8 @@ class MLROS(Resampling):
     [18, 4]
     """
 
-    _parameters = {"share": fraction("most copies, over the number of rows"), "random_state": RANDOM_STATE}  # noqa: RUF012
-
-    def __init__(self, share: float = 0.1, random_state: int | None = None) -> None:
-        self.share = share
-        self.random_state = random_state
+    share: float = fraction(0.1, "most copies, over the number of rows")
+    random_state: int | None = None
 
     def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array, Array]:
         random = check_random_state(self.random_state)

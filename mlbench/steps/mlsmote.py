@@ -7,8 +7,9 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
-from mlbench.algorithms.parameters import RANDOM_STATE, count
+from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.data.folds import SYNTHETIC
 from mlbench.scaling import ColumnScaler, column_ranges
@@ -19,6 +20,7 @@ _TIE_BREAK = 1e-6
 _ROUNDING = 1e-3
 
 
+@stores_parameters
 class MLSMOTE(Resampling):
     """For each label that is no commoner than the mean, each of its rows yields one towards a neighbour.
 
@@ -32,11 +34,8 @@ class MLSMOTE(Resampling):
     [17, 6]
     """
 
-    _parameters = {"k": count("neighbours"), "random_state": RANDOM_STATE}  # noqa: RUF012
-
-    def __init__(self, k: int = 5, random_state: int | None = None) -> None:
-        self.k = k
-        self.random_state = random_state
+    k: int = count(5, "neighbours")
+    random_state: int | None = None
 
     def _new_rows(self, X: Matrix, Y: Array) -> tuple[Matrix, Array, Array]:
         random = check_random_state(self.random_state)

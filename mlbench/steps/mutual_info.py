@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array, Matrix, dense
-from mlbench.steps.base import KEEP, Selection, Shared
+from mlbench.steps.base import Selection, Shared
 from mlbench.steps.chi2 import COMBINE
 from mlbench.steps.information import information_in
 from mlbench.steps.registry import Kind
@@ -13,6 +14,7 @@ from mlbench.steps.registry import Kind
 _COLUMNS_AT_ONCE = 1000
 
 
+@stores_parameters
 class MutualInfo(Selection):
     """Ranks features by their mutual information with each label, combined over the labels.
 
@@ -26,12 +28,8 @@ class MutualInfo(Selection):
     [1, 3]
     """
 
-    _parameters = {"keep": KEEP, "bins": count("parts of each feature", 2), "combine": COMBINE}  # noqa: RUF012
-
-    def __init__(self, keep: float = 50, bins: int = 5, combine: str = "mean") -> None:
-        self.keep = keep
-        self.bins = bins
-        self.combine = combine
+    bins: int = count(5, "parts of each feature", least=2)
+    combine: str = COMBINE
 
     def _merits(self, X: Matrix, Y: Array, shared: Shared) -> Array:
         blocks = (X[:, start : start + _COLUMNS_AT_ONCE] for start in range(0, X.shape[1], _COLUMNS_AT_ONCE))

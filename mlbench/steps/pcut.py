@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count, flag
 from mlbench.arrays import Array
@@ -12,10 +13,11 @@ from mlbench.steps.base import Threshold
 from mlbench.steps.registry import Kind
 from mlbench.unknown import known_cells
 
-FOLDS = count("folds of the training rows that give the scores", 2)
-SHUFFLE = flag("cut the folds at random, not in the rows' order")
+FOLDS = count(3, "folds of the training rows that give the scores", least=2)
+SHUFFLE = flag(True, "cut the folds at random, not in the rows' order")
 
 
+@stores_parameters
 class PCut(Threshold):
     """Puts the threshold where as many out-of-fold scores pass as the training rows have labels.
 
@@ -29,11 +31,8 @@ class PCut(Threshold):
     0.375
     """
 
-    _parameters = {"folds": FOLDS, "shuffle": SHUFFLE}  # noqa: RUF012
-
-    def __init__(self, folds: int = 3, shuffle: bool = True) -> None:
-        self.folds = folds
-        self.shuffle = shuffle
+    folds: int = FOLDS
+    shuffle: bool = SHUFFLE
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
         known_scores = np.concatenate([scores[known_cells(truth)] for truth, scores in folds])

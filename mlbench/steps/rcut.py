@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array
@@ -13,6 +14,7 @@ from mlbench.steps.registry import Kind
 from mlbench.unknown import has_unknown, known_means
 
 
+@stores_parameters
 class RCut(Threshold):
     """Predicts each row's t best labels; the later of two tied labels wins.
 
@@ -22,10 +24,7 @@ class RCut(Threshold):
     [[0, 1, 1]]
     """
 
-    _parameters = {"t": count("labels a row; by default the training mean, and at least 1").or_none()}  # noqa: RUF012
-
-    def __init__(self, t: int | None = None) -> None:
-        self.t = t
+    t: int | None = count(None, "labels a row; by default the training mean, and at least 1")
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
         cardinality = known_means(Y).sum() if has_unknown(Y) else Y.sum() / len(Y)

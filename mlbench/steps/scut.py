@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis
 from mlbench.algorithms.parameters import choice
 from mlbench.arrays import Array
@@ -16,6 +17,7 @@ from mlbench.unknown import known_cells
 _LEAST_TO_TUNE = 10
 
 
+@stores_parameters
 class SCut(Threshold):
     """Gives each label the mean of the thresholds that serve the measure best in each fold.
 
@@ -30,16 +32,9 @@ class SCut(Threshold):
     [0.375]
     """
 
-    _parameters = {  # noqa: RUF012
-        "measure": choice("what the thresholds serve", "macro_f1", "hamming_loss"),
-        "folds": FOLDS,
-        "shuffle": SHUFFLE,
-    }
-
-    def __init__(self, measure: str = "macro_f1", folds: int = 3, shuffle: bool = True) -> None:
-        self.measure = measure
-        self.folds = folds
-        self.shuffle = shuffle
+    measure: str = choice("macro_f1", "what the thresholds serve", ("macro_f1", "hamming_loss"))
+    folds: int = FOLDS
+    shuffle: bool = SHUFFLE
 
     def fit(self, Y: Array, folds: Sequence[tuple[Array, Array]]) -> Self:
         all_truth, all_scores = (np.vstack(part) for part in zip(*folds, strict=True))

@@ -4,15 +4,16 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from mlbench.algorithms._numerics.kernels import gaussian_kernel
-from mlbench.algorithms.parameters import Parameter, positive
+from mlbench.algorithms.parameters import is_number, parameter
 from mlbench.arrays import Array, Matrix
 
 _BLOCK_ROWS = 2000
 
-SIGMA = Parameter(
+SIGMA = parameter(
+    "1/d",
     "factor on the squared distance in the Gaussian kernel",
     "a number above 0, or 1/d for one over the number of features",
-    lambda value: value == "1/d" or positive("").accepts(value),
+    lambda value: value == "1/d" or (is_number(value) and value > 0),
 )
 
 

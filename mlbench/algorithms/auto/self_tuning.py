@@ -31,17 +31,13 @@ class SelfTuning(Probabilistic):
     members_ : the fitted members, in the order of `stack_.weights`.
     """
 
-    _parameters: ClassVar = {
-        "decide": choice(
-            "the threshold: as low as costs 1% more errors, the best for micro F1, or 0.5",
-            "balanced",
-            "f1",
-            "half",
-        )
-    }
     _most_members: ClassVar = 1
 
-    decide: str = "balanced"
+    decide: str = choice(
+        "balanced",
+        "the threshold: as low as costs 1% more errors, the best for micro F1, or 0.5",
+        ("balanced", "f1", "half"),
+    )
     random_state: int | None = None
 
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
@@ -98,13 +94,9 @@ class AutoKernelRidge(SelfTuning):
 class Auto(SelfTuning):
     """A stack of a ridge, three kernel ridges, extra trees, neighbours and sparse logistic regressions."""
 
-    _parameters: ClassVar = {
-        **SelfTuning._parameters,
-        "partitions": count("random partitions into five folds, with one tree a fold"),
-    }
     _most_members: ClassVar = 7
 
-    partitions: int = 30
+    partitions: int = count(30, "random partitions into five folds, with one tree a fold")
 
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         yield ridges.linear_ridge(sample, random)

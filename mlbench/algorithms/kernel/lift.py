@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -59,13 +59,8 @@ class LIFT(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "r": fraction("clusters on each side, as a share of the smaller class"),
-        "C": positive("the SVM's cost of a margin violation"),
-    }
-
-    r: float = 0.1
-    C: float = 1.0
+    r: float = fraction(0.1, "clusters on each side, as a share of the smaller class")
+    C: float = positive(1.0, "the SVM's cost of a margin violation")
     random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

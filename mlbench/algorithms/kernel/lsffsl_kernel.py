@@ -1,7 +1,6 @@
 """The kernel model that the program of LSFFSL's authors fits, which is not the one in their paper."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -41,21 +40,12 @@ class KernelLSFFSL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "alpha": non_negative("weight of the label correlation term"),
-        "lambda_": non_negative("weight of the L1 penalty"),
-        "gamma": positive("the kernel is exp(-squared distance / gamma)"),
-        "C": positive("inverse ridge penalty of the start"),
-        "max_iter": count("number of proximal steps", least=0),
-        "precision": PRECISION,
-    }
-
-    alpha: float = 2**-10
-    lambda_: float = 2**-4
-    gamma: float = 16.0
-    C: float = 4.0
-    max_iter: int = 100
-    precision: str = "single"
+    alpha: float = non_negative(2**-10, "weight of the label correlation term")
+    lambda_: float = non_negative(2**-4, "weight of the L1 penalty")
+    gamma: float = positive(16.0, "the kernel is exp(-squared distance / gamma)")
+    C: float = positive(4.0, "inverse ridge penalty of the start")
+    max_iter: int = count(100, "number of proximal steps", least=0)
+    precision: str = PRECISION
     preprocess: str | None = "unit"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

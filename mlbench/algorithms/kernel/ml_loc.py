@@ -1,7 +1,7 @@
 """ML-LOC: SVMs on the features and on a code that says which label correlations hold near a row."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -49,21 +49,12 @@ class MLLOC(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "lambda1": positive("the SVMs' cost of a margin violation"),
-        "lambda2": non_negative("how strongly a code is drawn to the nearest prototype"),
-        "m": count("number of prototypes"),
-        "rounds": count("most rounds of updating SVMs, codes and prototypes"),
-        "kernel": choice("the SVMs' kernel on the features", "linear", "gaussian"),
-        "sigma": positive("the Gaussian kernel is exp(-squared distance / (2 sigma²))"),
-    }
-
-    lambda1: float = 1.0
-    lambda2: float = 100.0
-    m: int = 15
-    rounds: int = 1
-    kernel: str = "linear"
-    sigma: float = 1.0
+    lambda1: float = positive(1.0, "the SVMs' cost of a margin violation")
+    lambda2: float = non_negative(100.0, "how strongly a code is drawn to the nearest prototype")
+    m: int = count(15, "number of prototypes")
+    rounds: int = count(1, "most rounds of updating SVMs, codes and prototypes")
+    kernel: str = choice("linear", "the SVMs' kernel on the features", ("linear", "gaussian"))
+    sigma: float = positive(1.0, "the Gaussian kernel is exp(-squared distance / (2 sigma²))")
     random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

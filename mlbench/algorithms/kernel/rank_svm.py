@@ -1,7 +1,6 @@
 """Rank-SVM: a large margin between each row's true and false labels."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 import numpy as np
 
@@ -48,19 +47,11 @@ class RankSVM(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "kernel": choice("the model's kernel", "linear", "gaussian"),
-        "sigma": SIGMA,
-        "C": positive("cost of a margin violation"),
-        "rounds": count("most rounds of L-BFGS"),
-        "tol": non_negative("relative fall of the objective in ten rounds at which they end"),
-    }
-
-    kernel: str = "linear"
-    sigma: float | str = "1/d"
-    C: float = 1.0
-    rounds: int = 1000
-    tol: float = 1e-4
+    kernel: str = choice("linear", "the model's kernel", ("linear", "gaussian"))
+    sigma: float | str = SIGMA
+    C: float = positive(1.0, "cost of a margin violation")
+    rounds: int = count(1000, "most rounds of L-BFGS")
+    tol: float = non_negative(1e-4, "relative fall of the objective in ten rounds at which they end")
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         ranked = Y.any(axis=1) & ~Y.all(axis=1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils.extmath import row_norms
@@ -54,23 +54,13 @@ class RBRL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "kernel": choice("the model's kernel", "gaussian", "linear"),
-        "sigma": SIGMA,
-        "lambda1": non_negative("ridge penalty"),
-        "lambda2": non_negative("weight of the ranking loss"),
-        "lambda3": non_negative("weight of the trace norm, which lowers the rank"),
-        "max_steps": count("most steps"),
-        "tol": non_negative("relative change of the objective at which the steps end"),
-    }
-
-    kernel: str = "gaussian"
-    sigma: float | str = "1/d"
-    lambda1: float = 1.0
-    lambda2: float = 0.01
-    lambda3: float = 0.1
-    max_steps: int = 1999
-    tol: float = 1e-6
+    kernel: str = choice("gaussian", "the model's kernel", ("gaussian", "linear"))
+    sigma: float | str = SIGMA
+    lambda1: float = non_negative(1.0, "ridge penalty")
+    lambda2: float = non_negative(0.01, "weight of the ranking loss")
+    lambda3: float = non_negative(0.1, "weight of the trace norm, which lowers the rank")
+    max_steps: int = count(1999, "most steps")
+    tol: float = non_negative(1e-6, "relative change of the objective at which the steps end")
     preprocess: str | None = "standard+bias"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -59,25 +59,14 @@ class CLML(MultiLabelClassifier):
     [[1, 0]]
     """
 
-    _parameters = {  # noqa: RUF012
-        "alpha": non_negative("weight of the agreement between similar labels"),
-        "beta": non_negative("weight of the l1 norm, which selects label-specific features"),
-        "gamma": positive("ridge penalty of the starting point"),
-        "lambda1": non_negative("weight of the agreement between neighbouring rows"),
-        "lambda2": non_negative("weight of the l2,1 norm, which selects common features"),
-        "threshold": non_negative("least score of a predicted label; none tunes it").or_none(),
-        "max_iter": count("most steps"),
-        "tol": non_negative("change of the loss at which the steps end"),
-    }
-
-    alpha: float = 2**-6
-    beta: float = 2**-7
-    gamma: float = 8.0
-    lambda1: float = 2**-7
-    lambda2: float = 2**-5
-    threshold: float | None = None
-    max_iter: int = 30
-    tol: float = 1e-3
+    alpha: float = non_negative(2**-6, "weight of the agreement between similar labels")
+    beta: float = non_negative(2**-7, "weight of the l1 norm, which selects label-specific features")
+    gamma: float = positive(8.0, "ridge penalty of the starting point")
+    lambda1: float = non_negative(2**-7, "weight of the agreement between neighbouring rows")
+    lambda2: float = non_negative(2**-5, "weight of the l2,1 norm, which selects common features")
+    threshold: float | None = non_negative(None, "least score of a predicted label; none tunes it")
+    max_iter: int = count(30, "most steps")
+    tol: float = non_negative(1e-3, "change of the loss at which the steps end")
     preprocess: str | None = "minmax"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -56,21 +56,12 @@ class CMLL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters = {  # noqa: RUF012
-        "kernel": choice("kernel of the projection and of the regression", "linear", "gaussian"),
-        "beta": non_negative("weight of the dependence between the two embeddings"),
-        "lambda_": non_negative("penalty of the decoder, which divides all scores by 1 + lambda"),
-        "mu": fraction("size of the features' embedding, as a share of the features"),
-        "nu": fraction("size of the labels' embedding, as a share of the labels"),
-        "rho": positive("ridge penalty of the regression"),
-    }
-
-    kernel: str = "linear"
-    beta: float = 0.01
-    lambda_: float = 0.0
-    mu: float = 1.0
-    nu: float = 1.0
-    rho: float = 0.1
+    kernel: str = choice("linear", "kernel of the projection and of the regression", ("linear", "gaussian"))
+    beta: float = non_negative(0.01, "weight of the dependence between the two embeddings")
+    lambda_: float = non_negative(0.0, "penalty of the decoder, which divides all scores by 1 + lambda")
+    mu: float = fraction(1.0, "size of the features' embedding, as a share of the features")
+    nu: float = fraction(1.0, "size of the labels' embedding, as a share of the labels")
+    rho: float = positive(0.1, "ridge penalty of the regression")
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), is_linear = X.shape, self.kernel == "linear"

@@ -48,23 +48,13 @@ class GLOCAL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters = {  # noqa: RUF012
-        "lambda_": positive("weight of the error in predicting the latent labels"),
-        "lambda_local": non_negative("weight of the label correlations within groups"),
-        "lambda_global": non_negative("weight of the label correlations over all rows"),
-        "rho": non_negative("weight of the squared norms of U, V and W"),
-        "k": count("number of latent labels"),
-        "g": count("number of groups of rows"),
-        "max_iter": count("most rounds in the warm-up, and again in the main phase"),
-    }
-
-    lambda_: float = 1.0
-    lambda_local: float = 1e-5
-    lambda_global: float = 1e-3
-    rho: float = 0.125
-    k: int = 20
-    g: int = 3
-    max_iter: int = 15
+    lambda_: float = positive(1.0, "weight of the error in predicting the latent labels")
+    lambda_local: float = non_negative(1e-5, "weight of the label correlations within groups")
+    lambda_global: float = non_negative(1e-3, "weight of the label correlations over all rows")
+    rho: float = non_negative(0.125, "weight of the squared norms of U, V and W")
+    k: int = count(20, "number of latent labels")
+    g: int = count(3, "number of groups of rows")
+    max_iter: int = count(15, "most rounds in the warm-up, and again in the main phase")
     preprocess: str | None = "minmax"
     random_state: int | None = None
 

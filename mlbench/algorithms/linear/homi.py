@@ -1,7 +1,7 @@
 """HOMI: linear scores, passed through a learned map that rebuilds each label from all the labels."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.linalg import norm
@@ -51,21 +51,12 @@ class HOMI(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "beta": non_negative("weight of rebuilding the labels from themselves"),
-        "lambda_": positive("ridge penalty"),
-        "gamma": non_negative("weight of the agreement between correlated rows"),
-        "s": count("number of neighbours of each row"),
-        "max_iter": count("most rounds"),
-        "tol": non_negative("change of the loss at which the rounds end"),
-    }
-
-    beta: float = 2.0
-    lambda_: float = 1.0
-    gamma: float = 1.0
-    s: int = 10
-    max_iter: int = 100
-    tol: float = 5e-6
+    beta: float = non_negative(2.0, "weight of rebuilding the labels from themselves")
+    lambda_: float = positive(1.0, "ridge penalty")
+    gamma: float = non_negative(1.0, "weight of the agreement between correlated rows")
+    s: int = count(10, "number of neighbours of each row")
+    max_iter: int = count(100, "most rounds")
+    tol: float = non_negative(5e-6, "change of the loss at which the rounds end")
     preprocess: str | None = "whiten"
     random_state: Any = None
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from sklearn.utils.extmath import safe_sparse_dot
@@ -43,19 +43,11 @@ class LLSF(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "alpha": non_negative("weight of the label correlation term"),
-        "beta": non_negative("weight of the L1 penalty on the features' weights"),
-        "rho": positive("ridge penalty of the start"),
-        "max_iter": count("most proximal steps", least=0),
-        "tol": non_negative("stop when the loss moves by no more than this"),
-    }
-
-    alpha: float = 2**-5
-    beta: float = 2**-3
-    rho: float = 0.1
-    max_iter: int = 100
-    tol: float = 1e-4
+    alpha: float = non_negative(2**-5, "weight of the label correlation term")
+    beta: float = non_negative(2**-3, "weight of the L1 penalty on the features' weights")
+    rho: float = positive(0.1, "ridge penalty of the start")
+    max_iter: int = count(100, "most proximal steps", least=0)
+    tol: float = non_negative(1e-4, "stop when the loss moves by no more than this")
     preprocess: str | None = "unit+bias"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
@@ -132,16 +124,10 @@ class LLSFDL(LLSF):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        **LLSF._parameters,
-        "gamma": non_negative("weight of the L1 penalty on the labels' weights"),
-        "tol": non_negative("stop when the loss moves by no more than this share of itself"),
-    }
-
     alpha: float = 4**-3
     beta: float = 4**-2
-    gamma: float = 64.0
-    tol: float = 1e-3
+    gamma: float = non_negative(64.0, "weight of the L1 penalty on the labels' weights")
+    tol: float = non_negative(1e-3, "stop when the loss moves by no more than this share of itself")
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         m = memo.get("moments", lambda: _Moments.of(X, Y))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,7 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
-PRECISION = choice("floating-point precision", "single", "double")
+PRECISION = choice("single", "floating-point precision", ("single", "double"))
 
 _BLOCK_ROWS = 5000
 _BLOCK_COLUMNS = 128
@@ -57,23 +57,13 @@ class LSFFSL(MultiLabelClassifier):
     hidden_: "HiddenLayer" = field(init=False)
     intercept_: Array = field(init=False)
 
-    _parameters: ClassVar = {
-        "L": count("number of hidden units"),
-        "C": positive("weight of the squared error"),
-        "alpha": non_negative("weight of the label correlation term"),
-        "lambda_": non_negative("weight of the L1 penalty"),
-        "s": positive("input weights are uniform on (-s, s)"),
-        "max_iter": count("number of proximal steps", least=0),
-        "precision": PRECISION,
-    }
-
-    L: int = 1000
-    C: float = 4.0
-    alpha: float = 2**-4
-    lambda_: float = 2**-4
-    s: float = 0.25
-    max_iter: int = 100
-    precision: str = "single"
+    L: int = count(1000, "number of hidden units")
+    C: float = positive(4.0, "weight of the squared error")
+    alpha: float = non_negative(2**-4, "weight of the label correlation term")
+    lambda_: float = non_negative(2**-4, "weight of the L1 penalty")
+    s: float = positive(0.25, "input weights are uniform on (-s, s)")
+    max_iter: int = count(100, "number of proximal steps", least=0)
+    precision: str = PRECISION
     preprocess: str | None = "unit"
     random_state: Any = None
 

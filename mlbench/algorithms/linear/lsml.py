@@ -1,7 +1,7 @@
 """LSML: label-specific features, learned together with a map that fills in missing labels."""
 
 import math
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils.extmath import safe_sparse_dot
@@ -13,7 +13,7 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_par
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.linear.clml import best_threshold
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import Parameter, count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, parameter, positive
 from mlbench.algorithms.preprocess import Preprocessor, unit_rows_without_zeros
 from mlbench.arrays import Array, Matrix, require_memory
 
@@ -48,29 +48,20 @@ class LSML(MultiLabelClassifier):
     [[1, 0]]
     """
 
-    _parameters: ClassVar = {
-        "lambda1": non_negative("weight that keeps the filled-in labels near the given ones"),
-        "lambda2": non_negative("weight of the l1 norm that selects label-specific features"),
-        "lambda3": non_negative("weight of the l1 norm of the label correlations"),
-        "lambda4": non_negative("weight of the agreement between correlated labels"),
-        "rho": positive("ridge penalty of the starting point"),
-        "backtracking": Parameter(
-            "shorten the steps only when they prove too long", "true or false", lambda value: value in (0, 1)
-        ),
-        "threshold": non_negative("least score of a predicted label; none tunes it").or_none(),
-        "max_iter": count("most steps"),
-        "tol": non_negative("relative change of the loss at which the steps end"),
-    }
-
-    lambda1: float = 100.0
-    lambda2: float = 1e-5
-    lambda3: float = 1e-3
-    lambda4: float = 1e-5
-    rho: float = 1.0
-    backtracking: bool = True
-    threshold: float | None = None
-    max_iter: int = 30
-    tol: float = 0.01
+    lambda1: float = non_negative(100.0, "weight that keeps the filled-in labels near the given ones")
+    lambda2: float = non_negative(1e-5, "weight of the l1 norm that selects label-specific features")
+    lambda3: float = non_negative(1e-3, "weight of the l1 norm of the label correlations")
+    lambda4: float = non_negative(1e-5, "weight of the agreement between correlated labels")
+    rho: float = positive(1.0, "ridge penalty of the starting point")
+    backtracking: bool = parameter(
+        True,
+        "shorten the steps only when they prove too long",
+        "true or false",
+        lambda value: value in (0, 1),
+    )
+    threshold: float | None = non_negative(None, "least score of a predicted label; none tunes it")
+    max_iter: int = count(30, "most steps")
+    tol: float = non_negative(0.01, "relative change of the loss at which the steps end")
     preprocess: str | None = "unit+bias"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

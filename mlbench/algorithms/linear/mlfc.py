@@ -1,7 +1,7 @@
 """MLFC: a sparse linear model on the features and on learned stand-ins for the labels."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -41,23 +41,13 @@ class MLFC(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "alpha": positive("how closely the extra features follow the labels"),
-        "beta": non_negative("weight of the L1 penalty"),
-        "gamma": positive("ridge penalty of the start"),
-        "m": count("clusters of label sets from which the extra features start"),
-        "k": count("number of neighbours that lend a new row its extra features"),
-        "outer": count("number of rounds"),
-        "inner": count("proximal steps in each round"),
-    }
-
-    alpha: float = 1.0
-    beta: float = 0.1
-    gamma: float = 0.1
-    m: int = 1
-    k: int = 10
-    outer: int = 20
-    inner: int = 10
+    alpha: float = positive(1.0, "how closely the extra features follow the labels")
+    beta: float = non_negative(0.1, "weight of the L1 penalty")
+    gamma: float = positive(0.1, "ridge penalty of the start")
+    m: int = count(1, "clusters of label sets from which the extra features start")
+    k: int = count(10, "number of neighbours that lend a new row its extra features")
+    outer: int = count(20, "number of rounds")
+    inner: int = count(10, "proximal steps in each round")
     preprocess: str | None = "minmax+unit"
     random_state: Any = None
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -49,19 +49,11 @@ class NLR(MultiLabelClassifier):
     [[1.0, 0.0], [0.0, 0.0]]
     """
 
-    _parameters: ClassVar = {
-        "lambda_": non_negative("cost of removing a candidate label"),
-        "beta": non_negative("weight that makes the two models add up to 1"),
-        "gamma": positive("ridge penalty"),
-        "threshold": non_negative("score above which a label is predicted"),
-        "rounds": count("number of rounds"),
-    }
-
-    lambda_: float = 2.1
-    beta: float = 100.0
-    gamma: float = 10.0
-    threshold: float = 0.9
-    rounds: int = 100
+    lambda_: float = non_negative(2.1, "cost of removing a candidate label")
+    beta: float = non_negative(100.0, "weight that makes the two models add up to 1")
+    gamma: float = positive(10.0, "ridge penalty")
+    threshold: float = non_negative(0.9, "score above which a label is predicted")
+    rounds: int = count(100, "number of rounds")
     preprocess: str | None = "minmax"
 
     def predict_candidates(

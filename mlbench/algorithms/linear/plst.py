@@ -1,18 +1,17 @@
 """PLST and CPLST: ridge regression onto a few directions of the label space."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 from sklearn.utils.extmath import safe_sparse_dot
 
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.ridge import ridge_solution
-from mlbench.algorithms._numerics.shares import count_or_share, share_of
+from mlbench.algorithms._numerics.shares import share_of
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import positive, powers
+from mlbench.algorithms.parameters import count_or_share, positive, powers
 from mlbench.algorithms.preprocess import append_ones
 from mlbench.arrays import Array, Matrix, require_memory
 
@@ -34,13 +33,10 @@ class PLST(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "M": count_or_share("number of directions; a share is of the labels, rounded up", "all"),
-        "ridge": positive("ridge penalty"),
-    }
-
-    M: float | str = 0.5
-    ridge: float = 0.1
+    M: float | str = count_or_share(
+        0.5, "number of directions; a share is of the labels, rounded up", ("all",)
+    )
+    ridge: float = positive(0.1, "ridge penalty")
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         (n, d), q = X.shape, Y.shape[1]

@@ -1,7 +1,5 @@
 """PML-NI: a ridge model, split into a low-rank classifier and a sparse part that explains false labels."""
 
-from typing import ClassVar
-
 import numpy as np
 from numpy.linalg import norm
 
@@ -41,17 +39,10 @@ class PMLNI(MultiLabelClassifier):
     [[1, 0]]
     """
 
-    _parameters: ClassVar = {
-        "lambda_": non_negative("ridge penalty"),
-        "beta": non_negative("weight of the trace norm, which lowers the classifier's rank"),
-        "gamma": non_negative("weight of the l1 norm of the part that explains false labels"),
-        "max_iter": count("most rounds"),
-    }
-
-    lambda_: float = 10.0
-    beta: float = 0.5
-    gamma: float = 0.5
-    max_iter: int = 500
+    lambda_: float = non_negative(10.0, "ridge penalty")
+    beta: float = non_negative(0.5, "weight of the trace norm, which lowers the classifier's rank")
+    gamma: float = non_negative(0.5, "weight of the l1 norm of the part that explains false labels")
+    max_iter: int = count(500, "most rounds")
     preprocess: str | None = "symmetric"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

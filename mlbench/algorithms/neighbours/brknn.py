@@ -1,7 +1,5 @@
 """BRkNN: each label's share among a row's nearest neighbours."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import sparse
 
@@ -29,15 +27,10 @@ class BRkNN(MultiLabelClassifier):
     [[1, 0]]
     """
 
-    _parameters: ClassVar = {
-        "k": count("number of neighbours"),
-        "variant": choice(
-            "a predicts at least one label, b as many as the neighbours have", "a", "b"
-        ).or_none(),
-    }
-
-    k: int = 10
-    variant: str | None = None
+    k: int = count(10, "number of neighbours")
+    variant: str | None = choice(
+        None, "a predicts at least one label, b as many as the neighbours have", ("a", "b")
+    )
     preprocess: str | None = "minmax"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -1,7 +1,5 @@
 """IBLR-ML: logistic regressions on the shares of all labels among a row's nearest neighbours."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import sparse
 
@@ -33,15 +31,9 @@ class IBLRML(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "k": count("number of neighbours"),
-        "C": positive("inverse of the logistic regressions' penalty"),
-        "ridge": positive("Weka's penalty, on standardised shares; it takes the place of C").or_none(),
-    }
-
-    k: int = 10
-    C: float = 1.0
-    ridge: float | None = None
+    k: int = count(10, "number of neighbours")
+    C: float = positive(1.0, "inverse of the logistic regressions' penalty")
+    ridge: float | None = positive(None, "Weka's penalty, on standardised shares; it takes the place of C")
     preprocess: str | None = "minmax"
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

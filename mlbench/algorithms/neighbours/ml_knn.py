@@ -1,7 +1,5 @@
 """ML-kNN: Bayes' rule on how many of a row's neighbours carry each label."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
@@ -30,13 +28,8 @@ class MLkNN(MultiLabelClassifier):
     [[0.25]]
     """
 
-    _parameters: ClassVar = {
-        "k": count("number of neighbours"),
-        "s": non_negative("smoothing added to every count"),
-    }
-
-    k: int = 10
-    s: float = 1.0
+    k: int = count(10, "number of neighbours")
+    s: float = non_negative(1.0, "smoothing added to every count")
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, q = Y.shape

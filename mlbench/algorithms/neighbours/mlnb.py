@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -44,21 +44,12 @@ class MLNB(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "s": positive("smoothing of the label priors"),
-        "pca": flag("project on the leading principal components"),
-        "ratio": fraction("number of components, as a share of the features"),
-        "genetic": flag("choose a subset of the components by genetic search"),
-        "population": count("masks in a generation", least=3),
-        "generations": count("most generations"),
-    }
-
-    s: float = 1.0
-    pca: bool = True
-    ratio: float = 0.3
-    genetic: bool = True
-    population: int = 20
-    generations: int = 100
+    s: float = positive(1.0, "smoothing of the label priors")
+    pca: bool = flag(True, "project on the leading principal components")
+    ratio: float = fraction(0.3, "number of components, as a share of the features")
+    genetic: bool = flag(True, "choose a subset of the components by genetic search")
+    population: int = count(20, "masks in a generation", least=3)
+    generations: int = count(100, "most generations")
     random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

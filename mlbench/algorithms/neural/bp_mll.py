@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +14,7 @@ from mlbench.algorithms._numerics.shares import share_of
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import Parameter, count, flag, non_negative, positive
+from mlbench.algorithms.parameters import count, flag, is_number, parameter, positive
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.scaling import ColumnScaler
 
@@ -52,25 +52,17 @@ class BPMLL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "hidden": positive("hidden units for each feature"),
-        "max_hidden": count("most hidden units").or_none(),
-        "epochs": count("passes over the rows"),
-        "rate": positive("learning rate"),
-        "decay": Parameter(
-            "share of each weight that is lost with every row",
-            "a number from 0, below 1",
-            lambda value: non_negative("").accepts(value) and value < 1,
-        ),
-        "centred": flag("centre the features and start from small weights; false is Mulan's form"),
-    }
-
-    hidden: float = 0.2
-    max_hidden: int | None = 200
-    epochs: int = 100
-    rate: float = 0.05
-    decay: float = 1e-5
-    centred: bool = True
+    hidden: float = positive(0.2, "hidden units for each feature")
+    max_hidden: int | None = count(200, "most hidden units").or_none()
+    epochs: int = count(100, "passes over the rows")
+    rate: float = positive(0.05, "learning rate")
+    decay: float = parameter(
+        1e-5,
+        "share of each weight that is lost with every row",
+        "a number from 0, below 1",
+        lambda value: is_number(value) and 0 <= value < 1,
+    )
+    centred: bool = flag(True, "centre the features and start from small weights; false is Mulan's form")
     random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -52,23 +52,13 @@ class MLGAL(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters = {  # noqa: RUF012
-        "lambda1": positive("weight of the error on the labels"),
-        "lambda2": non_negative("weight of the disagreement between neighbours"),
-        "k": count("number of neighbours"),
-        "depth": count("number of hidden layers"),
-        "width": count("units in each hidden layer"),
-        "activation": choice("function of the hidden units", "relu", "sigmoid"),
-        "max_iter": count("most L-BFGS steps"),
-    }
-
-    lambda1: float = 0.5
-    lambda2: float = 2**-5
-    k: int = 5
-    depth: int = 1
-    width: int = 64
-    activation: str = "relu"
-    max_iter: int = 100
+    lambda1: float = positive(0.5, "weight of the error on the labels")
+    lambda2: float = non_negative(2**-5, "weight of the disagreement between neighbours")
+    k: int = count(5, "number of neighbours")
+    depth: int = count(1, "number of hidden layers")
+    width: int = count(64, "units in each hidden layer")
+    activation: str = choice("relu", "function of the hidden units", ("relu", "sigmoid"))
+    max_iter: int = count(100, "most L-BFGS steps")
     random_state: int | None = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -1,7 +1,7 @@
 """ML-RBF: a radial basis function network whose centres are clusters of each label's rows."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -41,13 +41,8 @@ class MLRBF(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "ratio": fraction("a label's clusters, as a share of its rows"),
-        "width": positive("width of the basis functions, in mean distances between centres"),
-    }
-
-    ratio: float = 0.01
-    width: float = 1.0
+    ratio: float = fraction(0.01, "a label's clusters, as a share of its rows")
+    width: float = positive(1.0, "width of the basis functions, in mean distances between centres")
     random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -1,7 +1,6 @@
 """A multi-layer perceptron with one hidden layer and an output for each label."""
 
 import warnings
-from typing import ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -29,19 +28,11 @@ class MLP(SinglePrecision):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        "hidden": count("number of hidden units"),
-        "alpha": non_negative("weight of the L2 penalty"),
-        "learning_rate_init": positive("Adam's step size"),
-        "batch_size": count("rows in a step"),
-        "max_iter": count("most epochs"),
-    }
-
-    hidden: int = 128
-    alpha: float = 0.1
-    learning_rate_init: float = 0.003
-    batch_size: int = 64
-    max_iter: int = 50
+    hidden: int = count(128, "number of hidden units")
+    alpha: float = non_negative(0.1, "weight of the L2 penalty")
+    learning_rate_init: float = positive(0.003, "Adam's step size")
+    batch_size: int = count(64, "rows in a step")
+    max_iter: int = count(50, "most epochs")
     random_state: int | None = None
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:

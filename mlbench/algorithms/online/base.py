@@ -14,13 +14,6 @@ from mlbench.algorithms.parameters import count, flag, positive
 from mlbench.arrays import Array, Matrix
 
 DEFAULT_ETA = {"linear": 2**-3, "gaussian": 0.5, "isolation": 4.0, "joined-isolation": 4.0}
-ONLINE_PARAMETERS = {
-    "eta": positive("step size; none takes the kernel's default").or_none(),
-    "t": count("partitions in an isolation kernel"),
-    "epochs": count("passes over the training rows"),
-    "max_iter": count("most steps on a row in one pass"),
-    "shuffle": flag("whether each pass takes the rows in a new random order"),
-}
 
 
 class Functions(Protocol):
@@ -45,11 +38,11 @@ class OnlineClassifier(MultiLabelClassifier):
     """Learns row by row, and predicts the labels whose score exceeds a learned threshold function."""
 
     kernel: str
-    eta: float | None = None
-    t: int = 100
-    epochs: int = 10
-    max_iter: int = 1
-    shuffle: bool = True
+    eta: float | None = positive(None, "step size; none takes the kernel's default")
+    t: int = count(100, "partitions in an isolation kernel")
+    epochs: int = count(10, "passes over the training rows")
+    max_iter: int = count(1, "most steps on a row in one pass")
+    shuffle: bool = flag(True, "whether each pass takes the rows in a new random order")
     random_state: int | None = None
 
     def _new_functions(self, X: Matrix, seed: int, memo: Memo) -> Functions:

@@ -6,7 +6,7 @@ from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family, Grid
 from mlbench.algorithms.kernel.isolation_kernel import psi_series
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.online.base import DEFAULT_ETA, ONLINE_PARAMETERS, Functions, OnlineClassifier
+from mlbench.algorithms.online.base import DEFAULT_ETA, Functions, OnlineClassifier
 from mlbench.algorithms.online.gaussian import GaussianExpansions
 from mlbench.algorithms.online.isolation import CellTables
 from mlbench.algorithms.online.linear import LinearFunctions
@@ -38,16 +38,11 @@ class FALT(OnlineClassifier):
     [[0.25, -0.25]]
     """
 
-    _parameters = {  # noqa: RUF012
-        "kernel": choice("kind of function", "linear", "gaussian", "isolation", "joined-isolation"),
-        "sigma2": positive("variance of the Gaussian kernel"),
-        "psi": count("cells in a partition of the isolation kernel; lowered if above half the rows"),
-        **ONLINE_PARAMETERS,
-    }
-
-    kernel: str = "linear"
-    sigma2: float = 1.0
-    psi: int = 64
+    kernel: str = choice(
+        "linear", "kind of function", ("linear", "gaussian", "isolation", "joined-isolation")
+    )
+    sigma2: float = positive(1.0, "variance of the Gaussian kernel")
+    psi: int = count(64, "cells in a partition of the isolation kernel; lowered if above half the rows")
 
     def _new_functions(self, X: Matrix, seed: int, memo: Memo) -> Functions:
         n, d = X.shape

@@ -9,7 +9,7 @@ from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.kernel.isolation_kernel import psi_series
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.online.base import DEFAULT_ETA, ONLINE_PARAMETERS, Functions, OnlineClassifier
+from mlbench.algorithms.online.base import DEFAULT_ETA, Functions, OnlineClassifier
 from mlbench.algorithms.online.gaussian import GaussianExpansions
 from mlbench.algorithms.online.isolation import CellTables
 from mlbench.algorithms.online.update import Rule
@@ -48,26 +48,14 @@ class OMKMC(OnlineClassifier):
     ([[1, 0], [0, 1]], (11,))
     """
 
-    _parameters = {  # noqa: RUF012
-        "kernel": choice("family of kernels", "gaussian", "isolation"),
-        "alpha": non_negative("step size of the kernels' weights; 0 keeps them equal"),
-        "lambda_": non_negative("weight of the functions' squared norms"),
-        "max_sigma2": positive("variance of the widest Gaussian kernel; each next one has half"),
-        "min_sigma2": positive("least variance of a Gaussian kernel"),
-        "min_psi": count("cells in a partition of the first isolation kernel; each next one has double"),
-        "max_psi": count("most cells in a partition; never above half the rows").or_none(),
-        "warm_up": count("how many of the passes train each kernel on its own", least=0),
-        **ONLINE_PARAMETERS,
-    }
-
-    kernel: str = "gaussian"
-    alpha: float = 2**-5
-    lambda_: float = 1e-8
-    max_sigma2: float = 2**5
-    min_sigma2: float = 2**-5
-    min_psi: int = 8
-    max_psi: int | None = None
-    warm_up: int = 3
+    kernel: str = choice("gaussian", "family of kernels", ("gaussian", "isolation"))
+    alpha: float = non_negative(2**-5, "step size of the kernels' weights; 0 keeps them equal")
+    lambda_: float = non_negative(1e-8, "weight of the functions' squared norms")
+    max_sigma2: float = positive(2**5, "variance of the widest Gaussian kernel; each next one has half")
+    min_sigma2: float = positive(2**-5, "least variance of a Gaussian kernel")
+    min_psi: int = count(8, "cells in a partition of the first isolation kernel; each next one has double")
+    max_psi: int | None = count(None, "most cells in a partition; never above half the rows")
+    warm_up: int = count(3, "how many of the passes train each kernel on its own", least=0)
 
     @property
     def kernel_weights_(self) -> Array:

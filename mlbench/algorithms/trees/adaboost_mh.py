@@ -1,7 +1,7 @@
 """AdaBoost.MH: boosted stumps, each of which votes on every label."""
 
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,9 +47,7 @@ class AdaBoostMH(MultiLabelClassifier):
     [3.0]
     """
 
-    _parameters: ClassVar = {"rounds": count("number of stumps")}
-
-    rounds: int = 100
+    rounds: int = count(100, "number of stumps")
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
         n, q = Y.shape

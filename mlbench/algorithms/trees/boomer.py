@@ -1,7 +1,7 @@
 """BOOMER: gradient boosted rules, from its makers' package."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state, gen_batches
@@ -30,17 +30,12 @@ class BOOMER(MultiLabelClassifier):
     model_ : its `BoomerClassifier`, or None if the training labels were all 0 or all 1.
     """
 
-    _parameters: ClassVar = {
-        "rules": count("number of rules, counting the first, which has no test"),
-        "shrinkage": fraction("factor on each rule's values"),
-        "l2": non_negative("ridge penalty on a rule's values"),
-        "features": choice("features tried for each test: about log2 of them, or all", "log2", "all"),
-    }
-
-    rules: int = 1000
-    shrinkage: float = 0.3
-    l2: float = 1.0
-    features: str = "log2"
+    rules: int = count(1000, "number of rules, counting the first, which has no test")
+    shrinkage: float = fraction(0.3, "factor on each rule's values")
+    l2: float = non_negative(1.0, "ridge penalty on a rule's values")
+    features: str = choice(
+        "log2", "features tried for each test: about log2 of them, or all", ("log2", "all")
+    )
     random_state: Any = None
 
     def check_parameters(self) -> None:

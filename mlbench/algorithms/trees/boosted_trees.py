@@ -1,7 +1,5 @@
 """Gradient-boosted trees for each label, by the optional package XGBoost."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
@@ -12,6 +10,8 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, fraction, non_negative, positive
 from mlbench.algorithms.probabilistic import SinglePrecision
 from mlbench.arrays import Array, Matrix, require_memory
+
+_BOOSTER_SETTINGS = ("learning_rate", "max_depth", "colsample_bynode", "max_bin", "min_child_weight")
 
 
 @stores_parameters
@@ -26,21 +26,12 @@ class XGBoost(SinglePrecision):
     objective_ : the mean log loss of the training rows after each round.
     """
 
-    _parameters: ClassVar = {
-        "n_estimators": count("number of rounds"),
-        "learning_rate": positive("the factor on each tree's output"),
-        "max_depth": count("depth of a tree"),
-        "colsample_bynode": fraction("share of the features that a node draws"),
-        "max_bin": count("most intervals that a feature is cut into", least=2),
-        "min_child_weight": non_negative("least sum of second derivatives in a leaf"),
-    }
-
-    n_estimators: int = 100
-    learning_rate: float = 0.1
-    max_depth: int = 4
-    colsample_bynode: float = 0.3
-    max_bin: int = 32
-    min_child_weight: float = 0.1
+    n_estimators: int = count(100, "number of rounds")
+    learning_rate: float = positive(0.1, "the factor on each tree's output")
+    max_depth: int = count(4, "depth of a tree")
+    colsample_bynode: float = fraction(0.3, "share of the features that a node draws")
+    max_bin: int = count(32, "most intervals that a feature is cut into", least=2)
+    min_child_weight: float = non_negative(0.1, "least sum of second derivatives in a leaf")
     random_state: int | None = None
 
     def check_parameters(self) -> None:
@@ -55,7 +46,7 @@ class XGBoost(SinglePrecision):
             ("binned", self.max_bin),
             lambda: xgboost.QuantileDMatrix(_accepted(X), Y, max_bin=self.max_bin, nthread=1),
         )
-        settings = {name: getattr(self, name) for name in self._parameters if name != "n_estimators"}
+        settings = {name: getattr(self, name) for name in _BOOSTER_SETTINGS}
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         settings |= {"objective": "binary:logistic", "eval_metric": "logloss", "nthread": 1, "seed": seed}
         losses: dict = {}

@@ -1,7 +1,5 @@
 """Extremely randomised trees, each of which predicts all the labels."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import sparse
 from sklearn.tree import ExtraTreeRegressor
@@ -31,15 +29,9 @@ class ExtraTrees(SinglePrecision):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        "n_estimators": count("number of trees"),
-        "max_features": fraction("share of the features that a node draws"),
-        "min_samples_leaf": count("fewest rows in a leaf"),
-    }
-
-    n_estimators: int = 100
-    max_features: float = 0.3
-    min_samples_leaf: int = 2
+    n_estimators: int = count(100, "number of trees")
+    max_features: float = fraction(0.3, "share of the features that a node draws")
+    min_samples_leaf: int = count(2, "fewest rows in a leaf")
     random_state: int | None = None
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:

@@ -1,7 +1,7 @@
 """RF-PCT: a random forest in which each tree predicts all the labels."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,11 +10,11 @@ from sklearn.utils import check_random_state
 
 from mlbench.algorithms._numerics.forest import Tree, mean_frequencies
 from mlbench.algorithms._numerics.products import by_density
-from mlbench.algorithms._numerics.shares import count_or_share, share_of
+from mlbench.algorithms._numerics.shares import share_of
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import choice, count
+from mlbench.algorithms.parameters import choice, count, count_or_share
 from mlbench.arrays import Array, Matrix, require_memory
 
 
@@ -35,21 +35,14 @@ class RFPCT(MultiLabelClassifier):
     [[1, 0], [0, 1]]
     """
 
-    _parameters: ClassVar = {
-        "trees": count("number of trees"),
-        "impurity": choice("what a split reduces", "variance", "entropy"),
-        "features": count_or_share(
-            "features drawn at each node; a share, sqrt or log2 of them all is rounded down, and 1 added",
-            "sqrt",
-            "log2",
-        ),
-        "min_leaf": count("fewest rows in a leaf"),
-    }
-
-    trees: int = 100
-    impurity: str = "variance"
-    features: float | str = 0.1
-    min_leaf: int = 2
+    trees: int = count(100, "number of trees")
+    impurity: str = choice("variance", "what a split reduces", ("variance", "entropy"))
+    features: float | str = count_or_share(
+        0.1,
+        "features drawn at each node; a share, sqrt or log2 of them all is rounded down, and 1 added",
+        ("sqrt", "log2"),
+    )
+    min_leaf: int = count(2, "fewest rows in a leaf")
     random_state: Any = None
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:

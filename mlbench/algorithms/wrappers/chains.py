@@ -1,14 +1,11 @@
 """Classifier chains, alone and as an ensemble."""
 
-from collections.abc import Mapping
-from typing import ClassVar
-
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.multioutput import ClassifierChain
 
 from mlbench.algorithms.base import Prediction, stores_parameters, varying_labels
-from mlbench.algorithms.parameters import Parameter, choice, count, flag
+from mlbench.algorithms.parameters import choice, count, flag
 from mlbench.algorithms.wrappers.transformation import (
     Training,
     Transformation,
@@ -30,17 +27,10 @@ class ClassifierChains(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar[Mapping[str, Parameter]] = {
-        **Transformation._parameters,
-        "chains": count("number of chains"),
-        "bootstrap": flag("each chain learns from its own bootstrap sample"),
-        "order": choice("the order of the labels in a chain", "random", "file"),
-    }
-
     base: str | BaseEstimator = "svm"
-    chains: int = 1
-    bootstrap: bool = False
-    order: str = "random"
+    chains: int = count(1, "number of chains")
+    bootstrap: bool = flag(False, "each chain learns from its own bootstrap sample")
+    order: str = choice("random", "the order of the labels in a chain", ("random", "file"))
 
     def _fit_varying(self, training: Training) -> None:
         X, Y, random = training.X, training.Y, training.random

@@ -1,7 +1,6 @@
 """Calibrated label ranking: a vote between every two labels, and between each label and a virtual one."""
 
 import itertools
-from typing import ClassVar
 
 import numpy as np
 
@@ -32,12 +31,9 @@ class CalibratedLabelRanking(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **Transformation._parameters,
-        "votes": choice("a whole vote for the winner, or one split by the probability", "hard", "soft"),
-    }
-
-    votes: str = "hard"
+    votes: str = choice(
+        "hard", "a whole vote for the winner, or one split by the probability", ("hard", "soft")
+    )
 
     def _fit_varying(self, training: Training) -> None:
         X, Y = training.X, training.Y

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import ClassVar
 
 import numpy as np
 
@@ -33,12 +32,7 @@ class COCOA(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **Transformation._parameters,
-        "partners": count("most other labels that a label is coupled with", least=0),
-    }
-
-    partners: int = 10
+    partners: int = count(10, "most other labels that a label is coupled with", least=0)
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

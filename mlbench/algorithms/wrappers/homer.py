@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.parameters import Parameter, choice, count
+from mlbench.algorithms.parameters import choice, count, parameter
 from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import (
     GRID,
@@ -46,18 +46,11 @@ class HOMER(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **Transformation._parameters,
-        "k": count("children of a node", least=2),
-        "scores": choice("the product along the path, or Mulan's rule", "product", "mulan"),
-        "tree": Parameter(
-            "a tree to use as it is", "nested lists of label numbers from 0", _is_tree
-        ).or_none(),
-    }
-
-    k: int = 3
-    scores: str = "product"
-    tree: Tree | None = None
+    k: int = count(3, "children of a node", least=2)
+    scores: str = choice("product", "the product along the path, or Mulan's rule", ("product", "mulan"))
+    tree: Tree | None = parameter(
+        None, "a tree to use as it is", "nested lists of label numbers from 0", _is_tree
+    )
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

@@ -1,7 +1,6 @@
 """Stacked binary relevance: a second level that sees the first level's probabilities of all labels."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -27,14 +26,8 @@ class StackedBinaryRelevance(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **Transformation._parameters,
-        "folds": count("folds that give the second level its inputs", least=2),
-        "features": choice("whether the second level sees the features too", "yes", "no"),
-    }
-
-    folds: int = 10
-    features: str = "yes"
+    folds: int = count(10, "folds that give the second level its inputs", least=2)
+    features: str = choice("yes", "whether the second level sees the features too", ("yes", "no"))
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

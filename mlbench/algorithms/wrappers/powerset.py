@@ -1,13 +1,11 @@
 """Label powerset, on all labels or on random subsets of them (RAkEL)."""
 
 import math
-from collections.abc import Mapping
-from typing import ClassVar
 
 import numpy as np
 
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.parameters import Parameter, count
+from mlbench.algorithms.parameters import count
 from mlbench.algorithms.wrappers.single_label import fit_classifier, probabilities
 from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Matrix, require_memory
@@ -25,16 +23,10 @@ class LabelPowerset(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar[Mapping[str, Parameter]] = {
-        **Transformation._parameters,
-        "k": count("labels in a subset; none for all").or_none(),
-        "subsets": count(
-            "number of subsets; none for twice the labels, and never too few to cover them"
-        ).or_none(),
-    }
-
-    k: int | None = None
-    subsets: int | None = None
+    k: int | None = count(None, "labels in a subset; none for all")
+    subsets: int | None = count(
+        None, "number of subsets; none for twice the labels, and never too few to cover them"
+    )
 
     def _fit_varying(self, training: Training) -> None:
         X, Y, random = training.X, training.Y, training.random

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,16 +39,11 @@ class PrunedSets(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **Transformation._parameters,
-        "p": count("a label set is frequent when more rows than this have it", least=0),
-        "strategy": choice("copies for the b best subsets, or for all with more than b labels", "A", "B"),
-        "b": count("the strategy's number", least=0),
-    }
-
-    p: int = 3
-    strategy: str = "A"
-    b: int = 2
+    p: int = count(3, "a label set is frequent when more rows than this have it", least=0)
+    strategy: str = choice(
+        "A", "copies for the b best subsets, or for all with more than b labels", ("A", "B")
+    )
+    b: int = count(2, "the strategy's number", least=0)
 
     def _samples(self, n_rows: int, random: np.random.RandomState) -> list[Array]:
         return [np.arange(n_rows)]
@@ -101,18 +96,13 @@ class EnsembleOfPrunedSets(PrunedSets):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **PrunedSets._parameters,
-        "models": count("number of models"),
-        "sample": fraction("share of the rows that a model learns from"),
-        "scores": choice("the mean of the models' scores, or the share of their votes", "mean", "votes"),
-    }
-
-    models: int = 10
-    sample: float = 0.66
+    models: int = count(10, "number of models")
+    sample: float = fraction(0.66, "share of the rows that a model learns from")
     p: int = 2
     b: int = 3
-    scores: str = "mean"
+    scores: str = choice(
+        "mean", "the mean of the models' scores, or the share of their votes", ("mean", "votes")
+    )
 
     def _samples(self, n_rows: int, random: np.random.RandomState) -> list[Array]:
         return [random.permutation(n_rows)[: math.ceil(self.sample * n_rows)] for _ in range(self.models)]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import chain
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
-from mlbench.algorithms.parameters import Parameter, count
+from mlbench.algorithms.parameters import count, parameter
 from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import (
     GRID,
@@ -42,16 +42,10 @@ class DisjointRAkEL(Transformation):
     array([[0, 1]])
     """
 
-    _parameters: ClassVar = {
-        **Transformation._parameters,
-        "k": count("labels in a group"),
-        "groups": Parameter(
-            "groups to use as they are", "lists of label numbers from 0", _are_groups
-        ).or_none(),
-    }
-
-    k: int = 3
-    groups: Sequence[Sequence[int]] | None = None
+    k: int = count(3, "labels in a group")
+    groups: Sequence[Sequence[int]] | None = parameter(
+        None, "groups to use as they are", "lists of label numbers from 0", _are_groups
+    )
 
     def _fit_varying(self, training: Training) -> None:
         Y = training.Y

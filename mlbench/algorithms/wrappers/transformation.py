@@ -1,9 +1,9 @@
 """What the methods that wrap a single-label classifier have in common."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -20,7 +20,7 @@ from mlbench.algorithms._numerics.logistic import Solver
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters, varying_labels
 from mlbench.algorithms.entry import Algorithm, Basis, Family, Grid
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import Parameter, positive, powers
+from mlbench.algorithms.parameters import parameter, positive, powers
 from mlbench.algorithms.wrappers.single_label import Models, OnCopies, fit_each, fit_together
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.errors import InputError, fold_name
@@ -66,19 +66,15 @@ class Transformation(MultiLabelClassifier):
     Subclasses fill in `_fit_varying` and `_predict_varying`, which see only the other labels.
     """
 
-    _parameters: ClassVar[Mapping[str, Parameter]] = {
-        "base": Parameter(
-            "the single-label classifier; set its own parameters as base__NAME",
-            f"{', '.join(BASES)}, or any scikit-learn classifier (module:Class)",
-            lambda base: (
-                fold_name(base) in _BASE_BY_FOLDED_NAME if isinstance(base, str) else hasattr(base, "fit")
-            ),
+    base: str | BaseEstimator = parameter(
+        "logistic",
+        "the single-label classifier; set its own parameters as base__NAME",
+        f"{', '.join(BASES)}, or any scikit-learn classifier (module:Class)",
+        lambda base: (
+            fold_name(base) in _BASE_BY_FOLDED_NAME if isinstance(base, str) else hasattr(base, "fit")
         ),
-        "C": positive("the base's C; none leaves it as it is").or_none(),
-    }
-
-    base: str | BaseEstimator = "logistic"
-    C: float | None = None
+    )
+    C: float | None = positive(None, "the base's C; none leaves it as it is")
     random_state: int | None = None
 
     def _fit_varying(self, training: Training) -> None:
