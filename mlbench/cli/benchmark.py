@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option(
     "--top", type=click.IntRange(1), default=15, show_default=True, help="Methods in the report's tables."
 )
+@options.rope
 @click.option("--json", "as_json", is_flag=True, help="Print the data sets and average ranks as JSON.")
 @click.option(
     "--splits", type=options.FOLDER, help="Only write the splits here, for a program in another language."
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 def command(
     suite: str,
     top: int,
+    rope: float | None,
     as_json: bool,
     splits: Path | None,
     with_test_labels: bool,
@@ -70,11 +72,11 @@ def command(
     if splits:
         _write_splits(benchmark, splits, with_test_labels, writer)
         return
-    board = benchmark.leaderboard(measures=measures)
+    board = benchmark.leaderboard(measures=measures, rope=rope)
     if out:
         writer.check_folder(out, REPORT_FILES + PAPER_FILES)
     if own := _own_rows(benchmark, given):
-        board = benchmark.leaderboard(own, measures)
+        board = benchmark.leaderboard(own, measures, rope)
     if out:
         write_document(benchmark_report(board, top), out, page, figures, writer)
         click.echo(f"Wrote the report to {out}: open report.html.", err=True)
@@ -85,9 +87,10 @@ def command(
             if tests.datasets
         }
         datasets = board.ranks[board.measures[0]].datasets
-        click.echo(
-            json.dumps({"datasets": datasets, "average_ranks": ranks, "not_run": board.absent}, indent=1)
-        )
+        found: dict[str, Any] = {"datasets": datasets, "average_ranks": ranks, "not_run": board.absent}
+        if rope is not None:
+            found["bayesian_pairs"] = [pair for tests in board.bayesian for pair in tests.as_list()]
+        click.echo(json.dumps(found, indent=1))
     else:
         click.echo(for_stdout(leaderboard_document(board)), nl=False)
     if any(row.result.error and not row.origin.reused for row in own):

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 @click.option("--measure", metavar="NAME", help="The one to read, where the table holds several.")
 @click.option("--control", metavar="ALGORITHM", help="Also test this one against each of the others.")
 @click.option("--alpha", type=float, default=0.05, show_default=True, help="The significance level.")
+@options.rope
 @options.form
 @options.typesetting
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
@@ -41,6 +42,7 @@ def command(
     measure: str | None,
     control: str | None,
     alpha: float,
+    rope: float | None,
     form: str | None,
     page: str | None,
     figures: tuple[str, ...],
@@ -63,7 +65,7 @@ def command(
     from mlbench.report.render import for_stdout, write_document
 
     results = read_results(table, transpose=transpose, measure=measure)
-    comparison = compare(results, higher_is_better=higher_is_better, control=control, alpha=alpha)
+    comparison = compare(results, higher_is_better=higher_is_better, control=control, alpha=alpha, rope=rope)
     title = f"Rank tests of {table.name} ({'higher' if higher_is_better else 'lower'} is better)"
     document = Document(title, comparison.blocks())
     if out:

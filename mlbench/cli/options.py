@@ -57,6 +57,12 @@ measure = click.option(
     "--measure", multiple=True, metavar="NAME...", help="Measures to show: names, all, or file.py:function."
 )
 control = click.option("--control", metavar="ALGO", help="The algorithm that the others are tested against.")
+rope = click.option(
+    "--rope",
+    type=float,
+    metavar="R",
+    help="Add Bayesian tests, in which differences of up to R, such as 0.01, count as none.",
+)
 form = click.option(
     "--format",
     "form",

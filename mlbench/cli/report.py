@@ -20,6 +20,7 @@ from mlbench.cli import options
     type=options.one_of("corrected-t", "t"),
     help="The test on each data set.  [default: corrected-t]",
 )
+@options.rope
 @options.convention
 @click.option(
     "--layout",

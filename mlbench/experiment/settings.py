@@ -1,5 +1,6 @@
 """The keys of an experiment file, each with the function that checks its value."""
 
+import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -189,6 +190,19 @@ def _alpha(value: Any) -> float:
     return float(value)
 
 
+def _rope(value: Any) -> float | dict[str, float]:
+    """One for all measures, or a table by measure."""
+
+    def check(number: Any) -> float:
+        if not 0 <= _of_type((int, float), "a number")(number) < math.inf:
+            raise InputError(f"expected a difference in the measure, 0 or more, such as 0.01; not {number}.")
+        return float(number)
+
+    if not isinstance(value, dict):
+        return check(value)
+    return {file_name(_measure(name)): rope for name, rope in _table_of(check)(value).items()}
+
+
 def _digits(value: Any) -> int:
     if not 1 <= _of_type(int, "a whole number")(value) <= 10:
         raise InputError(f"expected a whole number from 1 to 10, not {value}.")
@@ -243,6 +257,7 @@ STYLE_KEYS: dict[str, Check] = {
     "convention": _one_of(CONVENTIONS, "convention"),
     "control": _text,
     "alpha": _alpha,
+    "rope": _rope,
     "test": _one_of(("t", "corrected-t"), "test"),
     "layout": _one_of(("measures", "datasets", "stacked"), "layout"),
     "ranks": _of_type(bool, "true or false"),

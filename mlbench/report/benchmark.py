@@ -8,6 +8,7 @@ from mlbench.grouping import unique
 from mlbench.measures import find_measure, in_words
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard
+from mlbench.report.bayesian import bayesian_sentence, bayesian_table
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
 from mlbench.report.figures.leaderboard import rank_against_time, win_rates
@@ -27,14 +28,20 @@ _MOST_NAMES = 12
 
 def leaderboard_document(board: Leaderboard) -> Document:
     """What the command prints."""
-    return Document(board.title, [*_cautions(board), leaderboard_table(board), *_standings(board)])
+    return Document(
+        board.title, [*_cautions(board), leaderboard_table(board), *_standings(board), *_bayesian(board)]
+    )
 
 
 def benchmark_report(board: Leaderboard, n_top: int) -> Document:
     top, lead = board.top(n_top), in_words(board.measures[0])
     among_top = board.results.only(algorithms=top)
     style = replace(
-        among_top.style, control=next(iter(board.own), None), diagrams=("nemenyi",), layout="measures"
+        among_top.style,
+        control=next(iter(board.own), None),
+        diagrams=("nemenyi",),
+        layout="measures",
+        rope={board.measures[0]: board.bayesian[0].rope} if board.bayesian else None,
     )
     opening: list[Block] = [*_cautions(board), *_standings(board), leaderboard_table(board)]
     figures = [
@@ -51,6 +58,7 @@ def benchmark_report(board: Leaderboard, n_top: int) -> Document:
     best = f"The best {len(top) - len(board.own)}"
     blocks = [
         *opening,
+        *_bayesian(board),
         Heading("Cost, rivals and kinds of data"),
         *(figures if board.ranks[board.measures[0]].datasets else ()),
         _kinds_table(board),
@@ -133,6 +141,14 @@ def _standings(board: Leaderboard) -> Iterator[Block]:
             )
             yield Bullets(lines)
         yield from map(Notice, unique(text for ranks in tests.values() for text in control_warnings(ranks)))
+
+
+def _bayesian(board: Leaderboard) -> Iterator[Block]:
+    measure = board.measures[0]
+    for tests in board.bayesian:
+        own = f"{lowered(tests.ranks.control, board.own)}-" if tests.ranks.control else ""
+        yield Paragraph(bayesian_sentence(tests, measure))
+        yield bayesian_table({measure: tests}, f"leaderboard-{own}")
 
 
 def _standing(name: str, measure: str, ranks: RankTests) -> str:

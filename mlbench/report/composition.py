@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from mlbench.measures import file_name, find_measure
 from mlbench.report import findings
 from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.bayesian import bayesian_tests
 from mlbench.report.analysis.levels import series_of
 from mlbench.report.analysis.results import Results
 from mlbench.report.analysis.sweeps import SweepResults
+from mlbench.report.bayesian import NO_TEST, bayesian_blocks, bayesian_sentence
 from mlbench.report.convergence import convergence_blocks
 from mlbench.report.document import Block, Bullets, Figure, Findings, Heading, Notice, Prose, lowered, slug
 from mlbench.report.figures.ranks import diagram_figure
@@ -128,6 +130,11 @@ def _comparison_blocks(results: Results, prefix: str, times: bool, tables: bool 
         rank_blocks, rank_sentences = _rank_tests(results, ranks, prefix)
         blocks += rank_blocks
         sentences += rank_sentences
+    if bayesian := bayesian_tests(results):
+        blocks += bayesian_blocks(bayesian, prefix, style.diagram_measures)
+        sentences += [[bayesian_sentence(tests, measure)] for measure, tests in bayesian.items()]
+    elif style.rope is not None:
+        blocks.append(Notice(NO_TEST))
     choices = (
         choices_table(results, each, f"{prefix}chosen-{lowered(each, results.algorithms)}")
         for each in results.algorithms

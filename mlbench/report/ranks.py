@@ -1,21 +1,36 @@
 """`mlbench.compare`: the rank tests of a table, with the sentences, tables and diagrams that report them."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mlbench import stats
 from mlbench.report import rank_wording
+from mlbench.report.analysis.bayesian import BayesianTests
+from mlbench.report.bayesian import bayesian_blocks, bayesian_sentence
 from mlbench.report.document import Block, Figure, Findings, Heading, Notice, Paragraph
 from mlbench.report.figures.ranks import diagram_figure
 from mlbench.report.tables.ranks import control_table, rank_table, wilcoxon_table
+from mlbench.stats.bayesian import check_rope
 from mlbench.stats.comparison import TESTS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+@dataclass(frozen=True)
 class RankComparison(stats.RankTests):
     """The numbers of `mlbench.stats.RankTests`, and ways to show them."""
+
+    rope: float | None = None
+
+    @cached_property
+    def bayesian(self) -> BayesianTests | None:
+        """With a rope: the control against each rival or, without one, each algorithm against the next."""
+        return (
+            BayesianTests.over_datasets(self, self.rope) if self.testable and self.rope is not None else None
+        )
 
     @property
     def warnings(self) -> list[str]:
@@ -26,10 +41,11 @@ class RankComparison(stats.RankTests):
         ]
 
     def sentences(self) -> list[str]:
-        """Friedman's verdict, then that of each post-hoc test."""
+        """Friedman's verdict, then that of each post-hoc test, and of the Bayesian test."""
         return [
             rank_wording.friedman_sentence(self),
             *(rank_wording.sentence(self, each) for each in self.tests),
+            *([bayesian_sentence(self.bayesian)] if self.bayesian else ()),
         ]
 
     def figure(self, test: str = "nemenyi") -> Figure:
@@ -40,14 +56,20 @@ class RankComparison(stats.RankTests):
         """A whole report: ranks, warnings, and each test's verdict and diagram."""
         blocks: list[Block] = [rank_table(self), *map(Notice, self.warnings)]
         if self.testable:
-            friedman, *post_hoc = self.sentences()
+            friedman = rank_wording.friedman_sentence(self)
             blocks.append(Findings("", [[rank_wording.leader_sentence(self)], [friedman]]))
             blocks += [Heading("Friedman"), Paragraph(friedman)]
-            for test, sentence in zip(self.tests, post_hoc, strict=True):
-                blocks += [Heading(TESTS[test]), Paragraph(sentence), self.figure(test)]
+            for test in self.tests:
+                blocks += [
+                    Heading(TESTS[test]),
+                    Paragraph(rank_wording.sentence(self, test)),
+                    self.figure(test),
+                ]
             blocks.append(wilcoxon_table(self))
             if self.control:
                 blocks.append(control_table({"": self}))
+        if self.bayesian:
+            blocks += [Heading("Bayesian signed-rank test"), *bayesian_blocks({"": self.bayesian})]
         return blocks
 
     def as_dict(self) -> dict[str, Any]:
@@ -74,13 +96,30 @@ class RankComparison(stats.RankTests):
             "datasets": list(self.datasets),
             "left_out": list(self.left_out),
             "warnings": self.warnings,
+            **(self._bayesian_figures() if self.rope is not None else {}),
         }
+
+    def _bayesian_figures(self) -> dict[str, Any]:
+        tests = self.bayesian
+        found: dict[str, Any] = {"rope": self.rope, "bayesian_pairs": tests.as_list() if tests else []}
+        if self.control:
+            found["bayesian"] = (
+                {rival: each.as_dict() for (_, rival), each in tests.pairs.items()} if tests else {}
+            )
+        return found
 
 
 def compare(
-    frame: "pd.DataFrame", *, higher_is_better: bool, control: str | None = None, alpha: float = 0.05
+    frame: "pd.DataFrame",
+    *,
+    higher_is_better: bool,
+    control: str | None = None,
+    alpha: float = 0.05,
+    rope: float | None = None,
 ) -> RankComparison:
     """Run the rank tests on a table with a row a data set and a column an algorithm. NaN marks a gap.
+
+    With `rope`, the largest difference that counts as none, the result also has `bayesian`.
 
     >>> import pandas as pd
     >>> table = pd.DataFrame({"A": [0.9, 0.8, 0.7], "B": [0.5, 0.6, 0.9]}, index=["x", "y", "z"])
@@ -89,4 +128,4 @@ def compare(
     (['A', 'B'], False)
     """
     tests = stats.compare(frame, higher_is_better=higher_is_better, control=control, alpha=alpha)
-    return RankComparison(**vars(tests))
+    return RankComparison(**vars(tests), rope=None if rope is None else check_rope(rope))

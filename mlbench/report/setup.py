@@ -10,6 +10,7 @@ from mlbench.grouping import grouped
 from mlbench.measures import follows_convention, in_words
 from mlbench.references import keys_of
 from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.bayesian import tested_measures
 from mlbench.report.analysis.levels import series_of
 from mlbench.report.analysis.results import Results
 from mlbench.report.document import Cite, Prose, See, Setup, plain_text
@@ -147,6 +148,7 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
         yield [_CONVENTIONS[style.convention]]
     yield from _paired_test(results)
     yield from _rank_tests(results)
+    yield from _bayesian_test(results)
 
 
 def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
@@ -212,6 +214,14 @@ def _rank_tests(results: Results) -> Iterator[Prose]:
             Cite(["holm1979simple"]),
             ".",
         ]
+
+
+def _bayesian_test(results: Results) -> Iterator[Prose]:
+    if tested_measures(results):
+        name, key = ("correlated t-test", "corani2015bayesian")
+        if len(results.datasets) > 1:
+            name, key = ("signed-rank test", "benavoli2017time")
+        yield [f"The Bayesian {name}", Cite([key]), " gives the probability of practical equivalence."]
 
 
 def _cited(sources: Mapping[str, Sequence[str]]) -> Prose:

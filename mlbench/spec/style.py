@@ -22,6 +22,8 @@ class Style:
     latex : the LaTeX form of a column's title.
     missing : in the ranks, "drop" a data set on which an algorithm failed, or put that algorithm "last".
     keep_stale : whether a stale figure is shown, marked, in place of a dash.
+    rope : the largest difference that the Bayesian tests count as none, for all measures or by a measure's
+        name; None for no such tests.
     """
 
     measures: tuple[str, ...] = USUAL_MEASURES
@@ -41,3 +43,4 @@ class Style:
     missing: str = "drop"
     prefix: str | None = None
     keep_stale: bool = False
+    rope: float | Mapping[str, float] | None = None

@@ -85,9 +85,12 @@ class Benchmark:
             == (self.protocol, scalings.get(row.task.data), "")
         ]
 
-    def leaderboard(self, own: Sequence[Row] = (), measures: Sequence[str] | None = None) -> Leaderboard:
+    def leaderboard(
+        self, own: Sequence[Row] = (), measures: Sequence[str] | None = None, rope: float | None = None
+    ) -> Leaderboard:
         """The shipped columns with those of the user's rows. One that is shipped too is shown once."""
-        style = style_of(given_settings({**self.settings, "measures": measures or self.settings["measures"]}))
+        asked = {"measures": measures or self.settings["measures"], "rope": rope}
+        style = style_of(given_settings(self.settings | asked))
         if further := [name for name in style.measures if name not in MEASURES]:
             raise InputError(
                 f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."

@@ -51,14 +51,14 @@ def verdict(results: Results, dataset: str, first: str, second: str, measure: st
     a, b = (results.values(dataset, algorithm, measure) for algorithm in (first, second))
     if min(len(a), len(b)) < 2 or not paired_test(results):
         return None
-    test_to_train = _test_to_train(results, dataset) if paired_test(results) == "corrected-t" else 0
-    if stats.corrected_t(a, b, test_to_train).p_value >= results.style.alpha:
+    ratio = test_to_train(results, dataset) if paired_test(results) == "corrected-t" else 0
+    if stats.corrected_t(a, b, ratio).p_value >= results.style.alpha:
         return 0
     ahead = lead(results, dataset, first, second, measure)
     return (ahead > 0) - (ahead < 0)
 
 
-def _test_to_train(results: Results, dataset: str) -> float:
+def test_to_train(results: Results, dataset: str) -> float:
     """Test rows over training rows. For plain k-fold cross-validation that is 1 / (k - 1)."""
     rows = results.rows(dataset)
     if results.protocol.folds > 1 and not rows[0].task.condition.startswith("train"):

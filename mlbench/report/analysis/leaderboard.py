@@ -12,6 +12,7 @@ from mlbench import stats
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
 from mlbench.report.analysis import comparison as analysis
+from mlbench.report.analysis.bayesian import BayesianTests, rope_of
 from mlbench.report.analysis.results import Results
 from mlbench.store.row import Row
 
@@ -56,6 +57,19 @@ class Leaderboard:
     def ranks_on(self, datasets: Sequence[str], measure: str, control: str | None = None) -> stats.RankTests:
         table, better = self._means[measure].loc[list(datasets)], find_measure(measure).higher_is_better
         return stats.compare(table, higher_is_better=better, control=control, alpha=self.results.style.alpha)
+
+    @cached_property
+    def bayesian(self) -> list[BayesianTests]:
+        """On the first measure: each of the user's algorithms against all others, or else the neighbours."""
+        measure = self.measures[0]
+        if (rope := rope_of(self.results, measure)) is None or not self.ranks[measure].testable:
+            return []
+        controls: Sequence[str | None] = self.own or [None]
+        ranked = self.results.only(algorithms=self.order)
+        return [
+            BayesianTests.over_datasets(analysis.ranks(ranked.with_control(name), measure), rope)
+            for name in controls
+        ]
 
     def ranks_by_kind(self) -> dict[str, stats.RankTests]:
         by_kind = grouped(self.results.datasets, self.kinds.__getitem__)

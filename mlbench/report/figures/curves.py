@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mlbench.report.figures.style import current_page, inches, new_figure
 from mlbench.spec.notation import format_value
@@ -14,14 +14,16 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
+Plot = TypeVar("Plot")
+
 _NARROWEST_PANEL = 1.55  # inches
 _TALLEST_PANEL = 1.9
 _MOST_TICKS = _MOST_PANELS = 12
 
 
-def in_figures(titles: Sequence[str]) -> list[Sequence[str]]:
-    """Deal the titles of panels out to as many figures as they need."""
-    return [titles[start : start + _MOST_PANELS] for start in range(0, len(titles), _MOST_PANELS)]
+def in_figures(plots: Sequence[Plot]) -> list[Sequence[Plot]]:
+    """Deal panels out to as many figures as they need."""
+    return [plots[start : start + _MOST_PANELS] for start in range(0, len(plots), _MOST_PANELS)]
 
 
 def panels(titles: Sequence[str], x_title: str, y_title: str) -> tuple["Figure", list["Axes"]]:
