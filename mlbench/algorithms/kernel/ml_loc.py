@@ -80,7 +80,7 @@ class MLLOC(MultiLabelClassifier):
     def _fit_codes_and_svms(self, T: Array, random: np.random.RandomState) -> None:
         prototypes, clusters = k_means(T, min(self.m, len(np.unique(T, axis=0))), random)
         self.codes_ = np.eye(len(prototypes))[clusters]
-        self.one_class_ = ~varying_labels(T)
+        self.one_class_ = ~varying_labels(T > 0)
         K, varying = self._kernel(self.X_), ~self.one_class_
         K.flat[:: len(K) + 1] += _JITTER
         svms, last_value = self._fit_svms(K, T, {}), np.inf
