@@ -3,6 +3,7 @@
 import numpy as np
 
 from mlbench.arrays import Array
+from mlbench.grouping import grouped
 
 
 def has_unknown(Y: Array) -> bool:
@@ -20,6 +21,17 @@ def known_means(Y: Array) -> Array:
     array([0.5, 0. ])
     """
     return np.nansum(Y, axis=0) / np.maximum(known_cells(Y).sum(axis=0), 1)
+
+
+def labels_by_known_rows(Y: Array) -> list[tuple[Array, Array]]:
+    """The numbers of each set of labels that are known on the same rows, and the numbers of those rows.
+
+    >>> labels_by_known_rows(np.array([[1, np.nan, 0], [0, 1, 1]]))
+    [(array([0, 2]), array([0, 1])), (array([1]), array([1]))]
+    """
+    known = known_cells(Y).T
+    alike = grouped(range(len(known)), lambda label: known[label].tobytes())
+    return [(np.array(labels), np.flatnonzero(known[labels[0]])) for labels in alike.values()]
 
 
 def with_nan(Y: Array, unknown: Array | None) -> Array:

@@ -184,7 +184,7 @@ class MultiLabelClassifier(ClassifierMixin, CheckedEstimator):
         self.check_parameters()
         features = self._checked_features(X, reset=True)
         labels = checked_labels(Y, features.shape[0], self.takes_unknown)
-        self.row_groups_ = _checked_groups(groups, len(labels))
+        self.row_groups_ = checked_groups(groups, len(labels))
         fresh = self._preprocessor()
         self.preprocessor_, features = memo.get("input", lambda: (fresh, fresh.fit_transform(features)))
         self.n_labels_ = labels.shape[1]
@@ -232,7 +232,7 @@ def groups_for(estimator: Any, groups: Array | None) -> dict[str, Array]:
     return {"groups": groups.copy()} if groups is not None and has_fit_parameter(estimator, "groups") else {}
 
 
-def _checked_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
+def checked_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
     """The groups as numbers; None if they tie no rows. One group alone cannot be held out, so is parted."""
     if groups is None:
         return None

@@ -13,16 +13,57 @@ from sklearn.tree import ExtraTreeRegressor
 
 from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
 from mlbench.algorithms.auto.ridges import total_variance
-from mlbench.algorithms.auto.sample import Fitted, Sample, View
+from mlbench.algorithms.auto.sample import Fitted, Member, Sample, View
 from mlbench.algorithms.base import copy_for_solvers
 from mlbench.arrays import Array, Matrix, dense
+from mlbench.unknown import known_cells
 
 _PROJECTED_LABELS = 10
 _SPARSE_TREES_BELOW = 0.04
 _NEIGHBOURS = 20
+_MEAN_WEIGHT = 0.01  # of a label's mean, beside a weight of 1 for all the rows that vote
 _MOST_LOGISTIC_WORK = 1.5e7
 # scikit-learn 1.8 replaced `penalty` by `l1_ratio`.
 _L1 = {"penalty": "l1"} if getattr(LogisticRegression(), "penalty", None) == "l2" else {"l1_ratio": 1}
+
+
+@dataclass(frozen=True)
+class OnColumns:
+    """A member that was fitted on some of the columns."""
+
+    member: Member
+    start: int
+    stop: int
+
+    def scores(self, X: Matrix) -> Array:
+        return self.member.scores(X[:, self.start : self.stop])
+
+
+@dataclass(frozen=True)
+class AmongKnown:
+    """Turns a member's weighted means of `_votes` into the share of yes among the known votes."""
+
+    member: Member
+    means: Array
+
+    def scores(self, X: Matrix) -> Array:
+        return self.shares(self.member.scores(X))
+
+    def shares(self, votes: Array) -> Array:
+        positive, known = np.hsplit(votes, 2)
+        return (positive + _MEAN_WEIGHT * self.means) / (known + _MEAN_WEIGHT)
+
+
+def _votes(sample: Sample) -> Array:
+    """The labels. If some are unknown, a column for each label follows that says where it is known."""
+    return np.hstack([sample.Y == 1, known_cells(sample.Y)]) if sample.has_unknown else sample.Y
+
+
+def _voted(sample: Sample, member: Member, out_of_fold: Array) -> Fitted:
+    if not sample.has_unknown:
+        return Fitted(member, out_of_fold)
+    among_known = AmongKnown(member, sample.means)
+    return Fitted(among_known, among_known.shares(out_of_fold))
 
 
 @dataclass(frozen=True)
@@ -49,12 +90,16 @@ class Forest:
 def extra_trees(sample: Sample, partitions: int, random: np.random.RandomState) -> Fitted:
     """One tree for each fold of each partition, so every partition has one that did not see a given row."""
     (n, d), q = sample.X.shape, sample.Y.shape[1]
-    X, Y = _single(sample.X), sparse.csr_array(sample.Y, dtype=np.float64)
+    X, Y = _single(sample.X), sparse.csr_array(_votes(sample), dtype=np.float64)
+    # An unknown cell stands at its label's mean, where it draws a split neither way.
+    labels = np.where(known_cells(sample.Y), sample.Y, sample.means) if sample.has_unknown else Y
     by_column = sparse.csc_array(X) if X.size < _SPARSE_TREES_BELOW * n * d else np.asfortranarray(dense(X))
     n_features = max(1, int(min(100, max(0.1 * d, min(0.3 * d, 30)))))
-    trees, out_of_fold = [], np.zeros((n, q))
+    trees, out_of_fold = [], np.zeros(Y.shape)
     for held_out in (fold for _ in range(partitions) for fold in sample.folds(random)):
-        targets = Y @ random.normal(size=(q, _PROJECTED_LABELS)) if q > _PROJECTED_LABELS else sample.Y
+        targets = (
+            labels @ random.normal(size=(q, _PROJECTED_LABELS)) if q > _PROJECTED_LABELS else dense(labels)
+        )
         splits = ExtraTreeRegressor(
             min_samples_leaf=2, max_features=n_features, random_state=random.randint(2**31 - 1)
         ).fit(by_column, targets, sample_weight=1.0 - held_out, check_input=False)
@@ -63,7 +108,7 @@ def extra_trees(sample: Sample, partitions: int, random: np.random.RandomState) 
         shares = (1 / np.bincount(leaves)[leaves], (leaves, seen))
         trees.append(_Tree(splits, sparse.csr_array(shares, shape=(splits.tree_.node_count, n))))
         out_of_fold[held_out] += trees[-1].scores(X[held_out], Y)
-    return Fitted(Forest(trees, Y), out_of_fold / partitions)
+    return _voted(sample, Forest(trees, Y), out_of_fold / partitions)
 
 
 def _single(X: Matrix) -> Matrix:
@@ -93,11 +138,10 @@ class Neighbours:
 
 def neighbours(sample: Sample) -> Fitted:
     view = sample.views.standard
-    member = Neighbours(view, view(sample.distinct), sample.sizes, sample.mean_labels)
+    member = Neighbours(view, view(sample.distinct), sample.sizes, sample.over_copies(_votes(sample)))
     k = min(_NEIGHBOURS, most_neighbours(len(sample.sizes), sample.groups))
-    return Fitted(
-        member, member.votes(nearest_neighbours(member.rows, k, groups=sample.groups))[sample.copy_of]
-    )
+    nearest = nearest_neighbours(member.rows, k, groups=sample.groups)
+    return _voted(sample, member, member.votes(nearest)[sample.copy_of])
 
 
 @dataclass(frozen=True)
@@ -135,7 +179,9 @@ def sparse_logistic(sample: Sample, random: np.random.RandomState) -> Fitted:
 
 def _lasso_logistic(X: Matrix, label: Array, seed: int) -> Array:
     """The weights, followed by the intercept."""
-    if label.min() == label.max():
+    if not (known := known_cells(label)).all():
+        X, label = X[known], label[known]
+    if label.all() or not label.any():
         return np.append(np.zeros(X.shape[1]), logit((label.sum() + 0.5) / (len(label) + 1)))
     model = LogisticRegression(
         C=5, solver="liblinear", intercept_scaling=5, tol=0.01, random_state=seed, **_L1

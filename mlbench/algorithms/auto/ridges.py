@@ -2,12 +2,15 @@
 
 w copies are one row with their mean labels, and its equation is multiplied by sqrt(w). The fit is the same as
 on all rows, and leaving that row out leaves out every copy. Rows of one group are left out together.
+
+A label's equations are those of the rows where it is known. Labels with the same rows share one solve, and
+all share the kernel and the penalty.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -20,6 +23,7 @@ from mlbench.algorithms.auto.left_out import LeftOut
 from mlbench.algorithms.auto.sample import Fitted, Recipe, Sample, View
 from mlbench.algorithms.parameters import powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
+from mlbench.data.folds import n_units
 
 LINEAR_PENALTIES = powers(2, -8, 8)
 KERNEL_PENALTIES = powers(2, -8, 3)
@@ -27,6 +31,7 @@ GAMMAS = powers(2, -2, 3)
 _EIGENVECTORS_UP_TO = 2000
 _MANHATTAN_UP_TO = 500
 _TUNING_ROWS = 1000
+_TUNING_PARTS = 8
 _EXACT_UP_TO = 6000
 _LANDMARKS = 3000
 _BLOCK_ROWS = 1000
@@ -97,11 +102,25 @@ class Tuned(NamedTuple):
 
 
 class _Equations(NamedTuple):
-    """A column of the square roots of the rows' numbers of copies, and the centred labels times it."""
+    """Those of some `labels`, on the `rows` where they are known.
 
+    `roots` is a column of the square roots of the rows' numbers of copies. The targets are the centred labels
+    times it.
+    """
+
+    labels: Array | slice
+    rows: Array | slice
+    sizes: Array
     roots: Array
     targets: Array
     left_out: LeftOut
+
+    def square(self, K: Array) -> Array:
+        """The kernel among these rows; a view of K if they are all."""
+        return K if isinstance(self.rows, slice) else K[np.ix_(self.rows, self.rows)]
+
+    def of(self, X: Matrix) -> Matrix:
+        return X if isinstance(self.rows, slice) else X[self.rows]
 
 
 def linear_ridge(sample: Sample, random: np.random.RandomState) -> Recipe:
@@ -109,40 +128,55 @@ def linear_ridge(sample: Sample, random: np.random.RandomState) -> Recipe:
     variance = total_variance(X, sample.sizes)
     if min(X.shape) > _EIGENVECTORS_UP_TO:
         kernel, rows = CentredKernel(sample.sizes @ X / len(sample.Y), variance), tuning_rows(sample, random)
-        error, penalty = _best_penalty(kernel(X[rows], X[rows]), _equations(sample, rows), LINEAR_PENALTIES)
+        error, penalty = _best_penalty(kernel(X[rows], X[rows]), _for_tuning(sample, rows), LINEAR_PENALTIES)
         return partial(kernel_ridge, tuned=Tuned(error, penalty, view, kernel), random=random)
 
-    path = _RidgePath(sample, view, X)
-    penalty = min(
-        variance * np.array(LINEAR_PENALTIES), key=lambda each: np.square(path.residuals(each)).sum()
-    )
-    return lambda rows: (path if rows is sample else _RidgePath(rows, view, view(rows.distinct))).fitted(
-        penalty
-    )
+    penalties = variance * np.array(LINEAR_PENALTIES)
+    errors, path = np.zeros(len(penalties)), None
+    for equations in _for_tuning(sample):
+        path = _RidgePath(X, equations)
+        errors += [np.square(path.residuals(each)).sum() for each in penalties]
+    penalty = penalties[errors.argmin()]
+
+    def fitted(rows: Sample) -> Fitted:
+        if path and rows is sample and not sample.has_unknown:
+            return _linear_fit(rows, view, [path], penalty)
+        X = view(rows.distinct)
+        return _linear_fit(rows, view, (_RidgePath(X, each) for each in _equations(rows)), penalty)
+
+    return fitted
 
 
 class _RidgePath:
     """One decomposition of X, the view of the distinct rows, which gives the ridge of every penalty."""
 
-    def __init__(self, sample: Sample, view: View, X: Matrix) -> None:
-        self._sample, self._view, self._X = sample, view, X
-        self._roots, self._targets, self._left_out = _equations(sample)
-        self._centre = sample.sizes @ X / len(sample.Y)
-        self._U, self._e = _left_singular_pairs(X, self._centre, self._roots)
-        self._projected, self._squares = self._U.T @ self._targets, self._U**2
-        self._with_intercept = np.hstack([self._U, self._roots / np.sqrt(len(sample.Y))])
+    def __init__(self, X: Matrix, equations: _Equations) -> None:
+        self.equations, self._X, self._n_rows = equations, equations.of(X), equations.sizes.sum()
+        self.centre = equations.sizes @ self._X / self._n_rows
+        self._U, self._e = _left_singular_pairs(self._X, self.centre, equations.roots)
+        self._projected, self._squares = self._U.T @ equations.targets, self._U**2
+        self._with_intercept = np.hstack([self._U, equations.roots / np.sqrt(self._n_rows)])
 
     def residuals(self, penalty: float) -> Array:
         g = self._e / (self._e + penalty)
-        errors = self._targets - self._U @ (g[:, None] * self._projected)
-        diagonal = 1 - self._sample.sizes / len(self._sample.Y) - self._squares @ g
-        return self._left_out.with_hat(errors, diagonal, self._with_intercept, np.append(np.sqrt(g), 1))
+        errors = self.equations.targets - self._U @ (g[:, None] * self._projected)
+        diagonal = 1 - self.equations.sizes / self._n_rows - self._squares @ g
+        scales = np.append(np.sqrt(g), 1)
+        return self.equations.left_out.with_hat(errors, diagonal, self._with_intercept, scales)
 
-    def fitted(self, penalty: float) -> Fitted:
-        dual = self._roots * (self._U @ (self._projected / (self._e + penalty)[:, None]))
-        weights = self._X.T @ dual - np.outer(self._centre, dual.sum(axis=0))
-        model = LinearModel(self._view, weights, self._sample.Y.mean(axis=0) - self._centre @ weights)
-        return Fitted(model, _out_of_fold(self._sample, self.residuals(penalty)))
+    def weights(self, penalty: float) -> Array:
+        dual = self.equations.roots * (self._U @ (self._projected / (self._e + penalty)[:, None]))
+        return self._X.T @ dual - np.outer(self.centre, dual.sum(axis=0))
+
+
+def _linear_fit(sample: Sample, view: View, paths: Iterable[_RidgePath], penalty: float) -> Fitted:
+    weights, intercepts = np.zeros((sample.X.shape[1], len(sample.means))), sample.means.copy()
+    out_of_fold = _OutOfFold(sample)
+    for path in paths:
+        weights[:, path.equations.labels] = own = path.weights(penalty)
+        intercepts[path.equations.labels] -= path.centre @ own
+        out_of_fold.add(path.equations, path.residuals(penalty))
+    return Fitted(LinearModel(view, weights, intercepts), out_of_fold.scores)
 
 
 def total_variance(X: Matrix, sizes: Array) -> float:
@@ -182,12 +216,12 @@ def kernel_forms(sample: Sample) -> list[tuple[View, Pairwise]]:
     return [(views.standard, squared_distances), (views.ranked, rough), (views.bounded, rough)]
 
 
-def tuned_kernels(sample: Sample, random: np.random.RandomState) -> list[Tuned]:
-    """Each of the three kernels at its best width and penalty, all judged on the same rows."""
+def tuned_kernels(sample: Sample, random: np.random.RandomState, n_kernels: int = 3) -> list[Tuned]:
+    """Each of the first kernels at its best width and penalty, all judged on the same rows."""
     rows = tuning_rows(sample, random)
-    equations = _equations(sample, rows)
+    equations = _for_tuning(sample, rows)
     best = []
-    for view, distances in kernel_forms(sample):
+    for view, distances in kernel_forms(sample)[:n_kernels]:
         X = view(sample.distinct[rows])
         D = distances(X, X)
         trials = (
@@ -207,40 +241,52 @@ def median_distance(D: Array) -> float:
     return float(np.median(apart)) if len(apart) else 1.0
 
 
-def _best_penalty(K: Array, equations: _Equations, penalties: tuple[float, ...]) -> tuple[float, float]:
-    """The least leave-one-out error, and its penalty. Single precision is enough to choose by."""
-    roots, targets, left_out = equations
-    K = roots * K * roots.T
+def _best_penalty(K: Array, parts: Sequence[_Equations], penalties: tuple[float, ...]) -> tuple[float, float]:
+    """The least leave-one-out error, and its penalty."""
+    errors = np.zeros(len(penalties))
+    for equations in parts:
+        share = equations.targets.size / sum(each.targets.size for each in parts)
+        errors += share * np.array(_left_out_errors(equations.square(K), equations, penalties))
+    return min(zip(errors.tolist(), penalties, strict=True))
+
+
+def _left_out_errors(K: Array, equations: _Equations, penalties: tuple[float, ...]) -> list[float]:
+    """Single precision is enough to choose by."""
+    K = equations.roots * K * equations.roots.T
     K[np.abs(K) < 1e-9] = 0  # or the decomposition crawls through subnormal numbers
     e, U = linalg.eigh(K.astype(np.float32), driver="evd", overwrite_a=True, check_finite=False)
-    projected, squares = U.T @ targets.astype(np.float32), U**2
+    projected, squares = U.T @ equations.targets.astype(np.float32), U**2
 
     def error(penalty: float) -> float:
         inverse = 1 / (np.maximum(e, 0) + penalty)
-        residuals = left_out.with_product(
+        residuals = equations.left_out.with_product(
             U @ (inverse[:, None] * projected), squares @ inverse, U, np.sqrt(inverse)
         )
         return float(np.square(residuals).mean(dtype=np.float64))
 
-    return min((error(penalty), penalty) for penalty in penalties)
+    return list(map(error, penalties))
 
 
 def kernel_ridge(sample: Sample, tuned: Tuned, random: np.random.RandomState) -> Fitted:
-    X, equations = tuned.view(sample.distinct), _equations(sample)
-    if X.shape[0] <= _EXACT_UP_TO:
-        rows = X
-        weights, residuals = _exact_fit(tuned.kernel(X, X), equations, tuned.penalty)
-    else:
-        rows = X[np.sort(random.permutation(X.shape[0])[:_LANDMARKS])]
-        N, K = tuned.kernel(X, rows), tuned.kernel(rows, rows)
-        weights, residuals = _landmark_fit(N, K, equations, tuned.penalty)
-    model = KernelModel(tuned.view, tuned.kernel, rows, weights, sample.Y.mean(axis=0))
-    return Fitted(model, _out_of_fold(sample, residuals))
+    X = tuned.view(sample.distinct)
+    is_exact = X.shape[0] <= _EXACT_UP_TO
+    rows = X if is_exact else X[np.sort(random.permutation(X.shape[0])[:_LANDMARKS])]
+    N = tuned.kernel(X, rows)
+    K = N if is_exact else tuned.kernel(rows, rows)
+    weights, out_of_fold = np.zeros((rows.shape[0], len(sample.means)), order="F"), _OutOfFold(sample)
+    for equations in _equations(sample):
+        if is_exact:
+            own, residuals = _exact_fit(equations.square(K), equations, tuned.penalty)
+        else:
+            own, residuals = _landmark_fit(equations.of(N), K, equations, tuned.penalty)
+        weights[_block(equations.rows if is_exact else slice(None), equations.labels)] = own
+        out_of_fold.add(equations, residuals)
+    return Fitted(KernelModel(tuned.view, tuned.kernel, rows, weights, sample.means), out_of_fold.scores)
 
 
 def _exact_fit(K: Array, equations: _Equations, penalty: float) -> tuple[Array, Array]:
     """With G = (K + penalty I)^-1, the weights are A = G Y and the residuals A_i / G_ii. Overwrites K."""
-    roots, targets, left_out = equations
+    *_, roots, targets, left_out = equations
     K *= roots
     K *= roots.T
     K.flat[:: len(K) + 1] += penalty
@@ -252,7 +298,7 @@ def _exact_fit(K: Array, equations: _Equations, penalty: float) -> tuple[Array, 
 
 def _landmark_fit(N: Array, K: Array, equations: _Equations, penalty: float) -> tuple[Array, Array]:
     """With G = (N'N + penalty K)^-1, A = G N'Y and r_i = (Y - NA)_i / (1 - N_i G N_i'). Overwrites N."""
-    roots, targets, left_out = equations
+    *_, roots, targets, left_out = equations
     N *= roots
     system = N.T @ N + penalty * K
     system.flat[:: len(K) + 1] += 1e-10 * system.diagonal().mean()
@@ -263,14 +309,44 @@ def _landmark_fit(N: Array, K: Array, equations: _Equations, penalty: float) -> 
     return A, left_out.with_hat(errors, 1 - np.einsum("ki,ki->i", whitened, whitened), whitened.T)
 
 
-def _equations(sample: Sample, rows: Array | slice = slice(None)) -> _Equations:
-    roots = np.sqrt(sample.sizes[rows])[:, None]
-    left_out = LeftOut(None if sample.groups is None else sample.groups[rows])
-    return _Equations(roots, roots * (sample.mean_labels[rows] - sample.Y.mean(axis=0)), left_out)
+def _equations(sample: Sample, among: Array | slice = slice(None)) -> list[_Equations]:
+    """For each set of labels that are known on the same rows. Rows are numbered within `among`.
+
+    There are none for labels that only one row or group knows, as it cannot be left out.
+    """
+    found = []
+    for labels, all_sizes in sample.parts:
+        rows = np.flatnonzero(all_sizes[among]) if sample.has_unknown else slice(None)
+        sizes, groups = all_sizes[among][rows], None if sample.groups is None else sample.groups[among][rows]
+        if not sample.has_unknown or n_units(len(sizes), groups) > 1:
+            roots, centred = np.sqrt(sizes)[:, None], (sample.mean_labels[among] - sample.means)
+            targets = roots * centred[_block(rows, labels)]
+            found.append(_Equations(labels, rows, sizes, roots, targets, LeftOut(groups)))
+    return found
 
 
-def _out_of_fold(sample: Sample, residuals: Array) -> Array:
-    return (sample.mean_labels - residuals / np.sqrt(sample.sizes)[:, None])[sample.copy_of]
+def _for_tuning(sample: Sample, among: Array | slice = slice(None)) -> list[_Equations]:
+    """Each set of equations costs a decomposition, so only those whose labels vary most tune."""
+    return sorted(_equations(sample, among), key=lambda each: -np.square(each.targets).sum())[:_TUNING_PARTS]
+
+
+class _OutOfFold:
+    """Each cell's score without its row. Where there is no equation, it is the label's mean."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._scores = sample, np.tile(sample.means, (len(sample.sizes), 1))
+
+    def add(self, equations: _Equations, residuals: Array) -> None:
+        cells = _block(equations.rows, equations.labels)
+        self._scores[cells] = self._sample.mean_labels[cells] - residuals / equations.roots
+
+    @property
+    def scores(self) -> Array:
+        return self._scores[self._sample.copy_of]
+
+
+def _block(rows: Array | slice, labels: Array | slice) -> tuple[Any, ...]:
+    return (rows, labels) if isinstance(rows, slice) or isinstance(labels, slice) else np.ix_(rows, labels)
 
 
 def _euclidean(A: Matrix, B: Matrix) -> Array:

@@ -13,6 +13,7 @@ from mlbench.arrays import Array, Matrix, dense
 from mlbench.data import copies
 from mlbench.data.folds import cut_folds
 from mlbench.scaling import ColumnScaler
+from mlbench.unknown import has_unknown, known_cells, known_means, labels_by_known_rows
 
 _FOLDS = 5
 
@@ -79,18 +80,27 @@ def _times_columns(X: sparse.csr_array, factors: Array) -> sparse.csr_array:
     return sparse.csr_array((X.data * factors[X.indices], X.indices, X.indptr), shape=X.shape)
 
 
+class Part(NamedTuple):
+    """Labels that are known on the same rows, and each distinct row's number of copies among those."""
+
+    labels: Array | slice
+    sizes: Array
+
+
 class Sample:
     """Training rows. The copies of a row count as one distinct row, and a group is only ever left out whole.
 
     Attributes
     ----------
     copy_of : for each row, the number of its distinct row.
-    sizes, distinct, mean_labels : each distinct row's number of copies, features and mean labels.
+    sizes, distinct, mean_labels : each distinct row's number of copies, features and mean known labels.
+    means : each label's mean over the rows where it is known.
     groups : each distinct row's group; None if no group has two.
     """
 
     def __init__(self, X: Matrix, Y: Array, groups: Array | None = None) -> None:
         self.X, self.Y, self.views = by_density(X, np.float64), Y, Views(X)
+        self.has_unknown, self.means = has_unknown(Y), known_means(Y)
         alike = _first_copies(self.X)
         if groups is not None:
             joined = copies.units(self.X, groups)
@@ -102,8 +112,25 @@ class Sample:
 
     @cached_property
     def mean_labels(self) -> Array:
+        if not self.has_unknown:
+            return self.over_copies(self.Y)
+        return self.over_copies(np.nan_to_num(self.Y)) / np.maximum(
+            self.over_copies(known_cells(self.Y)), 1e-99
+        )
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        if not self.has_unknown:
+            return [Part(slice(None), self.sizes)]
+        return [
+            Part(labels, np.bincount(self.copy_of[rows], minlength=len(self.sizes)))
+            for labels, rows in labels_by_known_rows(self.Y)
+        ]
+
+    def over_copies(self, values: Array) -> Array:
+        """Each distinct row's mean of the values of its copies."""
         shares = sparse.csr_array((1 / self.sizes[self.copy_of], (self.copy_of, np.arange(len(self.Y)))))
-        return shares @ self.Y
+        return shares @ values
 
     def folds(self, random: np.random.RandomState) -> Iterator[Array]:
         """Masks of the held-out rows of five random folds, or of one a group if there are fewer groups."""

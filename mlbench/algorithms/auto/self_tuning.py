@@ -1,6 +1,6 @@
 """Self-tuning models: members that score each training row without it, joined by a logistic stack."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar
 
@@ -8,18 +8,20 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from mlbench.algorithms.auto import members, ridges
-from mlbench.algorithms.auto.sample import Member, Recipe, Sample
+from mlbench.algorithms.auto.sample import Fitted, Member, Recipe, Sample
 from mlbench.algorithms.auto.stack import Stack, fit_stack, soft_logit, thresholds
-from mlbench.algorithms.base import stores_parameters
+from mlbench.algorithms.base import checked_groups, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import choice, count
 from mlbench.algorithms.probabilistic import Probabilistic
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.data.folds import real_rows
+from mlbench.unknown import known_cells
 
 # The stack's working arrays, each of the labels' shape, beside one for each member.
 _WORKING_ARRAYS = 8
+_EMBEDDING_MEMBERS = 2  # at most
 
 
 @stores_parameters
@@ -32,16 +34,21 @@ class SelfTuning(Probabilistic):
     """
 
     _most_members: ClassVar = 1
+    takes_unknown = True
 
     decide: str = choice(
         "balanced",
         "the threshold: as low as costs 1% more errors, the best for micro F1, or 0.5",
         ("balanced", "f1", "half"),
     )
+    embedded: int = count(0, "leading features that are sentence embeddings; --embed sets it", 0)
     random_state: int | None = None
 
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
         raise NotImplementedError
+
+    def _embedding_members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
+        return self._members(sample, random)
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
         key = tuple(item for item in self.get_params().items() if item[0] != "decide")
@@ -49,25 +56,51 @@ class SelfTuning(Probabilistic):
         self.threshold_ = by_rule[self.decide]
 
     def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, float]]:
-        require_memory(8 * Y.size * (self._most_members + _WORKING_ARRAYS), f"Stacking {Y.size:,} scores")
-        # Synthetic rows are for the members to learn from. Their settings and the stack come from real rows.
-        groups, rows = self.row_groups_, real_rows(len(Y), self.row_groups_)
-        if groups is None or len(rows) == len(Y):
-            real = whole = Sample(X, Y, groups)
-        else:
-            real, whole = Sample(X[rows], Y[rows], groups[rows]), Sample(X, Y)
+        if self.embedded > X.shape[1]:
+            raise ValueError(f"embedded is {self.embedded}, but there are {X.shape[1]} features.")
+        groups = self.row_groups_
+        if not (labelled := known_cells(Y).any(axis=1)).all():
+            X, Y = X[labelled], Y[labelled]
+            groups = checked_groups(None if groups is None else groups[labelled], len(Y))
+        n_members = self._most_members + (_EMBEDDING_MEMBERS if self.embedded else 0)
+        require_memory(8 * Y.size * (n_members + _WORKING_ARRAYS), f"Stacking {Y.size:,} scores")
+        real_labels = Y[real_rows(len(Y), groups)]
         fitted: list[Member] = []
-        inputs = np.empty((self._most_members, *real.Y.shape))
-        for recipe in self._members(real, check_random_state(self.random_state)):
-            member, out_of_fold = recipe(real)
+        inputs = np.empty((n_members, *real_labels.shape))
+        for member, out_of_fold in self._of_each_block(X, Y, groups):
             inputs[len(fitted)] = soft_logit(out_of_fold)
-            fitted.append(member if whole is real else recipe(whole).member)
+            fitted.append(member)
         inputs = inputs[: len(fitted)]
-        stack = fit_stack(inputs, real.Y)
-        return fitted, stack, thresholds(stack.probabilities(inputs), real.Y)
+        stack = fit_stack(inputs, real_labels)
+        return fitted, stack, thresholds(stack.probabilities(inputs), real_labels)
+
+    def _of_each_block(self, X: Matrix, Y: Array, groups: Array | None) -> Iterator[Fitted]:
+        """Embeddings get members of their own, so that the stack weighs them against the other features."""
+        random, cut = check_random_state(self.random_state), self.embedded
+        if not cut:
+            yield from _fitted(partial(self._members, random=random), X, Y, groups)
+            return
+        for start, stop, recipes in ((cut, X.shape[1], self._members), (0, cut, self._embedding_members)):
+            if start < stop:
+                for member, scores in _fitted(partial(recipes, random=random), X[:, start:stop], Y, groups):
+                    yield Fitted(members.OnColumns(member, start, stop), scores)
 
     def _probabilities(self, X: Matrix) -> Array:
         return self.stack_.probabilities([soft_logit(member.scores(X)) for member in self.members_])
+
+
+def _fitted(
+    recipes: Callable[[Sample], Iterator[Recipe]], X: Matrix, Y: Array, groups: Array | None
+) -> Iterator[Fitted]:
+    """Synthetic rows are for the members to learn from. Their settings and the stack come from real rows."""
+    rows = real_rows(len(Y), groups)
+    if groups is None or len(rows) == len(Y):
+        real = whole = Sample(X, Y, groups)
+    else:
+        real, whole = Sample(X[rows], Y[rows], groups[rows]), Sample(X, Y)
+    for recipe in recipes(real):
+        member, out_of_fold = recipe(real)
+        yield Fitted(member if whole is real else recipe(whole).member, out_of_fold)
 
 
 class AutoRidge(SelfTuning):
@@ -106,6 +139,12 @@ class Auto(SelfTuning):
         yield members.neighbours
         if members.logistic_is_affordable(sample):
             yield partial(members.sparse_logistic, random=random)
+
+    def _embedding_members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
+        """No single coordinate of an embedding means anything, so trees and sparse weights are of no use."""
+        yield ridges.linear_ridge(sample, random)
+        [gaussian] = ridges.tuned_kernels(sample, random, n_kernels=1)
+        yield partial(ridges.kernel_ridge, tuned=gaussian, random=random)
 
 
 ALGORITHMS = [

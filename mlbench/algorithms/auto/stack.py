@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize
 from scipy.special import expit, logit
 
 from mlbench.arrays import Array
+from mlbench.unknown import has_unknown, known_cells
 
 _WEIGHT_PENALTY = 5.0
 _OFFSET_PENALTY = 2.0
@@ -34,19 +36,22 @@ class Stack:
 def fit_stack(inputs: Array, Y: Array) -> Stack:
     """Minimise the log loss + 5 |w|² + 2 |b|², where the offsets are c + b and w >= 0, by Newton's method.
 
-    `inputs` has the shape (members, rows, labels). A point holds w, c and b, in this order.
+    `inputs` has the shape (members, rows, labels). A point holds w, c and b, in this order. The loss is
+    that of the known cells.
     """
     k = len(inputs)
     penalties = np.concatenate([np.full(k, _WEIGHT_PENALTY), [0], np.full(Y.shape[1], _OFFSET_PENALTY)])
 
+    known: Any = known_cells(Y) if has_unknown(Y) else ...
+
     def evaluated(point: Array) -> tuple[float, Array]:
         z = np.tensordot(point[:k], inputs, 1) + (point[k] + point[k + 1 :])
-        loss = np.log1p(np.exp(-np.abs(z))).sum() + np.maximum(z, 0).sum() - z[Y == 1].sum()
+        loss = np.log1p(np.exp(-np.abs(z[known]))).sum() + np.maximum(z[known], 0).sum() - z[Y == 1].sum()
         return loss + penalties @ point**2, z
 
     # The members estimate the labels, so the mean of their logits is near the answer.
     point = np.concatenate([np.full(k, 1 / k), np.zeros(1 + Y.shape[1])])
-    point[k] = logit(Y.mean()) - soft_logit(Y.mean())
+    point[k] = logit(Y[known].mean()) - soft_logit(Y[known].mean())
     loss, z = evaluated(point)
     for _ in range(_MAX_STEPS):
         step, slope = _newton_step(inputs, Y, expit(z), point, penalties)
@@ -66,6 +71,8 @@ def _newton_step(inputs: Array, Y: Array, P: Array, point: Array, penalties: Arr
     The Hessian's block for b is diagonal, so b is eliminated and a small bounded problem in w and c remains.
     """
     k, errors, curvature = len(inputs), P - Y, P * (1 - P)
+    if has_unknown(Y):
+        errors[np.isnan(Y)] = curvature[np.isnan(Y)] = 0
     flat = inputs.reshape(k, -1)
     gradient = np.concatenate([flat @ errors.ravel(), [errors.sum()], errors.sum(axis=0)])
     gradient += 2 * penalties * point
@@ -85,6 +92,8 @@ def _newton_step(inputs: Array, Y: Array, P: Array, point: Array, penalties: Arr
 
 def thresholds(P: Array, Y: Array) -> dict[str, float]:
     """The threshold that each value of `decide` takes from out-of-fold probabilities."""
+    if has_unknown(Y):
+        P, Y = P[known_cells(Y)], Y[known_cells(Y)]
     passed = THRESHOLDS.searchsorted(P.ravel())
 
     def sum_above(weights: Array | None) -> Array:

@@ -16,6 +16,7 @@ from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.unknown import known_cells
 
 _NEIGHBOURHOOD = 10
 _THRESHOLD_STEPS = 50
@@ -136,10 +137,10 @@ def _inverse_lengths(W: Array) -> Array:
 
 def best_threshold(scores: Array, Y: Array) -> float:
     """The lowest of 51 cuts, from 0 to the top score, with the best example-based accuracy."""
-    truth, cuts = Y.astype(bool), np.linspace(0, max(scores.max(), 0), _THRESHOLD_STEPS + 1)
+    truth, known, cuts = Y == 1, known_cells(Y), np.linspace(0, max(scores.max(), 0), _THRESHOLD_STEPS + 1)
 
     def accuracy(cut: float) -> float:
-        predicted = scores >= cut
+        predicted = (scores >= cut) & known
         return ((predicted & truth).sum(axis=1) / np.maximum((predicted | truth).sum(axis=1), 1)).mean()
 
     return float(max(cuts, key=accuracy))

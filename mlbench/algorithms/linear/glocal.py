@@ -17,11 +17,12 @@ from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, positive
 from mlbench.arrays import Array, Matrix
+from mlbench.unknown import has_unknown, known_cells
 
 
 @stores_parameters
 class GLOCAL(MultiLabelClassifier):
-    """Multi-label learning with global and local label correlation, for fully observed labels.
+    """Multi-label learning with global and local label correlation.
 
     With labels Y of -1 and +1, latent labels V, and a learned Laplacian Z_m Z_m' for each k-means group m,
     short descents on one matrix after another lower
@@ -31,6 +32,8 @@ class GLOCAL(MultiLabelClassifier):
     where B_m = cg (n_m / n) X'X + cl X_m'X_m. As in the authors' program, the coefficients are the parameters
     rescaled by the size of each term. Scores are XWU', and a label is predicted above 0. The step rule
     magnifies rounding, so a seed repeats its scores only on the same BLAS.
+
+    As in the paper, the first term leaves out the labels that are unknown.
 
     Attributes
     ----------
@@ -47,6 +50,8 @@ class GLOCAL(MultiLabelClassifier):
     >>> GLOCAL(random_state=0).fit(X, Y).predict([[1, 0], [0, 1]]).tolist()
     [[1, 0], [0, 1]]
     """
+
+    takes_unknown = True
 
     lambda_: float = positive(1.0, "weight of the error in predicting the latent labels")
     lambda_local: float = non_negative(1e-5, "weight of the label correlations within groups")
@@ -97,7 +102,8 @@ class _Factors:
     ) -> None:
         (n, q), d, k, sizes = Y.shape, model.n_features_in_, model.k, np.bincount(groups)
         order = np.argsort(groups, kind="stable")
-        self.X, self.Y = X[order], Y[order]
+        self.X, self.Y = X[order], np.nan_to_num(Y[order])
+        self.known = known_cells(Y[order]) if has_unknown(Y) else None
         self.X_transposed = transposed(self.X)
         self.gram = self.X.T @ self.X if isinstance(X, np.ndarray) and X.shape[1] < 2 * n else None
         self.groups = [slice(*ends) for ends in pairwise([0, *sizes.cumsum()])]
@@ -112,12 +118,16 @@ class _Factors:
         self.W, self.identity = np.zeros((X.shape[1], k)), np.eye(k)
 
     def error(self) -> float:
-        misfit, latent_misfit = self.Y - self.V @ self.U.T, self.V - multiply(self.X, self.W)
+        misfit, latent_misfit = self._misfit(self.U), self.V - multiply(self.X, self.W)
         return float(np.vdot(misfit, misfit) + self.a * np.vdot(latent_misfit, latent_misfit)) / 2
 
     def warm_up_round(self) -> None:
         H = self.V.T @ self.V + self.rU * self.identity
-        self.U = _descend_quadratic(self.U, lambda U: U @ H, self.Y.T @ self.V)
+
+        def hessian(U: Array) -> Array:
+            return U @ H if self.known is None else (self.known * (self.V @ U.T)).T @ self.V + self.rU * U
+
+        self.U = _descend_quadratic(self.U, hessian, self.Y.T @ self.V)
         self._descend_on_V()
         self.W = _descend_quadratic(self.W, self._ridge_hessian, self.a * multiply(self.X_transposed, self.V))
 
@@ -128,6 +138,10 @@ class _Factors:
         self._descend_on_V()
         self._descend_on_U(E)
         self._descend_on_W()
+
+    def _misfit(self, U: Array) -> Array:
+        misfit = self.Y - self.V @ U.T
+        return misfit if self.known is None else self.known * misfit
 
     def _ridge_hessian(self, W: Array) -> Array:
         product = multiply(self.X_transposed, multiply(self.X, W)) if self.gram is None else self.gram @ W
@@ -145,7 +159,13 @@ class _Factors:
     def _descend_on_V(self) -> None:
         H = self.U.T @ self.U + (self.a + self.rV) * self.identity
         pull = self.Y @ self.U + self.a * multiply(self.X, self.W)
-        self.V = _descend_quadratic(self.V, lambda V: V @ H, pull)
+
+        def hessian(V: Array) -> Array:
+            if self.known is None:
+                return V @ H
+            return (self.known * (V @ self.U.T)) @ self.U + (self.a + self.rV) * V
+
+        self.V = _descend_quadratic(self.V, hessian, pull)
 
     def _descend_on_Z(self, m: int, S: Array) -> None:
         self.Z[m] = descend(
@@ -158,12 +178,22 @@ class _Factors:
     def _descend_on_U(self, E: Array) -> None:
         YY, YV, VV, L = self.Y.T @ self.Y, self.Y.T @ self.V, self.V.T @ self.V, self.Z @ self.Z.mT
 
+        def misfit_gram(U: Array) -> Array:
+            if self.known is None:
+                cross = U @ YV.T
+                return YY - cross - cross.T + U @ VV @ U.T
+            misfit = self._misfit(U)
+            return misfit.T @ misfit
+
+        def direction(U: Array) -> Array:
+            of_misfit = U @ VV - YV if self.known is None else -self._misfit(U).T @ self.V
+            return of_misfit + self.rU * U + (L @ U @ E).sum(axis=0)
+
         def cost(U: Array) -> float:
-            cross = U @ YV.T
-            misfit = _top_eigenvalue(YY - cross - cross.T + U @ VV @ U.T)
+            misfit = _top_eigenvalue(misfit_gram(U))
             return misfit + self.rU * _top_eigenvalue(U.T @ U) + float(np.vdot(L @ U, U @ E))
 
-        self.U = descend(AnyCost(self.U, cost, lambda U: U @ VV - YV + self.rU * U + (L @ U @ E).sum(axis=0)))
+        self.U = descend(AnyCost(self.U, cost, direction))
 
     def _descend_on_W(self) -> None:
         C = self.U.T @ self.Z @ self.Z.mT @ self.U

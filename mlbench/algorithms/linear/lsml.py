@@ -1,7 +1,8 @@
 """LSML: label-specific features, learned together with a map that fills in missing labels."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.extmath import safe_sparse_dot
@@ -16,13 +17,34 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count, non_negative, parameter, positive
 from mlbench.algorithms.preprocess import Preprocessor, unit_rows_without_zeros
 from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.unknown import has_unknown, known_cells, labels_by_known_rows
+
+
+@dataclass(frozen=True)
+class _OverKnown:
+    """Stands in for A'B, where each column that it multiplies has only the rows that know its label."""
+
+    A: Matrix
+    B: Matrix
+    known: Array
+
+    def __matmul__(self, M: Array) -> Array:
+        return self.A.T @ (self.known * (self.B @ M))
+
+    def __rmul__(self, factor: float) -> "_OverKnown":
+        return _OverKnown(self.A, self.B, factor * self.known)
+
+    @property
+    def T(self) -> "_OverKnown":
+        return _OverKnown(self.B, self.A, self.known)
 
 
 class _Moments(NamedTuple):
-    G: Array  # X'X
-    B: Array  # X'Y
-    H: Array  # Y'Y
-    norms: tuple[float, ...]  # their spectral norms
+    G: Any  # X'X
+    B: Any  # X'Y
+    H: Any  # Y'Y
+    counts: Array  # Y'Y again, always as an array
+    norms: tuple[float, ...]  # the spectral norms of the first three
 
 
 @stores_parameters
@@ -36,6 +58,9 @@ class LSML(MultiLabelClassifier):
     where C >= 0 fills in the labels and Lap(C) is its Laplacian. The early stop is part of the method.
     Scores are XW, and a label is predicted from the threshold upwards.
 
+    The paper writes a missing label as 0. Given NaN, both squared errors leave that cell out, which is
+    mlbench's own step.
+
     Attributes
     ----------
     coef_ : W, of shape (features, labels).
@@ -47,6 +72,8 @@ class LSML(MultiLabelClassifier):
     >>> LSML().fit([[1, 0], [0, 1]], [[1, 0], [0, 1]]).predict([[1, 0]]).tolist()
     [[1, 0]]
     """
+
+    takes_unknown = True
 
     lambda1: float = non_negative(100.0, "weight that keeps the filled-in labels near the given ones")
     lambda2: float = non_negative(1e-5, "weight of the l1 norm that selects label-specific features")
@@ -68,7 +95,7 @@ class LSML(MultiLabelClassifier):
         d, q = X.shape[1], Y.shape[1]
         require_memory(8 * (3 * d**2 + 10 * q * (d + q)), f"LSML on {d:,} features and {q:,} labels")
         moments = memo.get("moments", lambda: _moments(by_density(X, np.float64), Y.astype(np.float64)))
-        start = memo.get(("start", self.rho), lambda: ridge_solution(moments.G, moments.B, self.rho))
+        start = memo.get(("start", self.rho), lambda: _ridge_start(moments, Y, self.rho))
         self.coef_, self.correlations_, self.objective_ = self._descend(moments, start)
         self.threshold_ = best_threshold(X @ self.coef_, Y) if self.threshold is None else self.threshold
 
@@ -80,11 +107,11 @@ class LSML(MultiLabelClassifier):
         return Preprocessor(self.preprocess, unit=unit_rows_without_zeros)
 
     def _descend(self, moments: _Moments, W: Array) -> tuple[Array, Array, Array]:
-        G, B, H, (norm_G, norm_B, norm_H) = moments
+        G, B, H, counts, (norm_G, norm_B, norm_H) = moments
         L = L0 = math.sqrt(2) * math.hypot(norm_G, norm_B, (1 + self.lambda1) * norm_H) or 1.0
         V = W_before = W
         GV = GW = GW_before = G @ W
-        C = C_before = np.zeros_like(H)
+        C = C_before = np.zeros_like(counts)
         losses: list[float] = []
         for momentum in momentum_weights(self.max_iter):
             coupling = self.lambda4 * _symmetric_laplacian(C)
@@ -97,7 +124,7 @@ class LSML(MultiLabelClassifier):
                 L = math.hypot(L0, math.sqrt(2) * spectral_norm(coupling))
 
             T = C + momentum * (C - C_before)
-            gradient = (1 + self.lambda1) * H @ T - B.T @ W - self.lambda1 * H
+            gradient = (1 + self.lambda1) * H @ T - B.T @ W - self.lambda1 * counts
             C_before, C = C, np.maximum(T - (gradient + self.lambda3) / L, 0)
 
             V, GV, BC = W + momentum * (W - W_before), GW + momentum * (GW - GW_before), B @ C
@@ -109,7 +136,7 @@ class LSML(MultiLabelClassifier):
             losses.append(
                 np.vdot(W, GW - 2 * BC + W @ coupling / 2)
                 + np.vdot(C, HC)
-                + self.lambda1 * (np.vdot(C, HC - 2 * H) + H.trace())
+                + self.lambda1 * (np.vdot(C, HC - 2 * counts) + counts.trace())
                 + self.lambda2 * np.count_nonzero(W)
                 + self.lambda3 * np.count_nonzero(C)
             )
@@ -119,8 +146,24 @@ class LSML(MultiLabelClassifier):
 
 
 def _moments(X: Matrix, Y: Array) -> _Moments:
+    known, Y = known_cells(Y), np.nan_to_num(Y)
     G, B, H = safe_sparse_dot(X.T, X, dense_output=True), X.T @ Y, Y.T @ Y
-    return _Moments(G, B, H, tuple(map(spectral_norm, (G, B, H))))
+    norms = tuple(map(spectral_norm, (G, B, H)))
+    if known.all():
+        return _Moments(G, B, H, H, norms)
+    return _Moments(_OverKnown(X, X, known), _OverKnown(X, Y, known), _OverKnown(Y, Y, known), H, norms)
+
+
+def _ridge_start(moments: _Moments, Y: Array, rho: float) -> Array:
+    if not has_unknown(Y):
+        return ridge_solution(moments.G, moments.B, rho)
+    W = np.empty((moments.G.A.shape[1], Y.shape[1]))
+    for labels, rows in labels_by_known_rows(Y):
+        X = moments.G.A[rows]
+        W[:, labels] = ridge_solution(
+            safe_sparse_dot(X.T, X, dense_output=True), X.T @ Y[rows][:, labels], rho
+        )
+    return W
 
 
 def _symmetric_laplacian(C: Array) -> Array:
