@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mlbench.measures import evaluate
     from mlbench.report.ranks import compare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Dataset",
     "InputError",
