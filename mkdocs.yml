@@ -36,35 +36,27 @@ validation:
   anchors: warn
 
 nav:
-  - index.md
-  - Tutorial: tutorial.md
-  - terms.md
-  - How to:
-      - how-to/benchmark.md
-      - how-to/ablation.md
-      - how-to/missing-labels.md
-      - how-to/matlab.md
-      - how-to/cluster.md
-      - predict.md
-  - Experiments:
+  - Start:
+      - index.md
+      - platforms.md
+      - Tutorial: tutorial.md
+      - terms.md
+  - Guides:
       - data.md
-      - algorithms.md
-      - steps.md
-      - own-algorithm.md
+      - text.md
+      - unknown-labels.md
+      - predict.md
       - running.md
+      - own-algorithm.md
+      - neural.md
       - Conditions: conditions.md
       - cluster.md
-  - Results:
-      - results.md
-      - measures.md
-      - statistics.md
       - reports.md
-      - paper.md
-      - result-tables.md
+      - compare.md
       - benchmark.md
-      - Leaderboard: leaderboard.md
       - reproductions.md
   - Methods:
+      - algorithms.md
       - methods/auto.md
       - methods/wrappers.md
       - methods/standard.md
@@ -72,10 +64,12 @@ nav:
       - methods/lsffsl.md
       - methods/ml-gal.md
       - methods/omkmc.md
-  - Python:
+      - Steps: steps.md
+  - Reference:
+      - measures.md
+      - statistics.md
+      - Leaderboard: leaderboard.md
+      - results.md
       - python.md
-      - reference.md
-  - The project:
-      - platforms.md
       - performance.md
       - development.md
