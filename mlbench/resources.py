@@ -7,6 +7,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries datasets/, experiments/ and results/ inside the package; a checkout has them beside it.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 PAPERS = ("lsffsl", "ml-gal", "omkmc")
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"  # for --embed; fetched on first use
 
 
 def relative_path(path: str | os.PathLike[str], start: str | os.PathLike[str] = ".") -> str:

@@ -12,6 +12,8 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction, copy_for_s
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.unknown import own_labels
 
+SCORING_METHODS = ("decision_function", "predict_proba")
+
 
 def seed_generators(seed: int) -> None:
     """Research code often draws from the global generators, in a constructor or a base classifier too."""
@@ -34,7 +36,7 @@ def predict(estimator: Any, X: Matrix, frequencies: Array) -> Prediction:
     if isinstance(estimator, MultiLabelClassifier):
         return estimator.public_prediction(X)
     labels = _as_matrix(estimator.predict(_own_copy(estimator, X)))
-    for name in ("decision_function", "predict_proba"):
+    for name in SCORING_METHODS:
         if hasattr(estimator, name):
             output = getattr(estimator, name)(_own_copy(estimator, X))
             scores = _scores(output, getattr(estimator, "classes_", None), len(frequencies))

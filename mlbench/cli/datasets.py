@@ -66,6 +66,10 @@ def info(source: str, as_json: bool, **reading: Any) -> None:
         ("scaling", dataset.scaling),
         ("label names", some(dataset.label_names, 6)),
     ]
+    if dataset.unknown is not None:
+        rows.append(("unknown labels", f"{figures['unknown_labels']} cells ({dataset.unknown.mean():.1%})"))
+    if dataset.coding and (model := dataset.coding.embedding):
+        rows.append(("embedding", f"{model.model} (revision {model.revision}), {model.width} numbers a text"))
     if dataset.groups is not None:
         rows.append(("groups", f"{dataset.groups.max() + 1} ({dataset.group_column})"))
     rows.append(("copies", dataset.copies))

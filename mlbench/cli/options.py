@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from mlbench.resources import DEFAULT_ENCODER
+
 if TYPE_CHECKING:
     from mlbench.experiment.settings import Options
     from mlbench.writing import Writer
@@ -95,7 +97,7 @@ condition = click.option(
     "--condition",
     multiple=True,
     metavar="KIND=V,V,...",
-    help="Change the training rows: hide=0.2,0.4, add=1,2, train=0.5 or candidates.",
+    help="Change the training rows: hide=0.2,0.4, unknown=0.5, add=1,2, train=0.5 or candidates.",
 )
 predictions = click.option(
     "--predictions/--no-predictions",
@@ -112,9 +114,25 @@ columns = _all_of(
         "--features", metavar="NAMES", help="The columns or variables to learn from.  [default: all]"
     ),
     click.option("--text", metavar="COLUMNS", help="Columns of text, whose words become tf-idf features."),
+    click.option(
+        "--embed",
+        is_flag=False,
+        flag_value=DEFAULT_ENCODER,
+        metavar="[MODEL]",
+        help=f"Add embeddings of that text, by a model's name or folder.  [default MODEL: {DEFAULT_ENCODER}]",
+    ),
+    click.option(
+        "--unknown", metavar="VALUE", help="What marks an unknown label, beside an empty cell, NA and ?."
+    ),
     click.option("--drop", metavar="COLUMNS", help="Columns to leave out."),
     click.option("--categorical", metavar="COLUMNS", help="Columns to read as categories, such as codes."),
     click.option("--numeric", metavar="COLUMNS", help="Columns to read as numbers; a word there is missing."),
+)
+unknown_as_zero = click.option(
+    "--unknown-as-zero",
+    is_flag=True,
+    default=None,
+    help="Give 0 for unknown training labels to an algorithm that cannot do without.",
 )
 together = _all_of(
     click.option(
@@ -147,6 +165,7 @@ data = _all_of(
         help="Folds (10, 10x5), a test share (0.3, 10x0.3), given or 20xgiven.  [default: 10]",
     ),
     condition,
+    unknown_as_zero,
     click.option("--stratify", is_flag=True, default=None, help="Stratify the folds iteratively."),
     click.option("--seed", type=int, help="The base seed.  [default: 0]"),
     click.option("--scale", type=one_of("none", "minmax", "standard"), help="[default: the data set's own]"),

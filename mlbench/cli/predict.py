@@ -25,6 +25,7 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 @click.option("--dataset", required=True, metavar="DATA", help="The labelled rows to learn from.")
 @options.columns
 @options.together
+@options.unknown_as_zero
 @click.option("--on", "new", type=_FILE, required=True, help="The rows to label. They need no label columns.")
 @click.option(
     "--id", "identifier", metavar="COLUMN", help="The column that names them.  [default: an identifier]"

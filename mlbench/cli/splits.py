@@ -33,7 +33,10 @@ def command(
     levels = given_settings({"condition": given["condition"]})["condition"]
     roles = {key: given[key] for key in COLUMN_KEYS}
     sources = [DataSource(source, **roles) for source in dataset]
-    protocols, files = [protocol.under(level) for level in levels], SplitFiles(form, with_test_labels)
+    protocols, files = (
+        [protocol.under(level) for level in levels],
+        SplitFiles(form, with_test_labels, bool(given["unknown_as_zero"])),
+    )
     n_splits = write_splits(sources, protocols, given["scale"], out, files, options.writer(force))
     click.echo(
         f"Wrote {n_splits} splits to {out}. Once each has its answers: mlbench score {out} --name NAME"

@@ -13,6 +13,7 @@ from mlbench.data.dataset import Dataset
 from mlbench.digests import draws
 from mlbench.errors import InputError
 from mlbench.spec.protocol import Protocol
+from mlbench.unknown import known_cells, with_nan
 
 
 def check_condition(dataset: Dataset, protocol: Protocol) -> None:
@@ -37,20 +38,23 @@ def kept_rows(train: Array, protocol: Protocol) -> Array:
 def training_part(dataset: Dataset, train: Array, protocol: Protocol) -> Dataset:
     """All that a learner may know: a copy of the training rows, under the protocol's condition."""
     part = dataset.take(kept_rows(train, protocol))
-    return replace(part, Y=training_labels(dataset, train, protocol), candidates=None)
+    return replace(part, Y=training_labels(dataset, train, protocol), unknown=None, candidates=None)
 
 
 def training_labels(dataset: Dataset, train: Array, protocol: Protocol) -> Array:
+    """With NaN where one is unknown."""
     rows, kind, level = kept_rows(train, protocol), protocol.condition.kind, protocol.condition.level
-    Y = (dataset.Y if kind != "candidates" or dataset.candidates is None else dataset.candidates)[rows]
-    if kind not in ("hide", "add"):
+    Y = (dataset.truth if kind != "candidates" or dataset.candidates is None else dataset.candidates)[rows]
+    if kind not in ("hide", "unknown", "add"):
         return Y
     chance = draws(rows[:, np.newaxis], np.arange(Y.shape[1]), kind, protocol.seed)
+    if kind == "unknown":
+        return with_nan(Y, chance < level)
     return Y * (chance >= level) if kind == "hide" else _with_false_labels(Y, chance, int(level))
 
 
 def _with_false_labels(Y: Array, chance: Array, n_false: int) -> Array:
-    """True labels sort last, so a row that has no room for them all gets fewer."""
+    """True and unknown labels sort last, so a row that has no room for them all gets fewer."""
     noisy = Y.copy()
     np.put_along_axis(noisy, np.argsort(chance + Y, axis=1, kind="stable")[:, :n_false], 1, axis=1)
-    return noisy
+    return with_nan(noisy, ~known_cells(Y))

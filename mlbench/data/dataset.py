@@ -45,6 +45,7 @@ class Dataset:
     copies : "together" keeps rows with equal features on one side of every split; "apart" does not.
     group_column : the column that gave `groups`, if one did.
     unknown : like Y, true where a label is unknown. None if all are known.
+    embedded : how many of the first columns of X are sentence embeddings. A run does not scale them.
     """
 
     name: str
@@ -63,6 +64,7 @@ class Dataset:
     copies: str = "together"
     group_column: str = ""
     unknown: Array | None = None
+    embedded: int = 0
     # Set by `take`. A field, so that it outlives `replace`; in a tuple, as the units may be None.
     _taken_units: tuple[Array | None] | None = field(default=None, repr=False)
 
@@ -82,6 +84,8 @@ class Dataset:
                 checked["candidates"] = _labels(self.candidates, "candidates", n_rows, Y.shape[1])
             if min(self.words, default=1) < 1 or sum(self.words) > X.shape[1]:
                 raise InputError(f"words must count some of the {X.shape[1]} columns of X, not {self.words}.")
+            if not 0 <= self.embedded <= X.shape[1] - sum(self.words):
+                raise InputError(f"embedded must count columns of X before the words, not {self.embedded}.")
             if self.label_names is not None and len(self.label_names) not in (0, Y.shape[1]):
                 raise InputError(f"there are {len(self.label_names)} label names for {Y.shape[1]} labels.")
         except ValueError as error:
@@ -110,6 +114,9 @@ class Dataset:
             (self.words, "<i8"),
         ):
             digest.update(np.ascontiguousarray(part, dtype=dtype).data)
+        if self.embedded:
+            model = self.coding and self.coding.embedding
+            digest.update(f"{self.embedded} {model.revision if model else ''}".encode())
         return digest.hexdigest()[:16]
 
     @property
@@ -125,7 +132,10 @@ class Dataset:
         """
         if self._taken_units:
             return self._taken_units[0]
-        return units(self.X, self.groups) if self.copies == "together" else self.groups
+        if self.copies != "together":
+            return self.groups
+        # Texts with the same words are copies, so that embeddings change no split.
+        return units(self.X[:, self.embedded :] if self.embedded and self.words else self.X, self.groups)
 
     def take(self, rows: Array) -> Self:
         """A data set of these rows alone, tied as they are in the whole."""
@@ -148,8 +158,14 @@ def _features(X: Any) -> Matrix:
 
 def _known_labels(Y: Any, unknown: Any, n_rows: int) -> tuple[Array, Array | None]:
     Y = dense(Y) if sparse.issparse(Y) else np.asarray(Y)
+    if Y.dtype == object:  # as a DataFrame gives, with None or pandas' NA
+        import pandas as pd
+
+        Y = np.where(pd.isna(Y), np.nan, Y).astype(np.float64)
     if unknown is not None:
-        Y = with_nan(Y, _labels(unknown, "unknown", n_rows, _labels(Y == 1, "Y", n_rows).shape[1]) == 1)
+        if np.shape(unknown) != Y.shape:
+            raise InputError(f"unknown must have the shape of Y, {Y.shape}, not {np.shape(unknown)}.")
+        Y = with_nan(Y, np.asarray(unknown, bool))
     if not has_unknown(Y):
         return _labels(Y, "Y", n_rows), None
     return _labels(np.where(np.isnan(Y), 0, Y), "Y", n_rows), np.isnan(Y)

@@ -27,6 +27,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MLBENCH_CACHE") or user_cache_path("mlbench")).expanduser()
 
 
+def is_offline() -> bool:
+    return os.environ.get("MLBENCH_OFFLINE", "") not in ("", "0")
+
+
 def local_copy(entry: Entry, remote: Remote) -> Path | None:
     folders = [BUNDLED / "datasets", os.environ.get("MLBENCH_DATA"), cache_folder()]
     paths = (
@@ -76,7 +80,7 @@ def _download(entry: Entry, remote: Remote) -> Path:
             f"{folder / remote.name}, or set MLBENCH_DATA to a folder made by `mlbench datasets fetch --to`."
         )
 
-    if os.environ.get("MLBENCH_OFFLINE", "") not in ("", "0"):
+    if is_offline():
         raise unavailable("MLBENCH_OFFLINE forbids downloads")
     import pooch  # slow to import, and seldom needed
 

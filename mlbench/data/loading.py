@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mlbench.data import catalogue
+from mlbench.data.columns.labels import UnknownSpec
 from mlbench.data.columns.roles import Roles
 from mlbench.data.copies import first_equal
 from mlbench.data.dataset import Dataset
@@ -38,6 +39,8 @@ def load(
     drop: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
     numeric: str | Sequence[str] | None = None,
+    unknown: UnknownSpec = None,
+    embed: str | os.PathLike | bool | None = None,
 ) -> Dataset:
     """Load a named data set, or one from files or a DataFrame.
 
@@ -58,6 +61,8 @@ def load(
     drop : columns to leave out.
     categorical, numeric : columns to read as categories or as numbers, whatever they look like. In a numeric
         one, a word is a missing value.
+    unknown : what marks an unknown label, such as -1, beside an empty cell, NA and ?.
+    embed : a sentence encoder's name or folder, or True for the default. X also gets its vectors of `text`.
 
     Raises
     ------
@@ -71,12 +76,22 @@ def load(
     ((2417, 103), (2417, 14), [1500, 917])
     """
     if test is None and is_named(source):
-        if features or text or drop or categorical or numeric:
+        if features or text or drop or categorical or numeric or embed or unknown is not None:
             logger.info("%s is a named set, to which the options for columns do not apply.", source)
         dataset = load_named(catalogue.find(os.fspath(source)), groups, copies)
         _say_if_tied(dataset)
         return dataset
-    roles = Roles(labels, features, text, groups, drop=drop, categorical=categorical, numeric=numeric)
+    roles = Roles(
+        labels,
+        features,
+        text,
+        groups,
+        drop=drop,
+        categorical=categorical,
+        numeric=numeric,
+        unknown=unknown,
+        embed=embed,
+    )
     if isinstance(source, str | os.PathLike):
         paths = paths_of(os.fspath(source)) if test is None else [_path(source), _path(test)]
         dataset = _read_files(paths, roles)

@@ -76,6 +76,11 @@ def _given_splits(dataset: Dataset, protocol: Protocol) -> list[Split]:
         logger.warning(
             f"The given split of {dataset.name} also trains on {n_twice} of its {len(test)} test rows."
         )
+    for part, rows in (("training", train), ("test", test)):
+        if dataset.unknown is not None and dataset.unknown[rows].all():
+            raise InputError(
+                f"The {part} rows of {dataset.name} have no known label. `mlbench predict` labels rows."
+            )
     groups = dataset.groups
     if groups is not None and (n_shared := len(np.intersect1d(groups[train], groups[test]))):
         raise InputError(

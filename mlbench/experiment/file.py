@@ -48,6 +48,8 @@ def read_experiment(path: Path, loader: Loader) -> dict[str, Any]:
 def _move_paths(entry: dict[str, Any], folder: Path) -> None:
     if "path" in entry:
         entry["path"] = _from_here(entry["path"], folder)
+    if isinstance(model := entry.get("embed"), str) and (folder / model).is_dir():
+        entry["embed"] = str(folder / model)
     if isinstance(labels := entry.get("labels"), str):
         moved = _from_here(labels, folder)
         if labels.lower().endswith(".xml") or label_paths(moved):

@@ -32,6 +32,7 @@ class Method:
     on : for a data set's name, parameters that are fixed there alone.
     tuned_as : the method whose search chooses this one's parameters.
     unseen : a label that no training row has is ranked "last", or stays as a built-in algorithm "scored" it.
+    unknown_as_zero : if it cannot learn from known labels alone, it gets 0 for the others and is not refused.
     loader : finds the class that `base=module:Class` names.
     """
 
@@ -45,6 +46,7 @@ class Method:
     on: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     tuned_as: "Method | None" = None
     unseen: str = "last"
+    unknown_as_zero: bool = False
     loader: Loader = field(default_factory=Loader)
 
     @classmethod

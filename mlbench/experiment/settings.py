@@ -99,9 +99,13 @@ def _at(place: str, check: Check, value: Any) -> Any:
         return check(value)
 
 
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
 def _of_type(kind: type | tuple[type, ...], words: str) -> Check:
     def check(value: Any) -> Any:
-        if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+        if not isinstance(value, kind) or (isinstance(value, bool) and bool not in _as_tuple(kind)):
             raise InputError(f"expected {words}, not {value!r}.")
         return value
 
@@ -286,6 +290,8 @@ COLUMN_KEYS: dict[str, Check] = {
     "drop": _names,
     "categorical": _names,
     "numeric": _names,
+    "unknown": _of_type((str, int, float, list, tuple), "a number, text in quotes or a list"),
+    "embed": _of_type((str, bool, os.PathLike), "true, or a model's name or folder"),
     "groups": _text,
     "copies": _one_of(("together", "apart"), "value of copies"),
 }
@@ -312,6 +318,7 @@ EXPERIMENT_KEYS: dict[str, Check] = {
     **_SHARED_KEYS,
     **SEARCH_KEYS,
     **COLUMN_KEYS,
+    "unknown_as_zero": _of_type(bool, "true or false"),
     "unseen": _one_of(("last", "scored"), "value of unseen"),
     "algorithms": lambda value: (
         _table_of(_algorithm)(value) if isinstance(value, dict) else _list_of(_text)(value)

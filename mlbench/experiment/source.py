@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlbench.data import Dataset, catalogue, describe, download, is_named, load
+from mlbench.data.columns.labels import UnknownSpec
 from mlbench.data.conditions import check_condition, training_labels
 from mlbench.data.loading import label_paths, name_of, paths_of
 from mlbench.data.splits import Split, splits_of
@@ -36,6 +37,8 @@ class DataSource:
     drop: str | Sequence[str] | None = None
     categorical: str | Sequence[str] | None = None
     numeric: str | Sequence[str] | None = None
+    unknown: UnknownSpec = None
+    embed: str | Path | bool | None = None
 
     @cached_property
     def entry(self) -> catalogue.Entry | None:
@@ -100,6 +103,10 @@ class DataSource:
         summary["cardinality"] = round(figures["cardinality"], 6)
         if dataset.words:
             summary["text"] = list(dataset.coding.vocabularies) if dataset.coding else ["text"]
+        if dataset.coding and (model := dataset.coding.embedding):
+            summary["embedding"] = {"model": model.title, "commit": model.commit, "revision": model.revision}
+        if dataset.unknown is not None:
+            summary["unknown"] = figures["unknown_labels"]
         if dataset.groups is not None:
             summary["groups"] = dataset.group_column or "group"
         if dataset.units is not dataset.groups:
@@ -117,7 +124,7 @@ class DataSource:
         """Whether some label is on none of the rows that a learner gets."""
         if (split, protocol) not in self._lacking:
             self._lacking[split, protocol] = (
-                not training_labels(self.dataset, split.train, protocol).any(axis=0).all()
+                not (training_labels(self.dataset, split.train, protocol) == 1).any(axis=0).all()
             )
         return self._lacking[split, protocol]
 

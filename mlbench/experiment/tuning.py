@@ -101,6 +101,7 @@ def _with_search(method: Method, table: Mapping[str, Any], file: Mapping[str, An
         own_grid=method.names.axes(grid) if grid else method.own_grid,
         on={name: method.names.named(fixed) for name, fixed in table.get("on", {}).items()},
         unseen="last" if method.algorithm.is_users else settings.get("unseen", "last"),
+        unknown_as_zero=settings.get("unknown_as_zero", method.unknown_as_zero),
     )
 
 

@@ -2,18 +2,20 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any
 
+from mlbench.algorithms import adapter
 from mlbench.algorithms.base import MultiLabelClassifier
 from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.experiment.own import OwnClass
 from mlbench.experiment.parameters import of_part
+from mlbench.measures import find_measure
 from mlbench.spec.definition import Grid
-from mlbench.steps.registry import STEPS
+from mlbench.steps.registry import STEPS, Kind
 from mlbench.user_code import own_traceback
 
 MAX_GRID_POINTS = 1_000_000
@@ -90,6 +92,43 @@ def check(method: Method, axes: Grid | None = None) -> None:
     points = [{name: value} for name, values in varied.items() for value in values]
     for point in ({}, *method.on.values(), *points):
         _check_point(method, {**first, **point})
+    _check_gives_scores(method, ({**first, **point} for point in ({}, *method.on.values(), *points)))
+
+
+def needs_zeros(method: Method, point: Mapping[str, Any], cause: str = "Some labels are unknown") -> bool:
+    """Whether it must be given 0 for an unknown label. That is refused, unless the user has asked for it."""
+    unable = [step.name for step in method.steps if step.family != Kind.THRESHOLD]
+    if not getattr(create(method, {**_first_point(method), **point}), "takes_unknown", False):
+        unable = [method.algorithm.title if method.algorithm.is_users else method.algorithm.name]
+    if unable and not method.unknown_as_zero:
+        own = ", or set takes_unknown = True if it handles NaN in Y" if method.algorithm.is_users else ""
+        raise InputError(
+            f"{cause}, and {unable[0]} cannot learn from the known ones alone, as auto and br can. "
+            f"Give --unknown-as-zero to train it as if they were 0{own}."
+        )
+    return bool(unable)
+
+
+def _first_point(method: Method) -> dict[str, Any]:
+    """Values for the searched parameters, which a user's class may have no defaults for."""
+    grid = {**method.grid, **(method.borrowed(method.tuned_as.grid) if method.tuned_as else {})}
+    return {name: values[0] for name, values in grid.items()}
+
+
+def _check_gives_scores(method: Method, points: Iterable[Mapping[str, Any]]) -> None:
+    """Without scores, every point would tie, and the search would choose nothing."""
+    if not (method.grid and method.algorithm.is_users) or find_measure(method.select).reads_decisions:
+        return
+    estimators = (create(method, point) for point in points)
+    if not any(hasattr(each, name) for each in estimators for name in adapter.SCORING_METHODS):
+        raise InputError(no_scores_to_select(method))
+
+
+def no_scores_to_select(method: Method) -> str:
+    return (
+        f"{method.label} gives no scores, so it cannot be tuned for {method.select}. Give the class a "
+        "decision_function or a predict_proba, or select a measure of decisions, as with --select micro_f1."
+    )
 
 
 def _check_point(method: Method, point: Mapping[str, Any]) -> None:

@@ -14,6 +14,7 @@ from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.grouping import grouped
 from mlbench.measures import Evaluation, find_measure
+from mlbench.model.estimators import no_scores_to_select
 from mlbench.model.model import Fold, Model
 from mlbench.model.strategies import Point
 from mlbench.spec.definition import Grid
@@ -104,6 +105,8 @@ class Evaluator:
         return model.predict_candidates(candidates, self._folds[fold], decide=self._select.reads_decisions)
 
     def _merit(self, truth: Array, prediction: Prediction) -> float:
+        if prediction.scores is None and not self._select.reads_decisions:
+            raise ValueError(no_scores_to_select(self._method))
         evaluation = Evaluation(truth, *prediction)
         try:
             value = evaluation.measure(self._method.select)

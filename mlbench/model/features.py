@@ -12,30 +12,36 @@ from mlbench.scaling import ColumnScaler
 
 
 class Features:
-    """`words` is the data set's. Their columns are weighted and not scaled, which would undo the weights."""
+    """`words` is the data set's. Their columns are weighted and not scaled, which would undo the weights.
 
-    def __init__(self, scaling: str, words: Sequence[int] = ()) -> None:
-        self.scaling, self.words = scaling, tuple(words)
+    The first `embedded` columns stay as they are: each text has length 1 there, as it has among the words.
+    """
+
+    def __init__(self, scaling: str, words: Sequence[int] = (), embedded: int = 0) -> None:
+        self.scaling, self.words, self.embedded = scaling, tuple(words), embedded
 
     def fit(self, X: Matrix) -> Self:
         ends = (X.shape[1] - sum(self.words) + np.cumsum([0, *self.words])).tolist()
         self.blocks_: list[tuple[int, int, Numbers | Words]] = []
-        if ends[0]:
-            self.blocks_.append((0, ends[0], Numbers(_columns(X, 0, ends[0]), self.scaling)))
+        for start, stop, scaling in ((0, self.embedded, "none"), (self.embedded, ends[0], self.scaling)):
+            if start < stop:
+                self.blocks_.append((start, stop, Numbers(_columns(X, start, stop), scaling)))
         self.blocks_ += [(start, stop, Words(X[:, start:stop])) for start, stop in pairwise(ends)]
         return self
 
     def transform(self, X: Matrix) -> Matrix:
         """Return a fresh copy, ready for any algorithm."""
         blocks = [block.transform(_columns(X, start, stop)) for start, stop, block in self.blocks_]
-        return sparse.hstack(list(map(sparse.csr_array, blocks)), "csr") if self.words else blocks[0]
+        if len(blocks) == 1 and not self.words:
+            return blocks[0]
+        return sparse.hstack(list(map(sparse.csr_array, blocks)), "csr")
 
 
 def prepared_features(
-    X_train: Matrix, X_test: Matrix, scaling: str, words: Sequence[int] = ()
+    X_train: Matrix, X_test: Matrix, scaling: str, words: Sequence[int] = (), embedded: int = 0
 ) -> tuple[Matrix, Matrix]:
     """Both sides of a split, where the fitted `Features` need not be kept."""
-    features = Features(scaling, words).fit(X_train)
+    features = Features(scaling, words, embedded).fit(X_train)
     return features.transform(X_train), features.transform(X_test)
 
 

@@ -6,7 +6,8 @@ search's candidates from scratch; here the algorithm still gets all candidates o
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -18,10 +19,10 @@ from mlbench.data.dataset import Dataset
 from mlbench.data.folds import cut_folds, equal_sizes, inner_folds, n_units
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
-from mlbench.model.estimators import create, create_steps, parameters_of
+from mlbench.model.estimators import create, create_steps, needs_zeros, parameters_of
 from mlbench.model.features import Features, prepared_features
 from mlbench.steps.registry import Kind
-from mlbench.unknown import known_means
+from mlbench.unknown import has_unknown, known_means
 
 if TYPE_CHECKING:  # most models have no step, and need not wait for these
     from mlbench.steps.base import Selection, Threshold
@@ -34,11 +35,12 @@ class Fold(Holdout):
     """A holdout that keeps the folds that were last made from it."""
 
     derived: dict[str, tuple[str, Any]] = field(default_factory=dict)
+    embedded: int = 0
 
     def holding_out(self, out: Array) -> "Fold":
         """A fold within the training rows."""
         groups = None if self.groups is None else self.groups[~out]
-        return Fold(self.X[~out], self.Y[~out], self.X[out], groups)
+        return Fold(self.X[~out], self.Y[~out], self.X[out], groups, embedded=self.embedded)
 
     def made(self, purpose: str, settings: str, make: Callable[[], Any]) -> Any:
         if self.derived.get(purpose, ("",))[0] != settings:
@@ -65,19 +67,22 @@ class Model:
         self.threshold: Threshold | None = next(thresholds, None)
 
     def fit(self, training: Dataset) -> Self:
-        self.features_ = Features(self.scaling, training.words).fit(training.X)
+        self.features_ = Features(self.scaling, training.words, training.embedded).fit(training.X)
         X, Y, groups = self.features_.transform(training.X), training.truth, training.units
         start = time.perf_counter()
         if self.threshold is not None:
-            [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups))
+            [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups, embedded=training.embedded))
             self.threshold.fit(Y, folds)
-        X, Y, groups = self._fit_steps(X, Y, groups)
+        as_zero = self._takes_as_zero(Y)
+        X, Y, groups = self._fit_steps(X, training.Y if as_zero else Y, groups)
         self.frequencies_ = known_means(Y)
-        self.estimator_ = self._created({})
+        self.estimator_ = self._created({}, self._embedded_left(training.embedded))
         self.parameters_ = parameters_of(self.estimator_, self.steps) | {
             **self.method.parameters,
             **self.parameters,
         }
+        if as_zero:
+            self.parameters_["unknown_as_zero"] = True
         adapter.fit(self.estimator_, X, Y, self.seed, groups)
         self.spared_seconds_ = sum(getattr(step, "spared_seconds_", 0) for step in self.before)
         self.fit_seconds_ = time.perf_counter() - start + self.spared_seconds_
@@ -98,10 +103,10 @@ class Model:
     def fold(self, training: Dataset, held_out: Array) -> Fold:
         """For `predict_candidates`. The models of one search may share it."""
         X, X_held_out = prepared_features(
-            training.X[~held_out], training.X[held_out], self.scaling, training.words
+            training.X[~held_out], training.X[held_out], self.scaling, training.words, training.embedded
         )
         groups = None if training.units is None else training.units[~held_out]
-        return Fold(X, training.truth[~held_out], X_held_out, groups)
+        return Fold(X, training.truth[~held_out], X_held_out, groups, embedded=training.embedded)
 
     def predict_candidates(self, candidates: Candidates, fold: Fold, decide: bool) -> Iterator[Prediction]:
         """The held-out prediction of each set of the algorithm's parameters. Scores need no threshold."""
@@ -113,10 +118,13 @@ class Model:
             yield _decided(prediction, self.threshold.fit(fold.Y, folds))
 
     def _predictions(self, candidates: Candidates, fold: Fold) -> Iterator[Prediction]:
+        if self._takes_as_zero(fold.Y, candidates[0]):
+            zeros = (fold.Y == 1).astype(np.int64)
+            fold = fold.made("zeros", "", partial(replace, fold, Y=zeros, memos={}, derived={}))
         if self.before:
             settings = repr([step.get_params() for step in self.before])
             fold = fold.made("steps", settings, lambda given=fold: self._after_steps(given))  # type: ignore[misc]
-        estimator = self._created(candidates[0])
+        estimator = self._created(candidates[0], fold.embedded)
         if isinstance(estimator, MultiLabelClassifier):
             adapter.seed_generators(self.seed)
             yield from estimator.predict_candidates(candidates, fold)
@@ -150,13 +158,28 @@ class Model:
         held_out = (fold_of == each for each in range(n_folds))
         return [(fold.Y[out], fold.holding_out(out)) for out in held_out]
 
-    def _created(self, parameters: Mapping[str, Any]) -> Any:
+    def _created(self, parameters: Mapping[str, Any], embedded: int = 0) -> Any:
         adapter.seed_generators(self.seed)
-        return create(self.method, {**self.parameters, **parameters}, self.seed)
+        estimator = create(self.method, {**self.parameters, **parameters}, self.seed)
+        if embedded and isinstance(estimator, MultiLabelClassifier) and "embedded" in estimator.get_params():
+            estimator.set_params(embedded=embedded)
+        return estimator
+
+    def _takes_as_zero(self, Y: Array, parameters: Mapping[str, Any] | None = None) -> bool:
+        """Whether the steps and the algorithm get 0 for unknown labels. A threshold never does."""
+        return has_unknown(Y) and needs_zeros(self.method, {**self.parameters, **(parameters or {})})
+
+    def _embedded_left(self, embedded: int) -> int:
+        """How many of the leading columns the fitted selections keep."""
+        for step in self.before:
+            embedded = int(step.get_support()[:embedded].sum()) if hasattr(step, "get_support") else embedded
+        return embedded
 
     def _after_steps(self, fold: Fold) -> Fold:
         X, Y, groups = self._fit_steps(fold.X, fold.Y, fold.groups)
-        return Fold(X, Y, self._selected(fold.X_held_out), groups)
+        return Fold(
+            X, Y, self._selected(fold.X_held_out), groups, embedded=self._embedded_left(fold.embedded)
+        )
 
     def _fit_steps(self, X: Matrix, Y: Array, groups: Array | None) -> tuple[Matrix, Array, Array | None]:
         for step in self.before:

@@ -8,11 +8,13 @@ from mlbench.report.analysis.results import Results
 from mlbench.report.document import Block, Notice, lowered
 from mlbench.report.tables.table import DASH, Table
 from mlbench.store.predictions import Predictions
+from mlbench.unknown import has_unknown
 
 _CAPTION = (
     "Support is the number of test rows with the label{}. Precision, recall and F1 count over all splits, "
     "and AUC is the mean over the splits that define it; a dash marks an undefined figure."
 )
+_KNOWN_ONLY = " A label's figures use the rows where it is known."
 
 
 def per_label_blocks(results: Results, predictions: Predictions, prefix: str) -> Iterator[Block]:
@@ -36,7 +38,8 @@ def per_label_blocks(results: Results, predictions: Predictions, prefix: str) ->
         yield Table(
             prefix + lowered(dataset, results.datasets) + "_" + lowered(algorithm, results.algorithms),
             f"Each label of {dataset}, by {algorithm}",
-            _CAPTION.format(" in one repeat" if results.protocol.repeats > 1 else ""),
+            _CAPTION.format(" in one repeat" if results.protocol.repeats > 1 else "")
+            + (_KNOWN_ONLY if any(has_unknown(task.truth) for task in tasks) else ""),
             ["Label", "Support", "Precision", "Recall", "F1", "AUC"],
             rows,
             is_supplement=True,

@@ -95,11 +95,38 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
     yield [f"Features are {scaling(rows)}{fitted}."]
     if texts := [row.request.dataset for row in rows if row.result.data_summary.get("text")]:
         yield [f"The text of {listed(texts)} is weighted by tf-idf, fitted on the training rows."]
+    yield from _embeddings(rows)
+    yield from _unknown_labels(on_data, by_algorithm)
     if reused := [name for results in parts for name in results.algorithms if _is_reused(results, name)]:
         yield [f"The results of {listed(reused)} are reused from those that ship with mlbench."]
     if versions := sorted({row.origin.versions.partition(",")[0] for row in rows} - {""}):
         listing: Prose = [", which recorded every parameter", See([parameters])] if parameters else []
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]
+
+
+def _embeddings(rows: Sequence[Row]) -> Iterator[Prose]:
+    embedded = (row for row in rows if "embedding" in row.result.data_summary)
+    for same in grouped(embedded, lambda row: row.result.data_summary["embedding"]["revision"]).values():
+        model, names = same[0].result.data_summary["embedding"], listed(row.request.dataset for row in same)
+        version = f"commit {model['commit'][:7]}" if model["commit"] else f"revision {model['revision']}"
+        yield [f"The features of {names} include sentence embeddings by {model['model']} ({version})."]
+
+
+def _unknown_labels(on_data: Mapping[str, Row], by_algorithm: Mapping[str, Sequence[Row]]) -> Iterator[Prose]:
+    summaries = {name: row.result.data_summary for name, row in on_data.items()}
+    shares = [
+        f"{100 * each['unknown'] / (each['rows'] * each['labels']):.3g}% in {name}"
+        for name, each in summaries.items()
+        if each.get("unknown")
+    ]
+    if shares:
+        yield [f"Some labels are unknown ({listed(shares)}); all measures use the known labels only."]
+    if zeroed := [name for name, rows in by_algorithm.items() if any(map(_took_zeros, rows))]:
+        yield [f"{listed(zeroed)} {'are' if zeroed[1:] else 'is'} trained with unknown labels set to 0."]
+
+
+def _took_zeros(row: Row) -> bool:
+    return row.result.parameters.get("unknown_as_zero") is True
 
 
 def _is_reused(results: Results, algorithm: str) -> bool:

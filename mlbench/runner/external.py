@@ -30,6 +30,7 @@ from mlbench.spec.request import Request
 from mlbench.store.migration import upgraded
 from mlbench.store.predictions import MAX_SCORES, Predictions, packed_predictions
 from mlbench.store.row import FORMAT_VERSION, Row, RowReader, with_paths
+from mlbench.unknown import has_unknown, with_nan
 from mlbench.words import listed
 from mlbench.writing import Writer, adopt
 
@@ -49,6 +50,7 @@ class SplitFiles:
 
     form: str
     with_test_labels: bool = False
+    unknown_as_zero: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def write_splits(
         adopt(folder, (f"{entry['folder']}/{name}" for entry in earlier for name in _WRITTEN))
     replaced = f"(?i)({'|'.join(map(re.escape, parts))})/repeat[0-9]+-fold[0-9]+"
     kept, new = [entry for entry in earlier if not re.fullmatch(replaced, entry["folder"])], []
+    n_with_nan = 0
     with writer.folder(folder, replaces=rf"{replaced}/[\w.]+") as staging:
         for name, (source, protocol) in parts.items():
             dataset, its_scaling = source.dataset, scaling or source.scaling
@@ -100,19 +103,28 @@ def write_splits(
                 place = f"{name}/repeat{split.repeat:02}-fold{split.fold:02}"
                 training = training_part(dataset, split.train, protocol)
                 X_train, X_test = prepared_features(
-                    training.X, dataset.X[split.test], its_scaling, dataset.words
+                    training.X, dataset.X[split.test], its_scaling, dataset.words, dataset.embedded
                 )
                 row = Row(request, on_split(common, split), sizes(source, split, common))
-                matrices = {"X_train": X_train, "Y_train": training.Y, "X_test": X_test}
+                if files.unknown_as_zero and training.unknown is not None:
+                    row = row.with_result(parameters={"unknown_as_zero": True})
+                Y_train = training.Y if files.unknown_as_zero else training.truth
+                n_with_nan += has_unknown(Y_train)
+                matrices = {"X_train": X_train, "Y_train": Y_train, "X_test": X_test}
                 if files.with_test_labels:
-                    matrices["Y_test"] = dataset.Y[split.test]
+                    matrices["Y_test"] = dataset.truth[split.test]
                 if training.units is not None:
                     matrices["groups_train"] = training.units[:, np.newaxis] + 1
                 writer.check_folder(folder, _write(matrices, staging, place, files.form))
                 new.append(
                     {
                         "folder": place,
-                        "truth": base64.b64encode(np.packbits(dataset.Y[split.test]).tobytes()).decode(),
+                        "truth": _as_text(dataset.Y[split.test]),
+                        **(
+                            {}
+                            if dataset.unknown is None
+                            else {"unknown": _as_text(dataset.unknown[split.test])}
+                        ),
                         "row": with_paths(row.flat(), lambda path: relative_path(path, folder)),
                         "test_rows": split.test.tolist(),
                         "label_names": list(dataset.label_names),
@@ -124,6 +136,10 @@ def write_splits(
     for split_folder in (path for name in parts for path in (folder / name).glob("repeat*-fold*/")):
         if not any(split_folder.iterdir()):
             split_folder.rmdir()
+    if n_with_nan:
+        logger.warning(
+            "Y_train has NaN for unknown labels. If your program cannot take that, give --unknown-as-zero."
+        )
     return sum(map(len, planned.values()))
 
 
@@ -192,7 +208,7 @@ def _write(matrices: dict[str, Matrix], staging: Path, place: str, form: str) ->
         savemat(folder / "data.mat", doubles, do_compression=True)
     else:
         for name, matrix in matrices.items():
-            lines = (",".join(map(repr, row.tolist())) + "\n" for row in dense(matrix))
+            lines = (",".join(map(repr, row.tolist())).replace("nan", "NaN") + "\n" for row in dense(matrix))
             (folder / f"{name}.csv").write_text("".join(lines), encoding="utf-8", newline="\n")
     return [f"{place}/{path.name}" for path in folder.iterdir()]
 
@@ -225,10 +241,20 @@ def _manifest(folder: Path) -> Iterator[_Written]:
         for entry in _entries(folder):
             row = read(with_paths(entry["row"], lambda path: relative_path(folder / path)))
             shape = (row.result.n_test, row.result.data_summary["labels"])
-            bits = np.unpackbits(np.frombuffer(base64.b64decode(entry["truth"]), np.uint8))
-            truth = bits[: shape[0] * shape[1]].reshape(shape)
+            unknown = _as_bits(entry["unknown"], shape) if "unknown" in entry else None
+            truth = with_nan(_as_bits(entry["truth"], shape), unknown)
             test_rows = np.array(entry["test_rows"]) if "test_rows" in entry else None
             yield _Written(folder / entry["folder"], row, truth, test_rows, entry.get("label_names", ()))
+
+
+def _as_text(bits: Array) -> str:
+    return base64.b64encode(np.packbits(bits).tobytes()).decode()
+
+
+def _as_bits(text: str, shape: tuple[int, int]) -> Array:
+    return np.unpackbits(np.frombuffer(base64.b64decode(text), np.uint8))[: shape[0] * shape[1]].reshape(
+        shape
+    )
 
 
 @contextmanager

@@ -84,7 +84,7 @@ class Job:
             X = dataset.X[self.train[:: max(1, len(self.train) // 40)]]
             Y = np.eye(3, dtype=np.uint8)[np.arange(X.shape[0]) % 3]
             with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
-                X = Features(self.scaling, dataset.words).fit(X).transform(X)
+                X = Features(self.scaling, dataset.words, dataset.embedded).fit(X).transform(X)
                 algorithm.create(**algorithm.test_settings).fit(X, Y).predict(X)
         return Outcome()
 

@@ -18,6 +18,7 @@ from mlbench.experiment.method import Method
 from mlbench.measures import find_measure
 from mlbench.model.estimators import check
 from mlbench.runner.jobs import Job, Outcome, SearchJob
+from mlbench.runner.tasks import check_unknown
 from mlbench.spec.notation import format_parameters
 from mlbench.steps.registry import STEPS, Kind
 
@@ -49,6 +50,7 @@ def labelled(cell: Cell, path: Path, identifier: str | None = None) -> pd.DataFr
     """For each row of the file: its identifier, its labels' names, each label as 0 or 1, and each score."""
     method, dataset = deciding_for_select(cell.method), cell.data.dataset
     check(method)
+    check_unknown(cell)
     new = NewRows.read(path, dataset, identifier, None if cell.data.entry else cell.data.features)
     job: dict[str, Any] = {
         "method": method,

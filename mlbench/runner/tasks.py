@@ -16,7 +16,8 @@ from mlbench.errors import InputError
 from mlbench.experiment.cell import Cell
 from mlbench.experiment.source import DataSource
 from mlbench.machine import installed
-from mlbench.model.estimators import create_steps
+from mlbench.measures import OwnMeasure
+from mlbench.model.estimators import create_steps, needs_zeros
 from mlbench.resources import relative_path
 from mlbench.runner.jobs import ScoredJob, SearchJob
 from mlbench.runner.outcome import Outcome
@@ -118,6 +119,7 @@ def tasks_of(cell: Cell, asked_at: str) -> list[Task]:
     splits, method = cell.data.splits(cell.protocol), cell.method
     if method.grid or any(getattr(step, "folds", 0) for step in create_steps(method, cell.point).values()):
         _check_inner_groups(cell, splits)
+    check_unknown(cell)
     common = replace(cell.identity, **cell.data.identity(cell.protocol))
     identities = [replace(on_split(common, split), unseen=_unseen(cell, split)) for split in splits]
     searches = [Search()] * len(splits)
@@ -149,6 +151,20 @@ def tasks_of(cell: Cell, asked_at: str) -> list[Task]:
         Task(cell, split, Row(request, identity, sizes(cell.data, split, identity), search, origin), lender)
         for split, identity, search, lender in zip(splits, identities, searches, lenders, strict=True)
     ]
+
+
+def check_unknown(cell: Cell) -> None:
+    """Refuse, before any training, an algorithm or a measure that cannot leave unknown labels out."""
+    condition, in_data = cell.protocol.condition, cell.data.dataset.unknown is not None
+    if condition.kind == "unknown" and condition.in_effect:
+        cause = "The condition makes some labels unknown"
+    else:
+        cause = f"{cell.data.name} has unknown labels" if in_data and condition.kind != "candidates" else ""
+    if cause:
+        needs_zeros(cell.method, cell.point, cause)
+    for measure in (*(cell.style.measures if in_data else ()), cell.method.own_select if cause else None):
+        if isinstance(measure, OwnMeasure) and measure.function:
+            measure.check_takes_unknown()
 
 
 def on_split(common: Identity, split: Split) -> Identity:

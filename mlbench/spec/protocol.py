@@ -23,6 +23,7 @@ class _Kind(NamedTuple):
 
 _CONDITIONS = {
     "hide": _Kind(0, "a share from 0 to 1", "Share of labels hidden", "hidden labels", "Hidden"),
+    "unknown": _Kind(0, "a share from 0 to below 1", "Share of labels unknown", "unknown labels", "Unknown"),
     "add": _Kind(0, "a whole number from 0", "Number of false labels a row", "false labels", "Added"),
     "train": _Kind(1, "a share above 0, up to 1", "Share of training rows", "fewer training rows", "Kept"),
     "candidates": _Kind(None, "", "", "candidate labels"),
@@ -42,7 +43,7 @@ class Condition:
 
     @classmethod
     def levels(cls, text: str) -> list[Self]:
-        """Read `hide=0.2,0.4`, `add=1,2`, `train=0.5` or `candidates`. The levels come in rising order."""
+        """Read `hide=0.2,0.4`, `add=1,2`, `candidates` and so on. The levels come in rising order."""
         kind, _, values = text.partition("=")
         kind = match_name(kind.strip(), _CONDITIONS, "condition")
         if kind == "candidates":
@@ -104,6 +105,7 @@ def described(levels: Sequence[Condition]) -> str:
     return {
         "": "",
         "hide": f"{shares} of the training labels hidden",
+        "unknown": f"{shares} of the training labels made unknown",
         "add": f"{counts} false label{'s' * (counts != '1')} added to each training row",
         "train": f"{shares} of the training rows kept",
         "candidates": "the candidate labels in training",
@@ -115,7 +117,12 @@ def _level(kind: str, text: str) -> float:
         level = round(float(text.removesuffix("%")) / (100 if text.endswith("%") else 1), 12)
     except ValueError:
         level = -1
-    allowed = {"hide": 0 <= level <= 1, "train": 0 < level <= 1, "add": 0 <= level < 1e9 and level % 1 == 0}
+    allowed = {
+        "hide": 0 <= level <= 1,
+        "unknown": 0 <= level < 1,
+        "train": 0 < level <= 1,
+        "add": 0 <= level < 1e9 and level % 1 == 0,
+    }
     if not allowed[kind]:
         raise InputError(f"A level of {kind} must be {_CONDITIONS[kind].allowed}, not {text}.")
     return abs(level)

@@ -50,6 +50,8 @@ def _check_measures(row: Row) -> None:
     if not all(isinstance(value, float) for value in row.result.measures.values()):
         raise InputError("other_measures must hold decimal numbers.")
     blank = {column for column in COLUMNS if math.isnan(row.result.measures[column])}
+    if blank == set(COLUMNS) and row.result.data_summary.get("unknown"):  # no test row has a known label
+        return
     explained = {"macro_auc"}
     for together in reversed(_UNDEFINED_TOGETHER):
         if not blank.issuperset(together):

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix, dense
+from mlbench.arrays import Array, Matrix, dense, require_memory
 from mlbench.data import limits
+from mlbench.data.columns.embedding import Embedding
 from mlbench.data.columns.numerals import folded, is_missing, meaning
 from mlbench.data.columns.overruled import as_numbers
 from mlbench.data.columns.words import count_words
@@ -27,6 +28,7 @@ from mlbench.errors import InputError
 logger = logging.getLogger(__name__)
 
 SPARSE_DENSITY = 0.2
+_BYTES_TO_STACK = 40  # for each number of an embedding, while it is held both dense and sparse
 _UNSEEN = -1  # the position of a level that the training data lacks, which `look_up` takes as missing
 
 
@@ -36,13 +38,14 @@ class Coding:
 
     Attributes
     ----------
-    columns : the numeric and nominal ones, which come first in X.
+    columns : the numeric and nominal ones, which come before the words in X.
     vocabularies : for each column of text, its words.
     declared : the names of all columns that are no labels, whether used or not.
     with_labels : the names of all columns.
     is_unnamed : whether `declared` only gives positions.
     identifiers : the names of the columns that tell rows or subjects apart.
     first_index : the number of a LIBSVM file's first feature.
+    embedding : the model whose vectors of each column of text come first in X, if there is one.
     """
 
     columns: tuple[Column, ...]
@@ -52,10 +55,16 @@ class Coding:
     is_unnamed: bool
     identifiers: tuple[str, ...]
     first_index: int | None
+    embedding: Embedding | None = None
 
     @classmethod
     def learn(
-        cls, sheet: Sheet, kept: Sequence[int], texts: Sequence[int], identifiers: Sequence[int]
+        cls,
+        sheet: Sheet,
+        kept: Sequence[int],
+        texts: Sequence[int],
+        identifiers: Sequence[int],
+        embedding: Embedding | None = None,
     ) -> tuple[Self, Matrix]:
         """The coding of the columns at `kept` and `texts`, and X."""
         counted = {sheet.columns[j].name: count_words(sheet.texts(j), sheet.heading(j)) for j in texts}
@@ -78,14 +87,17 @@ class Coding:
             is_unnamed,
             tuple(sheet.columns[j].name for j in identifiers),
             sheet.first_index,
+            embedding,
         )
         limits.require_at_most(limits.MAX_COLUMNS, len(coding.names), "columns", sheet.source)
-        return coding, coding._matrix(sheet.take(kept), {}, [counts for counts, _ in counted.values()])
+        X = coding._matrix(sheet.take(kept), {}, [counts for counts, _ in counted.values()])
+        return coding, coding._with_embeddings(X, sheet, texts)
 
     @property
     def names(self) -> tuple[str, ...]:
         """Those of the columns of X."""
-        names = []
+        width = self.embedding.width if self.embedding else 0
+        names = [f"{name}:#{k + 1}" for name in self.vocabularies for k in range(width)]
         for column in self.columns:
             levels = column.levels or ()
             names += [f"{column.name}={level}" for level in levels] if len(levels) > 2 else [column.name]
@@ -112,15 +124,20 @@ class Coding:
             for j, column in enumerate(self.columns)
             if column.levels is not None or own.columns[j].levels is not None
         }
+        texts = find_columns(sheet, list(self.vocabularies), asked_by)
         counts = [
             count_words(sheet.texts(j), sheet.heading(j), words)[0]
-            for j, words in zip(
-                find_columns(sheet, list(self.vocabularies), asked_by),
-                self.vocabularies.values(),
-                strict=True,
-            )
+            for j, words in zip(texts, self.vocabularies.values(), strict=True)
         ]
-        return self._matrix(own, cells, counts)
+        return self._with_embeddings(self._matrix(own, cells, counts), sheet, texts)
+
+    def _with_embeddings(self, X: Matrix, sheet: Sheet, texts: Sequence[int]) -> Matrix:
+        if self.embedding is None:
+            return X
+        n_cells = sheet.rows * len(texts) * self.embedding.width
+        require_memory(_BYTES_TO_STACK * n_cells, f"Embedding {sheet.rows:,} rows")
+        vectors = [self.embedding.vectors(sheet.texts(j), sheet.heading(j)) for j in texts]
+        return _sparse(side_by_side([*vectors, X]))
 
     def _matrix(self, sheet: Sheet, cells: Mapping[int, Array], counts: Sequence[Matrix]) -> Matrix:
         """`sheet` has just our columns, and `cells` stands in for some of them."""

@@ -1,7 +1,7 @@
 """Columns that give the answer away. A model that learns from one looks good, and fails on new rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -30,13 +30,22 @@ class Giveaways:
     label_names: Sequence[str]
     groups: Array | None
 
-    def reasons(self) -> dict[int, str]:
+    def reasons(self, unknown: Array | None = None) -> dict[int, str]:
         """For each such column, what is wrong with it."""
         if self.sheet.rows < FEWEST_ROWS:
             return {}
         found = dict.fromkeys(self._counters(), "only rises or only falls, like the number of a row")
         found |= dict.fromkeys(self._codes(), "has few values, from which all the labels follow")
-        return found | dict.fromkeys(self._repeats(), "repeats the labels")
+        found |= dict.fromkeys(self._repeats(), "repeats the labels")
+        # An unknown label, which is 0 in Y, would hide that a column agrees with all the known ones.
+        return found if unknown is None else self._on_rows(unknown.sum(axis=1) == 0).reasons() | found
+
+    def _on_rows(self, rows: Array) -> "Giveaways":
+        n_train = self.sheet.train_rows and int(rows[: self.sheet.train_rows].sum())
+        sheet = replace(self.sheet, values=self.sheet.values[rows], train_rows=n_train)
+        return replace(
+            self, sheet=sheet, Y=self.Y[rows], groups=None if self.groups is None else self.groups[rows]
+        )
 
     @cached_property
     def _sample(self) -> Array:

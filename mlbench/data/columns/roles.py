@@ -1,6 +1,7 @@
 """What each column of a sheet is for, and the data set that follows."""
 
 import logging
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,9 +11,10 @@ import numpy as np
 
 from mlbench.arrays import Array
 from mlbench.data.columns.coding import Coding, count
+from mlbench.data.columns.embedding import Embedding
 from mlbench.data.columns.giveaways import Giveaways
 from mlbench.data.columns.identifiers import is_identifier, may_be_identifier
-from mlbench.data.columns.labels import LabelSpec, code_labels
+from mlbench.data.columns.labels import LabelSpec, UnknownSpec, code_labels
 from mlbench.data.columns.overruled import overruled
 from mlbench.data.columns.subjects import find_groups
 from mlbench.data.dataset import Dataset
@@ -33,6 +35,8 @@ class Roles:
     drop: str | Sequence[str] | None = None
     categorical: str | Sequence[str] | None = None
     numeric: str | Sequence[str] | None = None
+    unknown: UnknownSpec = None
+    embed: str | os.PathLike[str] | bool | None = None
 
 
 def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset:
@@ -62,17 +66,20 @@ def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset
     features = [j for j in chosen if j not in taken]
     if not features and not texts:
         raise InputError(f"{sheet.source}: no feature is left beside the labels.")
-    Y, label_names = code_labels(targets)
+    if roles.embed and not texts:
+        raise InputError(f"{sheet.source}: --embed needs columns of text. Name them with --text.")
+    Y, unknown, label_names = code_labels(targets, roles.unknown)
     n_missing = count(np.isnan, sheet.values)
     reasons = _unfit(sheet, features, insisted, n_missing == sheet.rows)
     suspects = [j for j in features if j not in reasons and j not in insisted]
     for j, reason in (
-        Giveaways(sheet, suspects, [*texts, *insisted], Y, label_names, groups).reasons().items()
+        Giveaways(sheet, suspects, [*texts, *insisted], Y, label_names, groups).reasons(unknown).items()
     ):
         reasons[j] = f"{reason}, so it may give the answer away (to keep it, name it in --features)"
     _announce(sheet, features, reasons, insisted)
     identifiers = [j for j in everything if j == grouping or reasons.get(j) == IDENTIFIER]
-    coding, X = Coding.learn(sheet, [j for j in features if j not in reasons], texts, identifiers)
+    embedding = Embedding.of(roles.embed) if roles.embed else None
+    coding, X = Coding.learn(sheet, [j for j in features if j not in reasons], texts, identifiers, embedding)
     split = None
     if sheet.train_rows is not None:
         split = np.arange(sheet.train_rows), np.arange(sheet.train_rows, sheet.rows)
@@ -89,6 +96,8 @@ def to_dataset(name: str, sheet: Sheet, targets: Sheet, roles: Roles) -> Dataset
         candidates=sheet.candidates,
         words=tuple(map(len, coding.vocabularies.values())),
         coding=coding,
+        unknown=unknown,
+        embedded=embedding.width * len(texts) if embedding else 0,
         group_column="" if grouping is None else sheet.columns[grouping].name,
     )
 

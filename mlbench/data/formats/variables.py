@@ -90,7 +90,7 @@ def to_sheet(
     sheet = _features_and_labels(source, rest, label_variable, [name for name in features if name in rest])
     if candidates and candidates != label_variable and sheet.labels:
         marks = _beside(sheet, variables, candidates, len(sheet.labels))
-        if not _is_binary(marks):
+        if not _is_binary(marks) or np.isnan(marks).any():
             raise InputError(f"{source}: variable {candidates!r} must hold 0/1 or -1/+1.")
         logger.info("%s: %s is trained on only under --condition candidates.", source, candidates)
         sheet = replace(sheet, candidates=marks == 1)
@@ -133,7 +133,8 @@ def _is_real(value: Any) -> bool:
 
 
 def _is_binary(value: Any) -> bool:
-    return bool(np.isin(value.data if sparse.issparse(value) else value, (-1, 0, 1)).all())
+    values = value.data if sparse.issparse(value) else value
+    return bool((np.isin(values, (-1, 0, 1)) | np.isnan(values)).all())
 
 
 def _beside(sheet: Sheet, variables: Variables, name: str, width: int) -> Array:

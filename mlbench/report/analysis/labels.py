@@ -8,6 +8,7 @@ import numpy as np
 from mlbench.arrays import Array
 from mlbench.measures.labels import label_auc
 from mlbench.store.predictions import TaskPredictions
+from mlbench.unknown import known_cells
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,8 @@ class LabelFigures:
 
 def label_figures(tasks: Sequence[TaskPredictions]) -> LabelFigures:
     """Counts are pooled, as a rare label is absent from many folds. Scores of two models do not pool."""
-    n_true, n_predicted, n_hits = np.sum(
-        [
-            [part.sum(axis=0) for part in (task.truth, task.predicted, task.truth * task.predicted)]
-            for task in tasks
-        ],
-        axis=0,
-    )
-    areas = np.array([label_auc(task.truth == 1, task.scores) for task in tasks])
+    n_true, n_predicted, n_hits = np.sum(list(map(_counts, tasks)), axis=0)
+    areas = np.array([label_auc(task.truth == 1, task.scores, known_cells(task.truth)) for task in tasks])
     return LabelFigures(
         tasks[0].label_names,
         n_true / len({task.repeat for task in tasks}),
@@ -40,6 +35,11 @@ def label_figures(tasks: Sequence[TaskPredictions]) -> LabelFigures:
         _over(2 * n_hits, n_true + n_predicted),
         _over(np.nansum(areas, axis=0), np.isfinite(areas).sum(axis=0)),
     )
+
+
+def _counts(task: TaskPredictions) -> list[Array]:
+    true, predicted = task.truth == 1, (task.predicted == 1) & known_cells(task.truth)
+    return [cells.sum(axis=0) for cells in (true, predicted, true & predicted)]
 
 
 def _over(numerator: Array, count: Array) -> Array:
