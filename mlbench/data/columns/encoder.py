@@ -177,6 +177,9 @@ class Encoder:
         options.intra_op_num_threads = cpu_count(
             only_physical_cores=True
         )  # its own count ignores a job's limit
+        options.add_session_config_entry(
+            "session.intra_op.allow_spinning", "0"
+        )  # other programs need the cores
         return onnxruntime.InferenceSession(_weights(self.folder), options, ["CPUExecutionProvider"])
 
     def _settings(self, name: str) -> dict[str, Any]:
