@@ -112,9 +112,9 @@ class Sheet:
             return column.spelling()
         cells = self.cells(position).tolist()
         levels = column.levels
-        return [
-            "" if cell != cell else f"{cell:.16g}" if levels is None else levels[int(cell)] for cell in cells
-        ]
+        if levels is None:
+            return ["" if cell != cell else f"{cell:.16g}" for cell in cells]
+        return ["?" if cell != cell else levels[int(cell)] for cell in cells]
 
     def place(self, row: int, column: int) -> str:
         return f"{self.locate(row)}, column {self.columns[column].name!r}"

@@ -120,7 +120,9 @@ class Model:
     def _predictions(self, candidates: Candidates, fold: Fold) -> Iterator[Prediction]:
         if self._takes_as_zero(fold.Y, candidates[0]):
             zeros = (fold.Y == 1).astype(np.int64)
-            fold = fold.made("zeros", "", partial(replace, fold, Y=zeros, memos={}, derived={}))
+            fold = fold.made(
+                "labels", "unknown as zero", partial(replace, fold, Y=zeros, memos={}, derived={})
+            )
         if self.before:
             settings = repr([step.get_params() for step in self.before])
             fold = fold.made("steps", settings, lambda given=fold: self._after_steps(given))  # type: ignore[misc]

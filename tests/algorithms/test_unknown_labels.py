@@ -33,7 +33,7 @@ def test_unknown_is_not_taken_for_false(name):
     gappy, unmeasured = Y.copy(), X[:, 0] > 0.5  # nearly all of these rows have the first label
     gappy[unmeasured, 0] = np.nan
     found = [created(name).fit(X, each).predict(X[unmeasured])[:, 0].mean() for each in (gappy, gappy == 1)]
-    assert found[0] > max(0.8, found[1] + 0.1)
+    assert found[0] > found[1] + 0.3
 
 
 @pytest.mark.parametrize("name", TAKERS)

@@ -69,7 +69,8 @@ def test_among_tags_an_empty_cell_has_none_and_a_question_mark_is_unknown(tmp_pa
     np.testing.assert_array_equal(
         truth_of(tmp_path, text.replace("?", "todo"), "tags", unknown="TODO"), expected
     )
-    arff = "@relation r\n@attribute x numeric\n@attribute tags string\n@data\n1.5,'a|b'\n2.5,''\n3.5,?\n4.5,'a|?'\n"
+    arff = "@relation r\n@attribute x numeric\n@attribute tags string\n@data\n"
+    arff += "1.5,'a|b'\n2.5,''\n3.5,?\n4.5,'a|?'\n"
     np.testing.assert_array_equal(truth_of(tmp_path, arff, "tags", "t.arff"), expected)
 
 
