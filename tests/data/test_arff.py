@@ -101,7 +101,6 @@ def test_bad_xml(saved, content, cause):
         ("4,zero,0,1,1", "'zero' in column 'b' is not a number"),
         ("4,,0,1,1", "column 'b' is not a number"),
         ("4,0,0,2,1", "'2' is not a declared level of column 'p'"),
-        ("4,0,0,?,1", "column 'p': a label must be"),
         ("4,-inf,0,1,1", "column 'b': the value is infinite"),
         ("4,1e999,0,1,1", "infinite"),
         ("4,'0,0,1,1", "quotes"),

@@ -63,7 +63,6 @@ def test_labels_in_one_column(table, cells):
         (["[0, 0, 1]", "", "[1, 0, 0]"], "has 0 labels"),
         (["[0, 1]", "[0.2, 0.7]"], "not 0.2"),
         (["[0, 0, 1]", "[0, 2, 0]"], "not 2"),
-        (["[0, 0, 1]", "[0, nan, 0]"], "a missing value"),
         (["[0 1 1]", "[0 ... 1]"], "shortened"),
         (["['a']", "['a', 'b"], "cut off"),
         (["[]", "[{'id': 16, 'name': 'Drama'}]"], "records"),

@@ -14,7 +14,7 @@ from tests.data.samples import X, Y, mat5, npz
         ({"Y": Y[:3]}, r"X has 4 rows, so Y must have shape \(4, labels\)"),
         ({"Y": Y[:, 0]}, "Y must have shape"),
         ({"Y": 2 * Y}, "only 0 and 1"),
-        ({"Y": Y * np.nan}, "only 0 and 1"),
+        ({"Y": Y + np.inf}, "only 0 and 1"),
         ({"X": X[:, 0]}, "X must have shape"),
         ({"X": X + np.inf}, "infinite"),
         ({"X": [["a"]] * 4}, "could not convert"),

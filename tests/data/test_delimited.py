@@ -103,7 +103,6 @@ def test_words_are_levels_whatever_their_case(saved):
         ("4,Infinity,0,1,1", "column 'b': the value is infinite"),
         ("4,0,0,2,1", "column 'p': a label must be 0/1, -1/+1 or no/yes, not 2"),
         ("4,0,0,-1,1", "not -1 beside 0"),
-        ("4,0,0,1,", "not a missing value"),
     ],
 )
 def test_bad_row_is_named(saved, row, cause):

@@ -47,13 +47,15 @@ def _parents(paths: list[str], source: str) -> dict[str, set[str]]:
 
 def _memberships(sheet: Sheet, position: int, parents: dict[str, set[str]]) -> Array:
     column_of = {name: j for j, name in enumerate(parents)}
-    Y = np.zeros((sheet.rows, len(parents)), np.uint8)
+    Y = np.zeros((sheet.rows, len(parents)), np.float32)
     for row, cell in enumerate(sheet.texts(position)):
+        if cell == "?":
+            Y[row] = np.nan
+            continue
         waiting = [name.strip() for name in cell.split("@")]
         while waiting:
             if (name := waiting.pop()) not in column_of:
-                found = repr(name[:40]) if name else "a missing value"
-                raise InputError(f"{sheet.place(row, position)}: {found} is not a declared class.")
+                raise InputError(f"{sheet.place(row, position)}: {name[:40]!r} is not a declared class.")
             if not Y[row, column_of[name]]:
                 Y[row, column_of[name]] = 1
                 waiting += parents[name]
