@@ -28,9 +28,14 @@ from mlbench.algorithms.neighbours.iblr_ml import IBLRML as IBLRML
 from mlbench.algorithms.neighbours.ml_knn import MLkNN as MLkNN
 from mlbench.algorithms.neighbours.mlnb import MLNB as MLNB
 from mlbench.algorithms.neural.bp_mll import BPMLL as BPMLL
+from mlbench.algorithms.neural.clif import CLIF as CLIF
+from mlbench.algorithms.neural.deep_mlp import DeepMLP as DeepMLP
+from mlbench.algorithms.neural.dela import DELA as DELA
 from mlbench.algorithms.neural.ml_gal import MLGAL as MLGAL
 from mlbench.algorithms.neural.ml_rbf import MLRBF as MLRBF
 from mlbench.algorithms.neural.mlp import MLP as MLP
+from mlbench.algorithms.neural.tabm import TabM as TabM
+from mlbench.algorithms.neural.torch_classifier import TorchClassifier as TorchClassifier
 from mlbench.algorithms.online.falt import FALT as FALT
 from mlbench.algorithms.online.omkmc import OMKMC as OMKMC
 from mlbench.algorithms.prior import Prior as Prior

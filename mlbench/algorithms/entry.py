@@ -11,8 +11,8 @@ from mlbench.machine import NUMERICAL
 from mlbench.spec.definition import Grid
 from mlbench.user_code.sources import versions_of
 
-# The extras whose package is imported under another name.
-_MODULES = {"boomer": "mlrl"}
+# The extras whose packages are imported under other names. The first shows that the extra is there.
+_MODULES = {"boomer": ["mlrl"], "deep": ["torch", "tabm"]}
 
 
 class Basis(StrEnum):
@@ -85,15 +85,16 @@ class Algorithm:
 
 
 def is_installed(extra: str) -> bool:
-    return not extra or importlib.util.find_spec(_MODULES.get(extra, extra)) is not None
+    return not extra or importlib.util.find_spec(_MODULES.get(extra, [extra])[0]) is not None
 
 
 def libraries_of(extra: str) -> list[str]:
     """The distributions on whose versions a built-in algorithm's figures depend."""
-    return [*NUMERICAL, *(versions_of(_MODULES.get(extra, extra)) if extra else ())]
+    modules = _MODULES.get(extra, [extra]) if extra else []
+    return [*NUMERICAL, *(name for module in modules for name in versions_of(module))]
 
 
-def require_extra(extra: str, needed_by: str) -> None:
+def require_extra(extra: str, needed_by: str, module: str = "") -> None:
     """Say what to install. Called from `check_parameters`, this stops a run before any training."""
-    if not is_installed(extra):
+    if not (is_installed(extra) and is_installed(module)):
         raise InputError(f'{needed_by} needs an optional extra. Install it: pip install "mlbench[{extra}]"')

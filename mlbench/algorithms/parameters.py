@@ -55,6 +55,10 @@ def fraction(default: float, meaning: str) -> Any:
     return parameter(default, meaning, "a number above 0, up to 1", lambda v: is_number(v) and 0 < v <= 1)
 
 
+def below_one(default: float, meaning: str) -> Any:
+    return parameter(default, meaning, "a number from 0, below 1", lambda v: is_number(v) and 0 <= v < 1)
+
+
 def flag(default: bool, meaning: str) -> Any:
     return parameter(default, meaning, "true or false", lambda value: isinstance(value, bool | np.bool_))
 

@@ -18,7 +18,11 @@ from mlbench.errors import fold_name, match_name
 from mlbench.spec.definition import Definition
 from mlbench.spec.notation import plain
 
-_OTHER_EXPORTS = {"IsolationKernel": "kernel.isolation_kernel", "MultiLabelClassifier": "base"}
+_OTHER_EXPORTS = {
+    "IsolationKernel": "kernel.isolation_kernel",
+    "MultiLabelClassifier": "base",
+    "TorchClassifier": "neural.torch_classifier",
+}
 
 
 @dataclass(frozen=True, kw_only=True)

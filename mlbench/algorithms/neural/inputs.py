@@ -1,0 +1,33 @@
+"""Scaling a network's input a batch at a time, so that sparse rows need never all be dense."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+
+from mlbench.arrays import Array, Matrix, dense
+from mlbench.scaling import ColumnScaler
+
+SCALES = ("standard", "minmax", "quantile", "none")
+_TAIL = 1e-7  # as in scikit-learn's QuantileTransformer, which cannot centre sparse columns
+
+
+def fit_scale(X: Matrix, scale: str, random: np.random.RandomState) -> dict[str, Array]:
+    """`quantile` makes each column standard normal, unless it has only one or two values."""
+    if scale != "quantile":
+        return vars(ColumnScaler.fit(X, scale))
+    levels = np.linspace(0, 1, np.clip(X.shape[0] // 30, 10, 1000))
+    by_column, quantiles = X if isinstance(X, np.ndarray) else sparse.csc_array(X), {}
+    for column in range(X.shape[1]):
+        values = dense(by_column[:, column : column + 1]).ravel()
+        if ((values.min() < values) & (values < values.max())).any():
+            quantiles[column] = np.quantile(values + random.normal(0, 1e-5, len(values)), levels)
+    return {"columns": np.array(list(quantiles), int), "quantiles": np.array(list(quantiles.values()))}
+
+
+def scaled(X: Matrix, scale: dict[str, Array]) -> Array:
+    if "quantiles" not in scale:
+        return dense(ColumnScaler(**scale)(X))
+    rows, levels = np.array(dense(X)), np.linspace(0, 1, scale["quantiles"].shape[-1])
+    for column, quantiles in zip(scale["columns"], scale["quantiles"], strict=True):
+        rows[:, column] = ndtri(np.interp(rows[:, column], quantiles, levels).clip(_TAIL, 1 - _TAIL))
+    return rows
