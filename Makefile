@@ -4,6 +4,8 @@ VENV ?= .venv
 PEERS ?= .venv-peers
 LOWEST ?= .venv-lowest
 BIN = $(VENV)/bin
+# The release that the networks' figures were measured with.
+TORCH ?= torch==2.13.0
 PAPERS = lsffsl ml-gal omkmc
 # A quick part that reaches every dependency. The doctests in mlbench/ fit the algorithms.
 LOWEST_TESTS = mlbench tests/data tests/stats tests/test_api.py tests/test_measures.py tests/test_writing.py \
@@ -16,7 +18,7 @@ demo: $(VENV)/.installed
 	$(BIN)/mlbench run --algo lsffsl br ml-knn --dataset yeast --results build/demo > /dev/null
 	$(BIN)/mlbench report --control lsffsl --results build/demo
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev $(VENV)/.installed-deep
 	$(BIN)/pytest -n auto --dist worksteal
 
 # With a cache of its own, so that the two versions of numba do not replace each other's compiled code.
@@ -47,11 +49,12 @@ reports: $(VENV)/.installed
 benchmark: $(VENV)/.installed
 	$(BIN)/python -m benchmarks.ship --no-predictions --results build/benchmark $(OPTIONS)
 
-bench: $(VENV)/.installed $(PEERS)/.installed-peers
+bench: $(VENV)/.installed-deep $(PEERS)/.installed-peers
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.reading
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.methods --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.commands
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.neural
 
 docs: $(VENV)/.installed-docs
 	$(BIN)/mkdocs build --strict
@@ -65,6 +68,12 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[dev,cluster,embed]"
+	touch $(VENV)/.installed $@
+
+# PyTorch goes first, so that the extra takes it as it is.
+$(VENV)/.installed-deep: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet "$(TORCH)"
+	$(BIN)/python -m pip install --quiet --editable ".[deep]"
 	touch $(VENV)/.installed $@
 
 $(VENV)/.installed-docs: pyproject.toml | $(BIN)/python

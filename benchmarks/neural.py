@@ -132,9 +132,7 @@ def plain_loop(like: DeepMLP, split: Split) -> None:
 
 
 def memory() -> None:
-    print(
-        "| one epoch and prediction, 1,112 rows and 1,000 labels | peak memory (GB) | at most |\n|---|--:|--:|"
-    )
+    print("| with 1,112 rows and 1,000 labels | peak memory (GB) | at most |\n|---|--:|--:|")
     for text in ("dela[epochs=1]", "clif[epochs=1]"):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             print(f"| `{text}` | {process.submit(peak_gigabytes, text).result():.2f} | 2 |", flush=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
+from mlbench import devices
 from mlbench.errors import InputError, match_name
 from mlbench.experiment.assembly import assemble
 from mlbench.experiment.experiment import Sweep
@@ -71,6 +72,7 @@ def run(
     measures: Measure | Sequence[Measure] | None = None,
     convention: str | None = None,
     jobs: int | None = None,
+    device: str | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
     reuse: bool = False,
@@ -127,7 +129,8 @@ def run(
     plan = make_plan(
         assembled, store, reuse=reuse, fresh=fresh, timeout=timeout, keep_predictions=predictions
     )
-    rows = execute(plan, store, Resources(jobs, scheduler, timeout, predictions))
+    with devices.using(device):
+        rows = execute(plan, store, Resources(jobs, scheduler, timeout, predictions))
     asked = [name for part in (*assembled.comparisons, *assembled.sweeps) for name in part.style.measures]
     return _frame(rows, assembled.convention, asked, store)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
@@ -51,6 +52,18 @@ def dense(X: Matrix) -> Array:
     shape = " x ".join(f"{size:,}" for size in X.shape)
     require_memory(math.prod(X.shape) * X.dtype.itemsize, f"A dense copy of the {shape} matrix")
     return X.toarray()
+
+
+def from_tensor(value: Any) -> Any:
+    """A PyTorch tensor as a NumPy array, with a gradient or on any device; a list of them too."""
+    if (torch := sys.modules.get("torch")) is None:
+        return value
+    if isinstance(value, list):
+        return [from_tensor(each) if isinstance(each, torch.Tensor) else each for each in value]
+    if not isinstance(value, torch.Tensor):
+        return value
+    tensor = value.detach().cpu().to_dense()
+    return (tensor.double() if tensor.is_floating_point() else tensor).numpy()  # NumPy has no bfloat16
 
 
 def label_type(n_rows: int, n_labels: int) -> type[np.signedinteger]:

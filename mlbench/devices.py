@@ -1,11 +1,15 @@
-"""Where PyTorch computes. This belongs to a process and not to an estimator, so it is in no key or model file."""
+"""Where PyTorch computes. That is a setting of the process, so it is in no task's key and no model file.
 
+Only `current` and `check` import PyTorch. The rest do nothing in a process that has not loaded it.
+"""
+
+import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mlbench.errors import InputError, match_name
 
@@ -13,6 +17,13 @@ if TYPE_CHECKING:
     import torch
 
 NAMES = ("auto", "cpu", "cuda", "mps")
+# PyTorch has a class for only the first of these errors.
+_OUT_OF_MEMORY = (
+    "CUDA out of memory",
+    "CUDA error: out of memory",
+    "_ALLOC_FAILED",
+    "MPS backend out of memory",
+)
 
 
 @dataclass
@@ -27,9 +38,10 @@ chosen = Choice()
 
 
 @contextmanager
-def using(name: str) -> Iterator[None]:
-    """Within this, networks train and predict on that device, in workers that start here too."""
-    before, chosen.name = chosen.name, match_name(name, NAMES, "device")
+def using(name: str | None) -> Iterator[None]:
+    """Within this, networks train and predict on that device, also in the workers of a run."""
+    before = chosen.name
+    chosen.name = match_name(name or before, NAMES, "device")
     try:
         yield
     finally:
@@ -45,26 +57,23 @@ def current() -> "torch.device":
         return torch.device("mps")
     if chosen.name in ("auto", "cpu"):
         return torch.device("cpu")
-    raise InputError(
-        f"PyTorch {torch.__version__} finds no {chosen.name} device on this machine. Use --device auto or cpu."
-    )
+    raise InputError(f"PyTorch {torch.__version__} finds no {chosen.name} device here. Use --device cpu.")
 
 
-def description() -> str:
-    """What a row records."""
-    import torch
-
-    device = current()
-    return f"cuda: {torch.cuda.get_device_name(device)}" if device.type == "cuda" else device.type
+def check() -> None:
+    """Refuse a GPU that was asked for by name and is not there."""
+    if chosen.name in ("cuda", "mps"):
+        if not importlib.util.find_spec("torch"):
+            raise InputError(f'--device {chosen.name} needs PyTorch. Install it: pip install "mlbench[deep]"')
+        current()
 
 
 def start() -> None:
-    """Pay for PyTorch's start, and make this worker's GPU the one that a user's `.to("cuda")` means."""
-    import torch
-
-    if (device := current()).type == "cuda":
-        torch.cuda.set_device(device)
-    _first_step(device)
+    """Pay for the device's start, and make this worker's GPU the one that a user's `.to("cuda")` means."""
+    if torch := sys.modules.get("torch"):
+        if (device := current()).type == "cuda":
+            torch.cuda.set_device(device)
+        _first_step(device)
 
 
 @cache
@@ -76,30 +85,51 @@ def _first_step(device: "torch.device") -> None:
         weights = torch.ones(2, 2, dtype=torch.float32, device=device, requires_grad=True)
         (weights @ weights).sum().backward()
         torch.optim.Adam([weights]).step()
-    weights.detach().cpu()
+
+
+def hold_to_one_thread() -> None:
+    """Sums round differently on several threads, and an earlier task's code may have asked for more."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
 
 
 def wait() -> None:
-    """A GPU works behind the program's back. Return when it has finished."""
-    if torch := sys.modules.get("torch"):
-        if torch.cuda.is_initialized():
-            torch.cuda.synchronize()
-        elif chosen.name != "cpu" and torch.backends.mps.is_available():
-            torch.mps.synchronize()
+    """A GPU works on after a call has returned. Return when it has finished."""
+    for gpu in _gpus().values():
+        gpu.synchronize()
 
 
 def release() -> None:
     """Hand back the GPU memory that PyTorch keeps for reuse, since other workers may need it."""
-    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        torch.cuda.empty_cache()
+    for gpu in _gpus().values():
+        gpu.empty_cache()
+
+
+def allocations() -> dict[str, int]:
+    """For each kind of GPU, a number that rises when memory is taken there after a `release`."""
+    return {
+        kind: gpu.driver_allocated_memory()
+        if kind == "mps"
+        else gpu.memory_stats()["allocation.all.allocated"]
+        for kind, gpu in _gpus().items()
+    }
+
+
+def used_since(before: dict[str, int]) -> str:
+    """What a row records. A user's class that ignores the GPU has run on the CPU."""
+    for kind, amount in allocations().items():
+        if amount > before.get(kind, 0):
+            return f"cuda: {_gpus()[kind].get_device_name()}" if kind == "cuda" else kind
+    return "cpu"
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """PyTorch has a class for only some of these errors."""
-    signs = (
-        "CUDA out of memory",
-        "CUDA error: out of memory",
-        "_STATUS_ALLOC_FAILED",
-        "MPS backend out of memory",
-    )
-    return isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
+    return isinstance(error, RuntimeError) and any(sign in str(error) for sign in _OUT_OF_MEMORY)
+
+
+def _gpus() -> dict[str, Any]:
+    """PyTorch's module for each kind of GPU that this process may have used."""
+    if not (torch := sys.modules.get("torch")):
+        return {}
+    is_there = {"cuda": torch.cuda.is_initialized(), "mps": torch.backends.mps.is_available()}
+    return {kind: getattr(torch, kind) for kind in is_there if is_there[kind]}

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import get_tags
 
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, copy_for_solvers, groups_for
-from mlbench.arrays import Array, Matrix, dense
+from mlbench.arrays import Array, Matrix, dense, from_tensor
 from mlbench.unknown import own_labels
 
 SCORING_METHODS = ("decision_function", "predict_proba")
@@ -35,10 +35,10 @@ def predict(estimator: Any, X: Matrix, frequencies: Array) -> Prediction:
     """`frequencies` are the labels' shares in training. Without a scoring method, scores are None."""
     if isinstance(estimator, MultiLabelClassifier):
         return estimator.public_prediction(X)
-    labels = _as_matrix(estimator.predict(_own_copy(estimator, X)))
+    labels = _as_matrix(from_tensor(estimator.predict(_own_copy(estimator, X))))
     for name in SCORING_METHODS:
         if hasattr(estimator, name):
-            output = getattr(estimator, name)(_own_copy(estimator, X))
+            output = from_tensor(getattr(estimator, name)(_own_copy(estimator, X)))
             scores = _scores(output, getattr(estimator, "classes_", None), len(frequencies))
             return Prediction(with_constant_labels_outermost(scores, frequencies), labels)
     return Prediction(None, labels)  # type: ignore[arg-type]

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import RANDOM_STATE, Parameter
 from mlbench.algorithms.preprocess import PREPROCESS, Preprocessor
-from mlbench.arrays import Array, Matrix, dense
+from mlbench.arrays import Array, Matrix, dense, from_tensor
 from mlbench.data.folds import SYNTHETIC, n_units
 from mlbench.errors import InputError
 from mlbench.spec.notation import public_name
@@ -164,7 +164,8 @@ class MultiLabelClassifier(ClassifierMixin, CheckedEstimator):
         """What `decision_function` and `predict` give, at the cost of one where neither is overridden."""
         if not self.overrides("decision_function", "predict"):
             return self.predict_with_scores(X.copy() if self.overrides("predict_with_scores") else X)
-        return Prediction(np.asarray(self.decision_function(X.copy())), np.asarray(self.predict(X.copy())))
+        outputs = self.decision_function(X.copy()), self.predict(X.copy())
+        return Prediction(*(np.asarray(from_tensor(output)) for output in outputs))
 
     def _candidate(
         self, parameters: Mapping[str, Any], holdout: Holdout

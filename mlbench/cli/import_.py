@@ -13,9 +13,9 @@ from mlbench.cli import options
 )
 @options.results
 def command(sources: tuple[Path, ...], results: Path) -> None:
-    """Add rows from exported CSV files, or with their predictions from other stores, such as a job array's.
+    """Add rows from exported CSV files, or from other stores, such as a job array's.
 
-    Rows that the store already has stay as they are.
+    A store's rows bring their predictions and logs. Rows that the store already has stay as they are.
     """
     from mlbench.errors import InputError
     from mlbench.store.database import Store
@@ -32,7 +32,7 @@ def command(sources: tuple[Path, ...], results: Path) -> None:
         row for source in sources for row in (stores[source].rows() if source in stores else read_csv(source))
     ]
     store = Store(results)
-    new = store.merge(rows)
+    new = store.merge(rows, {key: text for other in stores.values() for key, text in other.logs().items()})
     # For all the rows, not only the new ones: an earlier import may have been cut short.
     for other in stores.values():
         store.predictions.copy_from(other.predictions, store.rows(row.key for row in rows))

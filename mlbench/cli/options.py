@@ -170,8 +170,24 @@ data = _all_of(
     click.option("--seed", type=int, help="The base seed.  [default: 0]"),
     click.option("--scale", type=one_of("none", "minmax", "standard"), help="[default: the data set's own]"),
 )
+
+
+def _use_device(context: click.Context, _: click.Parameter, name: str | None) -> None:
+    from mlbench import devices
+
+    context.with_resource(devices.using(name))
+
+
+device = click.option(
+    "--device",
+    type=one_of("auto", "cpu", "cuda", "mps"),
+    callback=_use_device,
+    expose_value=False,
+    help="Where PyTorch networks run; auto takes a GPU if there is one.  [default: auto]",
+)
 computing = _all_of(
     click.option("--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]"),
+    device,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster."),
     click.option("--shard", metavar="I/N", help="Run only share I of N, for job arrays."),
     click.option(
@@ -182,7 +198,7 @@ computing = _all_of(
     ),
     click.option("--fresh", is_flag=True, help="Compute again, whatever is stored."),
     predictions,
-    click.option("--dry-run", is_flag=True, help="Count the work and do none of it."),
+    click.option("--dry-run", is_flag=True, help="Count the work, estimate its time, and do none of it."),
     results,
 )
 running = _all_of(

@@ -32,6 +32,7 @@ _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 )
 @click.option("--out", type=_FILE, help="The .csv or .tsv file to write.  [default: standard output]")
 @options.force
+@options.device
 @click.option(
     "--search", type=options.one_of("none", "light", "fast", "grid"), help="Tuning.  [default: fast]"
 )

@@ -59,6 +59,45 @@ def failures(algo: tuple[str, ...], dataset: tuple[str, ...], results: Path) -> 
     _print(failures_table(rows), rows, f"There are no failures in {results}.")
 
 
+@_subcommand("log")
+@click.option(
+    "--fold", type=click.IntRange(1), metavar="N", help="Only split N, counting through the repeats."
+)
+@click.option("--running", is_flag=True, help="Instead, what the unfinished tasks have printed so far.")
+def log(
+    algo: tuple[str, ...], dataset: tuple[str, ...], fold: int | None, running: bool, results: Path
+) -> None:
+    """What each task and its search printed, with their warnings and tracebacks."""
+    from mlbench.runner import logs
+
+    if running and (algo or dataset or fold):
+        raise click.UsageError("--running shows all unfinished tasks, so it goes alone.")
+    found = logs.running(results) if running else _stored_logs(algo, dataset, fold, results)
+    texts = [f"{click.style(f'== {title} ==', bold=True)}\n{text}" for title, text in found.items()]
+    click.echo("\n\n".join(texts) or f"There are no such logs in {results}.")
+
+
+def _stored_logs(
+    algo: Sequence[str], dataset: Sequence[str], fold: int | None, results: Path
+) -> dict[str, str]:
+    from mlbench.spec.notation import format_parameters
+    from mlbench.store.database import Store
+    from mlbench.store.records import Records
+
+    store = Store(results)
+    records, titles = Records(store.rows()), dict[str, str]()
+    for row in records.chosen(algo, dataset) if records.all else ():
+        if fold in (None, (row.task.repeat - 1) * row.protocol.folds + row.task.fold):
+            point = f" at {format_parameters(row.task.sweep)}" if row.task.sweep else ""
+            title = f"{row.request.label}{point} on {row.place}"
+            titles |= {
+                row.search.key: f"{title}: search {row.search.key}",
+                row.key: f"{title}: task {row.key}",
+            }
+    texts = store.logs(titles)
+    return {title: texts[key] for key, title in titles.items() if key in texts}
+
+
 @_subcommand("remove")
 @click.option("--stale", is_flag=True, help="Only rows whose code or data has changed since they ran.")
 @click.option("--predictions", is_flag=True, help="Only the rows' predictions; their figures stay.")

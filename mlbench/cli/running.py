@@ -2,16 +2,18 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from mlbench.cli import DEBUGGING
 from mlbench.experiment.experiment import Experiment
+from mlbench.runner.estimate import estimate
 from mlbench.runner.execution import Resources, debug, execute
 from mlbench.runner.outcome import limit_reached
 from mlbench.runner.plan import Plan, make_plan
+from mlbench.runner.pools import n_workers
 from mlbench.store.database import Store
 from mlbench.store.row import Row
 
@@ -41,7 +43,7 @@ def run_missing(
         skip_unavailable=skip_unavailable,
     )
     if given["dry_run"]:
-        click.echo(_counts(plan))
+        click.echo("\n".join([_counts(plan), *_time_needed(plan, store, given)]))
         raise click.exceptions.Exit
     if is_debugged:
         click.get_current_context().meta[DEBUGGING] = True
@@ -73,6 +75,28 @@ def finish(rows: list[Row]) -> None:
             f"{n_failed} of {len(rows)} tasks failed; `mlbench results failures` lists them. {retry}"
         )
     raise click.exceptions.Exit(1 if n_failed else 0)
+
+
+def _time_needed(plan: Plan, store: Store, given: dict[str, Any]) -> Iterator[str]:
+    found = estimate(plan, store)
+    if found.seconds:
+        workers = 1 if given["scheduler"] else min(n_workers(given["jobs"]), len(found.seconds))
+        shared = f", or {_in_words(found.on(workers))} on {workers}" if workers > 1 else ""
+        yield f"By earlier rows, that takes about {_in_words(found.on(1))} on one worker{shared}."
+    if found.unknown:
+        counts = "; ".join(f"{label}: {n:,}" for label, n in found.unknown.items())
+        start = "This leaves out tasks" if found.seconds else "There is no estimate of the time for tasks"
+        yield f"{start} whose algorithm has no row on their data yet ({counts})."
+
+
+def _in_words(seconds: float) -> str:
+    """To two digits, which is more than an estimate knows.
+
+    >>> _in_words(0.2), _in_words(754), _in_words(9000)
+    ('1 s', '13 min', '2.5 h')
+    """
+    unit, size = ("h", 3600) if seconds >= 3600 else ("min", 60) if seconds >= 60 else ("s", 1)
+    return f"{max(1, float(f'{seconds / size:.2g}')):,g} {unit}"
 
 
 def _counts(plan: Plan) -> str:

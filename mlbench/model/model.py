@@ -4,7 +4,6 @@ A task, a search's candidate and `predict` all fit this. scikit-learn's Pipeline
 search's candidates from scratch; here the algorithm still gets all candidates of a fold at once.
 """
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from mlbench import clock
 from mlbench.algorithms import adapter
 from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction
 from mlbench.arrays import Array, Matrix
@@ -69,7 +69,7 @@ class Model:
     def fit(self, training: Dataset) -> Self:
         self.features_ = Features(self.scaling, training.words, training.embedded).fit(training.X)
         X, Y, groups = self.features_.transform(training.X), training.truth, training.units
-        start = time.perf_counter()
+        start = clock.now()
         if self.threshold is not None:
             [folds] = self._out_of_fold([{}], Fold(X, Y, X[:0], groups, embedded=training.embedded))
             self.threshold.fit(Y, folds)
@@ -85,7 +85,7 @@ class Model:
             self.parameters_["unknown_as_zero"] = True
         adapter.fit(self.estimator_, X, Y, self.seed, groups)
         self.spared_seconds_ = sum(getattr(step, "spared_seconds_", 0) for step in self.before)
-        self.fit_seconds_ = time.perf_counter() - start + self.spared_seconds_
+        self.fit_seconds_ = clock.since(start).wall + self.spared_seconds_
         return self
 
     def predict(self, X: Matrix) -> Prediction:

@@ -218,7 +218,7 @@ def _provenance(outcome: Outcome) -> list[Block]:
     for surface in (surface for sweep in outcome.sweeps for surface in sweep.surfaces):
         by_algorithm.setdefault("Sweeps", []).extend(surface.results.rows())
     rows = [row for column in by_algorithm.values() for row in column]
-    items = sorted({f"{row.origin.versions}; {row.origin.machine}." for row in rows if row.origin.machine})
+    items = sorted({f"{row.origin.versions}; {row.origin.hardware}." for row in rows if row.origin.hardware})
     reused = {name: {row.key for row in column if row.origin.reused} for name, column in by_algorithm.items()}
     if any(reused.values()):
         counts = listed(f"{name} ({len(keys)})" for name, keys in reused.items() if keys)

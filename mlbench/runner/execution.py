@@ -4,7 +4,7 @@ import logging
 import signal
 import sys
 import threading
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager
@@ -14,8 +14,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from mlbench import devices
 from mlbench.errors import InputError
 from mlbench.grouping import grouped
+from mlbench.runner import logs
 from mlbench.runner.outcome import Outcome
 from mlbench.runner.plan import Plan
 from mlbench.runner.pools import ClusterPool, LocalPool, Pool
@@ -66,15 +68,20 @@ def execute(
             bar.update(n_ended)
             if on_progress:
                 on_progress(execution.rows)
+    for notice in execution.unconverged.notices():
+        logger.warning(notice)
     return execution.rows
 
 
 def debug(plan: Plan) -> list[Row]:
     """Run the missing tasks in this process, where a debugger reaches them. The first failure is raised."""
+    devices.check()
     searches, rows = dict(plan.searches), []
     for task in plan.missing:
         dataset = task.cell.data.dataset
         logger.info(f"{task.row.request.label} on {task.row.place}")
+        task.fit_job(None, keep_predictions=False).warm_up(dataset)
+        devices.hold_to_one_thread()
         try:
             with threadpool_limits(1):
                 if task.search_key and task.search_key not in searches:
@@ -133,9 +140,33 @@ class _Step:
     is_retry: bool = False
 
 
+class _Unconverged:
+    """Counts each method's fits and searches, and those of them that did not converge."""
+
+    def __init__(self) -> None:
+        self._all: Counter[tuple[str, str]] = Counter()
+        self._warned: Counter[tuple[str, str]] = Counter()
+        self._first_warning: dict[str, str] = {}
+
+    def count(self, label: str, kind: str, warnings: tuple[str, ...]) -> None:
+        self._all[label, kind] += 1
+        if warnings:
+            self._warned[label, kind] += 1
+            self._first_warning.setdefault(label, warnings[0])
+
+    def notices(self) -> Iterator[str]:
+        for label, warning in self._first_warning.items():
+            shares = [
+                f"{self._warned[label, kind]:,} of {self._all[label, kind]:,} {kind}"
+                for kind in ("fits", "searches")
+                if self._warned[label, kind]
+            ]
+            yield f"{label} did not converge in {' and '.join(shares)}: {warning}"
+
+
 class _Execution:
     def __init__(self, plan: Plan, store: Store, pool: Pool, keep_predictions: bool) -> None:
-        self.rows = list(plan.finished)
+        self.rows, self.unconverged = list(plan.finished), _Unconverged()
         self._store, self._pool, self._keep_predictions = store, pool, keep_predictions
         self._searches = dict(plan.searches)
         self._ready: deque[_Step] = deque()
@@ -172,6 +203,8 @@ class _Execution:
             task = step.task
             search = self._searches.get(task.search_key)
             job = task.search_job() if step.is_search else task.fit_job(search, self._keep_predictions)
+            title = f"{task.row.request.label} {task.row.place} {'search' if step.is_search else 'fit'}"
+            job = replace(job, log_stem=logs.stem_in(self._store.folder, title))
             self._running[self._pool.submit(job, task.cell.data.dataset)] = step
 
     def _record(self, step: _Step, outcome: Outcome) -> int:
@@ -180,16 +213,20 @@ class _Execution:
             self._suspects.append(replace(step, is_retry=True))
             return 0
         task = step.task
-        self._announce(task.searcher if step.is_search else task, outcome)
+        owner, kind = (task.searcher, "searches") if step.is_search else (task, "fits")
+        self._announce(owner, outcome)
+        self.unconverged.count(owner.row.request.label, kind, outcome.unconverged)
+        lines = [outcome.log, *(f"Warning: {text}" for text in outcome.warnings), outcome.traceback]
+        outcome = replace(outcome, log="\n".join(filter(None, lines)))
         if not step.is_search:
             self._save_fit(task, outcome)
             return 1
         tasks = self._waiting.pop(task.search_key)
         if outcome.error:
-            self._save(tasks, Outcome(error=f"in the search: {outcome.error}"))
+            self._save(tasks, Outcome(error=f"in the search: {outcome.error}", log=outcome.log))
             return 1 + len(tasks)
         self._searches[task.search_key] = task.searched(outcome)
-        self._store.save_search(self._searches[task.search_key])
+        self._store.save_search(self._searches[task.search_key], outcome.log)
         self._ready.extendleft(_Step(task, is_search=False) for task in reversed(tasks))
         return 1
 
@@ -213,16 +250,18 @@ class _Execution:
     def _save(self, tasks: list[Task], outcome: Outcome) -> None:
         twins = (twin for task in tasks for twin in self._twins[task.row.key])
         rows = [twin.finished(outcome, self._searches.get(twin.search_key)) for twin in twins]
-        self._store.save(rows)
+        self._store.save(rows, outcome.log)
         self.rows += rows
 
     def _announce(self, task: Task, outcome: Outcome) -> None:
         """Say each thing once, however many folds it happens in."""
         row = task.row
+        others = [text for text in outcome.warnings if text not in outcome.unconverged]
         notices = {
-            f"{row.request.label} {text}": f"Warning from {row.request.label}: {text}"
-            for text in outcome.warnings[:3]
+            f"{row.request.label} {text}": f"Warning from {row.request.label}: {text}" for text in others[:3]
         }
+        if outcome.log:
+            notices["log"] = "What the tasks print is kept in their logs: `mlbench results log` shows them."
         if outcome.error:
             notices[f"{row.request.label} {row.request.dataset} {outcome.error}"] = (
                 f"{row.request.label} failed on {row.place}: {outcome.error}"

@@ -1,16 +1,20 @@
 """The two kinds of work that a worker does: one search, or one fit that is then scored."""
 
 import contextlib
-import time
+import importlib
+import logging
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
+from mlbench import clock, devices
 from mlbench.algorithms.registry import ALGORITHMS
-from mlbench.arrays import Array
+from mlbench.arrays import Array, from_tensor
 from mlbench.data.conditions import training_part
 from mlbench.data.dataset import Dataset
 from mlbench.errors import InputError
@@ -28,7 +32,8 @@ from mlbench.store import predictions
 from mlbench.store.row import Origin, Result, Search
 from mlbench.user_code import own_traceback
 
-_WARMED: set[tuple[str, type]] = set()
+_WARMED: set[tuple[str, Any]] = set()
+_GPU_ADVICE = "the GPU ran out of memory. Use smaller batches, fewer --jobs to share it, or --device cpu."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,7 +41,7 @@ class Job:
     """Fits a model at `parameters` on top of the method's own.
 
     `data_key` names the data set, which travels apart, once for each worker. The outcome gives the
-    versions of `libraries`.
+    versions of `libraries`. While a worker runs the job, what it prints is in a file named after `log_stem`.
     """
 
     method: Method
@@ -47,15 +52,21 @@ class Job:
     train: Array
     parameters: Mapping[str, Any] = field(default_factory=dict)
     libraries: Sequence[str] = ()
+    log_stem: Path | None = None
 
     def run(self, dataset: Dataset) -> Outcome:
         """Do the work, and let whatever goes wrong be raised."""
+        allocated = devices.allocations()
         with with_users_modules(self.method, self.parameters):
             outcome = self._run(training_part(dataset, self.train, self.protocol), dataset)
         codes = (own.code for own in self.method.own_classes(self.parameters) if own.code)
         opened = {path: value for code in codes for path, value in code.opened.hashes.items()}
         origin = Origin(
-            machine=machine(), versions=versions(), libraries=installed(self.libraries), opened=opened
+            machine=machine(),
+            device=devices.used_since(allocated),
+            versions=versions(),
+            libraries=installed(self.libraries),
+            opened=opened,
         )
         return replace(outcome, origin=origin)
 
@@ -73,20 +84,40 @@ class Job:
                     is_ours and isinstance(error, ValueError | MemoryError)
                 )
                 outcome = Outcome(error=cause, traceback="" if explained else own_traceback(error))
-        return replace(outcome, warnings=tuple({" ".join(str(each.message).split()): 0 for each in caught}))
+                if devices.is_out_of_memory(error):
+                    outcome = Outcome(error=_GPU_ADVICE, log=cause)
+        with contextlib.suppress(RuntimeError):  # a GPU repeats the error that has just ended the job
+            devices.release()
+        kinds = {" ".join(str(each.message).split()): each.category for each in caught}
+        unconverged = tuple(text for text in kinds if issubclass(kinds[text], ConvergenceWarning))
+        return replace(outcome, warnings=tuple(kinds), unconverged=unconverged)
 
     def warm_up(self, dataset: Dataset) -> Outcome:
-        """Fit a few rows once a process, so that loading compiled code is not timed as training."""
-        kind = (self.method.algorithm.name, type(dataset.X))
-        if not self.method.algorithm.is_users and kind not in _WARMED:
-            _WARMED.add(kind)
-            algorithm = ALGORITHMS.entry(self.method.algorithm.name)
-            X = dataset.X[self.train[:: max(1, len(self.train) // 40)]]
-            Y = np.eye(3, dtype=np.uint8)[np.arange(X.shape[0]) % 3]
-            with warnings.catch_warnings(action="ignore"), contextlib.suppress(Exception):
-                X = Features(self.scaling, dataset.words, dataset.embedded).fit(X).transform(X)
-                algorithm.create(**algorithm.test_settings).fit(X, Y).predict(X)
+        """Do what a process does only once, so that no method is charged for it. Errors wait for the fit."""
+        with warnings.catch_warnings(action="ignore"):
+            for own in self.method.own_classes(self.parameters):
+                if own.code and _is_first(own.name, (own.source, own.revision)):
+                    with contextlib.suppress(Exception):
+                        _import_all(own.code.imported_in_fit())
+            if not self.method.algorithm.is_users and _is_first(self.method.algorithm.name, type(dataset.X)):
+                with contextlib.suppress(Exception):
+                    self._fit_a_few_rows(dataset)
+            with contextlib.suppress(Exception):
+                devices.start()
+                devices.release()
         return Outcome()
+
+    def _fit_a_few_rows(self, dataset: Dataset) -> None:
+        """This loads a built-in algorithm's libraries and compiled code."""
+        algorithm = ALGORITHMS.entry(self.method.algorithm.name)
+        X = dataset.X[self.train[:: max(1, len(self.train) // 40)]]
+        X = Features(self.scaling, dataset.words, dataset.embedded).fit(X).transform(X)
+        Y = np.eye(3, dtype=np.uint8)[np.arange(X.shape[0]) % 3]
+        logging.disable(logging.DEBUG)  # its epochs are not the task's
+        try:
+            algorithm.create(**algorithm.test_settings).fit(X, Y).predict(X)
+        finally:
+            logging.disable(logging.NOTSET)
 
     def _run(self, training: Dataset, dataset: Dataset) -> Outcome:
         """Only `training` may reach a model. The whole data set is there to be tested on."""
@@ -95,8 +126,9 @@ class Job:
 
 class SearchJob(Job):
     def _run(self, training: Dataset, dataset: Dataset) -> Outcome:
-        start, cpu_start = time.perf_counter(), time.process_time()
+        start = clock.now()
         choice = search(self.method, training, self.scaling, self.seed)
+        seconds = clock.since(start)
         return Outcome(
             Search(
                 kind=choice.ran,
@@ -105,8 +137,8 @@ class SearchJob(Job):
                 on_edge=choice.on_edge,
                 fits=choice.n_fits,
                 cut_short=choice.cut_short,
-                seconds=round(time.perf_counter() - start, 4),
-                cpu_seconds=round(time.process_time() - cpu_start, 4),
+                seconds=round(seconds.wall, 4),
+                cpu_seconds=round(seconds.cpu, 4),
             )
         )
 
@@ -121,11 +153,11 @@ class ScoredJob(Job):
     keep_predictions: bool
 
     def _run(self, training: Dataset, dataset: Dataset) -> Outcome:
-        cpu_start = time.process_time()
+        start = clock.now()
         model: Model = super()._run(training, dataset).value
-        fitted = time.perf_counter()
+        fitted = clock.now()
         prediction = model.predict(dataset.X[self.test])
-        predict_seconds = time.perf_counter() - fitted
+        predict_seconds = clock.since(fitted).wall
         evaluation = Evaluation(dataset.truth[self.test], *prediction)
         measures = {column: evaluation.measure(*measure) for column, measure in COLUMNS.items()}
         result = Result(
@@ -133,7 +165,7 @@ class ScoredJob(Job):
             parameters=plain(model.parameters_),
             fit_seconds=round(model.fit_seconds_, 6),
             predict_seconds=round(predict_seconds, 6),
-            cpu_seconds=round(time.process_time() - cpu_start + model.spared_seconds_, 4),
+            cpu_seconds=round(clock.since(start).cpu + model.spared_seconds_, 4),
         )
         outcome = Outcome(result, self._packed(*prediction, _objective(model.estimator_)))
         try:
@@ -153,10 +185,22 @@ class ScoredJob(Job):
         return predictions.packed_predictions(scores, labels, objective) if self.keep_predictions else b""
 
 
+def _is_first(name: str, variant: Any) -> bool:
+    is_new = (name, variant) not in _WARMED
+    _WARMED.add((name, variant))
+    return is_new
+
+
+def _import_all(names: Sequence[str]) -> None:
+    for name in names:
+        with contextlib.suppress(ImportError):  # `from a import b` may name a class
+            importlib.import_module(name)
+
+
 def _objective(estimator: Any) -> Array:
     """An attribute of that name that is no series of numbers is not meant for us."""
     try:
-        values = np.array([float(value) for value in getattr(estimator, "objective_", ())])
+        values = np.array([float(value) for value in from_tensor(getattr(estimator, "objective_", ()))])
     except (TypeError, ValueError):
         values = np.array([])
     return values

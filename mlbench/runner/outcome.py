@@ -14,7 +14,8 @@ _STOPPED = "stopped at the time limit of {} s"
 class Outcome:
     """What a job made, with any packed predictions, or the cause of its failure.
 
-    `measure_error` is that of a user's measure, which costs the task nothing else.
+    `measure_error` is that of a user's measure, which costs the task nothing else. `unconverged` has those
+    of `warnings` that say that a fit did not converge, and `log` what the job printed.
     """
 
     value: Any = None
@@ -23,6 +24,8 @@ class Outcome:
     error: str = ""
     traceback: str = ""
     warnings: tuple[str, ...] = ()
+    unconverged: tuple[str, ...] = ()
+    log: str = ""
     worker_died: bool = False
     measure_error: str = ""
 

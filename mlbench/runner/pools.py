@@ -1,6 +1,7 @@
 """Where jobs run. Both pools hand out `concurrent.futures` futures, and both run each job in a `Worker`."""
 
 import contextlib
+import itertools
 import logging
 import multiprocessing
 import pickle
@@ -9,13 +10,14 @@ import threading
 import uuid
 import warnings
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
 import cloudpickle
 from joblib import cpu_count
 
-from mlbench import __version__
+from mlbench import __version__, devices
 from mlbench.data import Dataset
 from mlbench.errors import InputError
 from mlbench.runner.jobs import Job
@@ -41,12 +43,16 @@ class Pool(Protocol):
         """End whatever still runs."""
 
 
+def n_workers(jobs: int | None) -> int:
+    return jobs if jobs and jobs > 0 else cpu_count()
+
+
 class LocalPool:
     """Workers start as jobs come, and take one only when they are ready: none waits for a slow start."""
 
     def __init__(self, jobs: int | None, timeout: float | None, started: Worker | None = None) -> None:
-        n_workers = jobs if jobs and jobs > 0 else cpu_count()
-        self._workers = [started or Worker(), *(Worker() for _ in range(n_workers - 1))]
+        devices.check()
+        self._workers = [started or Worker(), *map(Worker, range(1, n_workers(jobs)))]
         self._unused = self._workers[::-1]
         self._open: list[Future[Outcome]] = []
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
@@ -124,8 +130,9 @@ class ClusterPool:
                 key = f"data-{uuid.uuid4().hex}"
                 self._data[job.data_key] = self._client.submit(pickle.loads, pickle.dumps(dataset), key=key)
             data = self._data[job.data_key]
+            packed = cloudpickle.dumps(replace(job, log_stem=None))  # a node does not have the store's folder
             sent = self._executor.submit(
-                _run_on_node, cloudpickle.dumps(job), data, self._timeout, __version__
+                _run_on_node, packed, data, self._timeout, __version__, devices.chosen.name
             )
         outcome: Future[Outcome] = Future()
         sent.add_done_callback(partial(_pass_on, outcome))
@@ -159,14 +166,17 @@ def _pass_on(outcome: Future[Outcome], sent: Future[Outcome]) -> None:
         outcome.set_exception(error)
 
 
-_node = threading.local()
+_node, _numbers = threading.local(), itertools.count()
 
 
-def _run_on_node(job: bytes, dataset: Dataset, timeout: float | None, version: str) -> Outcome:
+def _run_on_node(job: bytes, dataset: Dataset, timeout: float | None, version: str, device: str) -> Outcome:
     if version != __version__:
         return Outcome(error=f"a cluster worker has mlbench {__version__}, and the caller {version}")
     if not hasattr(_node, "worker"):
         # dask's workers are daemons, which may start no process lest it be orphaned. Ours ends by itself.
         multiprocessing.current_process().daemon = False
-        _node.worker = Worker()
+        _node.worker = Worker(next(_numbers), device)
+    if (before := _node.worker.device).name != device:  # an earlier run had another
+        _node.worker.close()
+        _node.worker = Worker(before.worker, device)
     return _node.worker.run(pickle.loads(job), dataset, timeout)

@@ -3,6 +3,8 @@
 import contextlib
 import gc
 import importlib
+import io
+import logging
 import os
 import re
 import signal
@@ -11,7 +13,9 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
+from dataclasses import replace
 from multiprocessing import resource_tracker
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import psutil
@@ -19,6 +23,8 @@ from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 from threadpoolctl import threadpool_limits
 
+from mlbench import devices
+from mlbench.runner import logs
 from mlbench.runner.outcome import Outcome, stopped_at
 
 if TYPE_CHECKING:  # a worker starts before its caller has imported these
@@ -44,7 +50,8 @@ def uncollected() -> Iterator[None]:
 class Worker:
     """The caller's handle on the process. It starts with the first job, and again after each death."""
 
-    def __init__(self) -> None:
+    def __init__(self, number: int = 0, device: str | None = None) -> None:
+        self.device = devices.Choice(device or devices.chosen.name, number)
         self._executor: ProcessPoolExecutor | None = None
         self._lock = threading.Lock()
         self._started: Future[None] | None = None
@@ -56,10 +63,15 @@ class Worker:
         return self._started
 
     def run(self, job: "Job", dataset: "Dataset", timeout: float | None) -> Outcome:
+        with logs.new_file(job.log_stem) as log:
+            outcome = self._outcome(job, dataset, log, timeout)
+            return replace(outcome, log=f"{logs.text_of(log)}\n{outcome.log}".strip("\n"))
+
+    def _outcome(self, job: "Job", dataset: "Dataset", log: Path, timeout: float | None) -> Outcome:
         try:
             if timeout:  # starting up and compiling do not count towards the limit
-                self._call("warm_up", job, dataset, None)
-            return self._call("execute", job, dataset, timeout)
+                self._call("warm_up", job, dataset, log, None)
+            return self._call("execute", job, dataset, log, timeout)
         except TimeoutError:
             self._kill()
             return stopped_at(timeout or 0)
@@ -71,9 +83,9 @@ class Worker:
         self._closed = True
         self._kill()
 
-    def _call(self, step: str, job: "Job", dataset: "Dataset", timeout: float | None) -> Outcome:
-        outcome = self._submit(_execute, step, job).result(timeout)
-        return outcome or self._submit(_execute, step, job, dataset).result(timeout)
+    def _call(self, step: str, job: "Job", dataset: "Dataset", log: Path, timeout: float | None) -> Outcome:
+        outcome = self._submit(_execute, step, job, log).result(timeout)
+        return outcome or self._submit(_execute, step, job, log, dataset).result(timeout)
 
     def _submit(self, *arguments: Any) -> Future[Any]:
         with self._lock, _deaf_to_ctrl_c():
@@ -81,7 +93,7 @@ class Worker:
                 raise BrokenExecutor("closed")
             if self._executor is None:
                 self._executor = ProcessPoolExecutor(
-                    1, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD
+                    1, initializer=_start, initargs=(os.getpid(), self.device), env=_ONE_THREAD
                 )
             return self._executor.submit(*arguments)
 
@@ -121,9 +133,18 @@ def _cause_of_death(error: BrokenExecutor) -> str:
 _datasets: dict[str, "Dataset"] = {}
 
 
-def _start(caller: int) -> None:
+def _start(caller: int, device: devices.Choice) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller handles Ctrl-C
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # an algorithm's prints are not results
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    epochs = logging.getLogger("mlbench.algorithms")
+    epochs.handlers, epochs.propagate = [logging.StreamHandler()], False
+    epochs.setLevel(logging.DEBUG)
+    devices.chosen = device
+    if device.name == "cpu":  # also for a user's class that takes any GPU it finds
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     threadpool_limits(1)
     # loky takes growth of 300 MB, which importing PyTorch brings, for a leak, and would start a new process.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
@@ -146,12 +167,13 @@ def _end_with(caller: psutil.Process) -> None:
     os._exit(1)
 
 
-def _execute(step: str, job: "Job", dataset: "Dataset | None" = None) -> Outcome | None:
+def _execute(step: str, job: "Job", log: Path, dataset: "Dataset | None" = None) -> Outcome | None:
     """Return None to ask for the data, which the process then keeps."""
     if dataset is not None:
         _datasets[job.data_key] = dataset
     if job.data_key not in _datasets:
         return None
-    outcome = getattr(job, step)(_datasets[job.data_key])
-    sys.stdout.flush()
-    return outcome
+    with logs.printing_to(log):
+        job.warm_up(_datasets[job.data_key])  # the user's code may ask for threads when it is imported
+        devices.hold_to_one_thread()
+        return getattr(job, step)(_datasets[job.data_key])

@@ -1,7 +1,7 @@
 """The result store: one SQLite file, in which each finished search and task is committed at once.
 
 `results` holds each task's result once, under its key. `requests` holds what runs asked for, and `tasks`
-says which keys belong to which request.
+says which keys belong to which request. `logs` holds what each task and search printed, if anything.
 """
 
 import itertools
@@ -9,7 +9,7 @@ import json
 import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -35,6 +35,7 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS searches (key TEXT PRIMARY KEY, result TEXT NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
 )
+_LOGS = "CREATE TABLE IF NOT EXISTS logs (key TEXT PRIMARY KEY, text TEXT NOT NULL)"
 # For each format: the tables that join into rows, and the two columns of JSON that hold a row's values.
 _TABLES_OF_FORMAT = {
     1: ("tasks", "row, '{}'"),
@@ -70,8 +71,18 @@ class Store:
             found = _selected(connection, "SELECT key, result FROM searches", keys) if version else ()
             return {key: read(self._parsed(text, f"the search {key}")) for key, text in found}
 
-    def save(self, rows: Iterable[Row]) -> None:
-        """Store rows in place of those of the same tasks, except that a failure never replaces a result."""
+    def logs(self, keys: Iterable[str] | None = None) -> dict[str, str]:
+        """By the key of a task or of a search."""
+        with self._reading() as (connection, _):
+            if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'logs'").fetchone():
+                return {}
+            return dict(_selected(connection, "SELECT key, text FROM logs", keys))
+
+    def save(self, rows: Iterable[Row], log: str | None = None) -> None:
+        """Store rows in place of those of the same tasks, except that a failure never replaces a result.
+
+        Without a `log`, theirs stay as they are.
+        """
         with self._writing() as connection:
             finished = "SELECT 1 FROM results WHERE key = ? AND NOT failed"
             kept = [
@@ -81,13 +92,17 @@ class Store:
             ]
             self._write_results(connection, kept)
             self._write_requests(connection, kept)
+            if log is not None:
+                _write_logs(connection, {row.key: log for row in kept})
 
-    def save_search(self, row: Row) -> None:
+    def save_search(self, row: Row, log: str = "") -> None:
         with self._writing() as connection:
             self._write_searches(connection, [row], "REPLACE")
+            _write_logs(connection, {row.search.key: log})
 
-    def merge(self, rows: Sequence[Row]) -> list[Row]:
-        """Add the rows that the store lacks, with their searches, and return them."""
+    def merge(self, rows: Sequence[Row], logs: Mapping[str, str] | None = None) -> list[Row]:
+        """Add the rows that the store lacks, with their searches and logs, and return them."""
+        logs = logs or {}
         with self._writing() as connection:
             stored = self._read(connection, FORMAT_VERSION, (row.key for row in rows))
             worth = {(row.key, row.request.dataset): _worth(row) for row in stored}
@@ -98,10 +113,12 @@ class Store:
             self._write_requests(connection, new)
             searched = [row for row in new if row.search.chosen and not row.origin.reused]
             self._write_searches(connection, searched, "IGNORE")
+            keys = {row.key for row in better} | (_searches_of(better) & logs.keys())
+            _write_logs(connection, {key: logs.get(key, "") for key in keys})
         return new
 
     def remove(self, rows: Sequence[Row]) -> None:
-        """Delete these rows, and the results, searches and predictions that no other row then needs."""
+        """Delete these rows, and the results, searches, logs and predictions that no other row then needs."""
         with self._writing() as connection:
             links = ((row.key, digest(row.request.name)) for row in rows)
             connection.executemany("DELETE FROM tasks WHERE key = ? AND id = ?", links)
@@ -110,6 +127,9 @@ class Store:
             left = list(self._read(connection, FORMAT_VERSION))
             unused = _searches_of(rows) - _searches_of(left)
             connection.executemany("DELETE FROM searches WHERE key = ?", ((key,) for key in unused))
+            connection.execute(
+                "DELETE FROM logs WHERE key NOT IN (SELECT key FROM results UNION SELECT key FROM searches)"
+            )
         self.predictions.remove(rows, but=left)
 
     def remove_predictions(self, rows: Sequence[Row]) -> None:
@@ -197,6 +217,7 @@ class Store:
             connection.execute("BEGIN IMMEDIATE")
             if (version := self._version(connection)) < FORMAT_VERSION:
                 self._migrate(connection, version)
+            connection.execute(_LOGS)
             # A write even where there is nothing to store, so that a run meets a read-only store at once.
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             yield connection
@@ -261,6 +282,13 @@ def _selected(connection: sqlite3.Connection, query: str, keys: Iterable[str] | 
     for start in range(0, len(wanted), _KEYS_A_QUERY):
         some = wanted[start : start + _KEYS_A_QUERY]
         yield from connection.execute(f"{query} WHERE key IN ({','.join('?' * len(some))})", some)
+
+
+def _write_logs(connection: sqlite3.Connection, logs: Mapping[str, str]) -> None:
+    connection.executemany("DELETE FROM logs WHERE key = ?", ((key,) for key in logs))
+    # A message may quote a file name that is not valid Unicode.
+    texts = ((key, text.encode(errors="backslashreplace").decode()) for key, text in logs.items() if text)
+    connection.executemany("INSERT INTO logs VALUES (?, ?)", texts)
 
 
 def _is_readable(text: str) -> bool:

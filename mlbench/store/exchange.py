@@ -29,6 +29,7 @@ _OF_FORMAT_2 = [
     "tuned_like", "grid", "cut_short", "imports", "libraries", "other_measures",
 ]  # fmt: skip
 _OF_FORMAT_3 = ["stale", "cell", "unseen", "data_hashes", "opened", "definitions", "flaw"]
+_OPTIONAL = ["device"]  # a file without it is of rows from a CPU
 _TYPES: dict[str, Any] = {name: get_origin(kind) or kind for name, kind in COLUMN_TYPES.items()}
 # A spreadsheet takes text that starts with one of these for a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -62,6 +63,7 @@ def records(
         "format",
         *_OF_FORMAT_2,
         *_OF_FORMAT_3,
+        *_OPTIONAL,
     ]
     return header, (
         row.flat()
@@ -150,7 +152,9 @@ class _LineReader:
             raise InputError("the line has another number of cells than the header.")
         if not 0 < (version := _value(record, "format", int)) <= FORMAT_VERSION:
             raise InputError(f"format {version} is from a newer mlbench. Upgrade mlbench.")
-        names = itertools.chain(_FIRST, *[_OF_FORMAT_1, _OF_FORMAT_2, _OF_FORMAT_3][:version])
+        names = itertools.chain(
+            _FIRST, *[_OF_FORMAT_1, _OF_FORMAT_2, _OF_FORMAT_3][:version], record.keys() & _OPTIONAL
+        )
         values = {name: _value(record, name, _TYPES[name]) for name in names if name in _TYPES}
         if not values["error"]:
             for name in MULANS_OWN:  # an earlier export has the strict value under the plain name

@@ -58,10 +58,16 @@ class Origin:
     """Where a task ran. `opened` has a hash for each file that the user's code read."""
 
     machine: str = ""
+    device: str = "cpu"
     versions: str = ""
     libraries: dict[str, str] = field(default_factory=dict)
     opened: dict[str, str] = field(default_factory=dict)
     reused: bool = False
+
+    @property
+    def hardware(self) -> str:
+        """Times are compared only between rows that have the same."""
+        return self.machine if self.device == "cpu" else f"{self.machine}; {self.device}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,14 @@ from typing import Any, Self
 from mlbench.digests import digest
 from mlbench.errors import InputError, match_name
 from mlbench.user_code.opened import OpenedFiles
-from mlbench.user_code.sources import Footprint, Source, local_sources, revision_of, traced
+from mlbench.user_code.sources import (
+    Footprint,
+    Source,
+    libraries_imported_late,
+    local_sources,
+    revision_of,
+    traced,
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,10 @@ class UserCode:
             return found
         offered = [name for name, value in vars(module).items() if callable(value) and name[0] != "_"]
         return getattr(module, match_name(self.name, offered, f"class or function of {self.module}"))
+
+    def imported_in_fit(self) -> list[str]:
+        """Load the code, and name what its first fit may still import."""
+        return [*getattr(self.load(), "imported_in_fit", ()), *libraries_imported_late(self.sources)]
 
     def __call__(self, *arguments: Any, **parameters: Any) -> Any:
         with self.active():

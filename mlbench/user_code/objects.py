@@ -36,6 +36,9 @@ class Template:
     def active(self) -> AbstractContextManager[None]:
         return self.opened.watching()
 
+    def imported_in_fit(self) -> list[str]:
+        return list(getattr(self.estimator, "imported_in_fit", ()))
+
     def __call__(self, **parameters: Any) -> Any:
         estimator = _clone(self.estimator)
         if hasattr(estimator, "set_params"):

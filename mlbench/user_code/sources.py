@@ -101,6 +101,20 @@ def traced(local: Mapping[str, Source], modules: Iterable[str]) -> tuple[dict[st
     )
 
 
+def libraries_imported_late(sources: Mapping[str, Source]) -> list[str]:
+    """The names that functions import from installed libraries. Not all are modules."""
+    functions = (
+        Source(source.path, ast.unparse(node), source.is_package)
+        for source in sources.values()
+        for node in ast.walk(ast.parse(source.text))
+        if isinstance(node, ast.FunctionDef)
+    )
+    names = dict.fromkeys(name for each in functions for name in _imports_of({"": each}))
+    packages = {name.partition(".")[0] for name in names} - {*_NOT_THE_USERS, *sources}
+    libraries = {name for name in packages if (root := _root_of(name)) and _holds_libraries(root)}
+    return [name for name in names if name.partition(".")[0] in libraries]
+
+
 def file_digest(path: Path) -> str:
     """For Python code it ignores comments, docstrings and layout, as a revision does."""
     if path.suffix.lower() == ".py":

@@ -27,7 +27,7 @@ from mlbench.model.features import prepared_features
 from mlbench.model.search import usable_grid
 from mlbench.steps.registry import STEPS
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The network stopped at its last epoch")
 
 
 @pytest.fixture(params=ALGORITHMS.entries())

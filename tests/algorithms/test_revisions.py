@@ -22,9 +22,14 @@ FILE = Path(__file__).with_name("revisions.json")
 RECORDED = json.loads(FILE.read_text(encoding="utf-8"))
 # Rounding grows with each step of these, so they take few. Where a margin is exactly 1, it decides a step.
 CALM = {"ml-gal": {"max_iter": 8}, "glocal": {"max_iter": 1}}
+# PyTorch's dropout draws other numbers on other kinds of processor.
+NETWORKS = ("dela", "clif", "tabm", "deep-mlp")
+CALM |= {
+    name: {"epochs": 3, "validation": 0} | ({} if name == "clif" else {"dropout": 0}) for name in NETWORKS
+}
 ONLINE = {"eta": np.pi / 4}
 # As a share of the largest score: ten times the most that other processors' kernels moved them, or more.
-WITHIN, WIDER = 1e-4, {"glocal": 3e-2, "ml-loc": 5e-3, "lift": 1e-3}
+WITHIN, WIDER = 1e-4, {"glocal": 3e-2, "ml-loc": 5e-3, "lift": 1e-3} | dict.fromkeys(NETWORKS, 5e-4)
 
 # The scores of these are their library's, so they are compared only under the recorded version.
 LIBRARIES = {"boomer": "mlrl", "xgboost": "xgboost"}
@@ -86,6 +91,8 @@ def test_nothing_has_changed_under_this_revision(name):
         assert ALGORITHMS.index[name].revision == RECORDED[name]["revision"]
         if not is_installed(name) or library_version(name) != RECORDED[name]["library"]:
             pytest.skip(f"{name} was recorded with version {RECORDED[name]['library']} of its library")
+    if name in ALGORITHMS.index and not is_installed(extra := ALGORITHMS.index[name].extra):
+        pytest.skip(f"needs the extra {extra}")
     assert differences(name) == []
 
 

@@ -9,7 +9,7 @@ from mlbench.data.folds import cut_folds, n_units, real_rows
 
 
 def split_rows(order: Array, share: float, groups: Array | None) -> tuple[Array, Array]:
-    """The rows to learn from and those held out. Synthetic rows are learned from, or resampling would do nothing.
+    """The rows to learn from and those held out. Synthetic rows are among the first.
 
     >>> split_rows(np.arange(11), 0.1, None)
     (array([ 2,  3,  4,  5,  6,  7,  8,  9, 10]), array([0, 1]))
@@ -28,7 +28,7 @@ def merit(logits: Array, Y: Array) -> tuple[float, float, float]:
     The last decides where there is little to rank, as with one label.
     """
     margins = np.where(Y == 1, logits, -logits)[~np.isnan(Y)]
-    return _average_precision(logits, Y), -np.sum(margins <= 0), -np.logaddexp(0, -margins).sum()
+    return _average_precision(logits, Y), -int(np.sum(margins <= 0)), -np.logaddexp(0, -margins).sum()
 
 
 def _average_precision(logits: Array, Y: Array) -> float:

@@ -44,7 +44,7 @@ class TorchClassifier(MultiLabelClassifier):
 
     The best epoch has the highest average precision on a share of the training rows that is held out.
     A score is the sigmoid of a logit. A subclass writes `network`, and may replace `loss`, `optimizer`,
-    `prepare` and `logits`. In a subclass, `width: int = 64` adds a parameter and `epochs = 20` changes a default.
+    `prepare` and `logits`. There, `width: int = 64` adds a parameter and `epochs = 20` changes a default.
 
     Attributes
     ----------
@@ -56,6 +56,7 @@ class TorchClassifier(MultiLabelClassifier):
     """
 
     takes_unknown: ClassVar = True
+    imported_in_fit: ClassVar = ("torch",)
 
     scale: str = choice("standard", "how each feature is scaled", SCALES)
     learning_rate: float = positive(1e-3, "the optimiser's step size")
@@ -71,7 +72,7 @@ class TorchClassifier(MultiLabelClassifier):
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
         # The inherited constructor would overwrite a bare `epochs = 20` with the parent's default.
-        inherited = (each for each in fields(cls) if each.name in vars(cls))  # type: ignore[arg-type]
+        inherited = (each for each in fields(cls) if each.name in vars(cls))
         changed = {each.name: each.type for each in inherited if not callable(vars(cls)[each.name])}
         if declared := changed | inspect.get_annotations(cls):
             cls.__annotations__ = declared

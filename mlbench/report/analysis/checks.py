@@ -171,8 +171,8 @@ def trains_faster(results: Results, rival: str, on: str, times: float) -> Findin
     both = [results.rows(on, algorithm) for algorithm in (_subject(results), rival)]
     if not all(both):
         raise KeyError(rival if both[0] else on)
-    if len({row.origin.machine for rows in both for row in rows}) > 1:
-        raise NotTested("The times are from different machines.")
+    if len({row.origin.hardware for rows in both for row in rows}) > 1:
+        raise NotTested("The times are from different machines or devices.")
     own, other = (fmean(row.result.fit_seconds for row in rows) for rows in both)
     return Finding(
         [other / own >= times], f"{own:.1f} s against {other:.1f} s: a factor of {other / own:.1f}."

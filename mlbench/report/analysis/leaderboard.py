@@ -118,7 +118,7 @@ class Leaderboard:
             name: [
                 row.search.cpu_seconds + row.result.cpu_seconds
                 for row in self.results.rows(algorithm=name)
-                if row.origin.machine == self.machine and row.request.dataset in self.timed_datasets
+                if row.origin.hardware == self.machine and row.request.dataset in self.timed_datasets
             ]
             for name in self.results.algorithms
         }
@@ -139,4 +139,4 @@ class Leaderboard:
 
 def _commonest_machine(rows: Sequence[Row]) -> str:
     """A tie goes by name, so that the order of the rows does not decide it."""
-    return max(multimode(row.origin.machine for row in rows), default="")
+    return max(multimode(row.origin.hardware for row in rows), default="")

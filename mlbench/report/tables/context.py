@@ -62,8 +62,8 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
 
 
 def times_tables(results: Results, name: str) -> list[Table]:
-    """One table for each machine, since times from different ones do not compare."""
-    machines = sorted({row.origin.machine for row in results.rows()} - {""})
+    """One table for each machine and device, since times from different ones do not compare."""
+    machines = sorted({row.origin.hardware for row in results.rows()} - {""})
     return [
         Table(
             name if len(machines) == 1 else f"{name}-{index}",
@@ -127,7 +127,7 @@ def _commonest(rows: Sequence[Row], parameter: str) -> str:
 
 
 def _time(rows: Sequence[Row], machine: str) -> str:
-    rows = [row for row in rows if row.origin.machine == machine]
+    rows = [row for row in rows if row.origin.hardware == machine]
     if not rows:
         return DASH
     search = fmean(row.search.seconds for row in rows)
