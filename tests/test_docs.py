@@ -1,8 +1,8 @@
 """The manual's examples run, and its links lead somewhere.
 
 `console` and `python` blocks are run in order, page by page. `sh` and `py` blocks need a network, a cluster
-or hours. A comment before a block saves it as a file, names a data set that it needs, or says that the last
-command prints its lines.
+or hours. A comment before a block saves it as a file, names a data set or the extra that it needs, or says that
+the last command prints its lines.
 """
 
 import re
@@ -35,6 +35,8 @@ def test_examples_run(page, cli, inline, named_set):
     for directive, argument, language, code in BLOCK.findall(text_of(page)):
         if directive == "file":
             Path(argument).write_text(code, encoding="utf-8")
+        elif (directive, argument) == ("needs", "deep"):
+            pytest.importorskip("torch", reason="needs the extra deep")
         elif directive == "needs":
             named_set(argument)
         elif directive == "prints":

@@ -87,7 +87,8 @@ def test_is_described_and_exported(algorithm, estimator):
 
 def test_learns_more_than_the_prior(algorithm, data):
     X, Y, X_test, Y_test = data
-    model = create(Method.parse(algorithm.name), seed=0).fit(X, Y)
+    shorter = {**algorithm.test_settings, "epochs": 12} if algorithm.extra == "deep" else {}
+    model = create(Method.parse(algorithm.name), shorter, seed=0).fit(X, Y)
     auc = evaluate(Y_test, *model.predict_with_scores(X_test))["macro_auc"]
     assert auc == 0.5 if algorithm.name == "prior" else auc > 0.6
 

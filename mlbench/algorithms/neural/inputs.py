@@ -8,6 +8,7 @@ from mlbench.arrays import Array, Matrix, dense
 from mlbench.scaling import ColumnScaler
 
 SCALES = ("standard", "minmax", "quantile", "none")
+_COLUMNS_AT_ONCE = 64
 _TAIL = 1e-7  # as in scikit-learn's QuantileTransformer, which cannot centre sparse columns
 
 
@@ -17,10 +18,12 @@ def fit_scale(X: Matrix, scale: str, random: np.random.RandomState) -> dict[str,
         return vars(ColumnScaler.fit(X, scale))
     levels = np.linspace(0, 1, np.clip(X.shape[0] // 30, 10, 1000))
     by_column, quantiles = X if isinstance(X, np.ndarray) else sparse.csc_array(X), {}
-    for column in range(X.shape[1]):
-        values = dense(by_column[:, column : column + 1]).ravel()
-        if ((values.min() < values) & (values < values.max())).any():
-            quantiles[column] = np.quantile(values + random.normal(0, 1e-5, len(values)), levels)
+    for start in range(0, X.shape[1], _COLUMNS_AT_ONCE):
+        block = dense(by_column[:, start : start + _COLUMNS_AT_ONCE])
+        has_third_value = ((block.min(axis=0) < block) & (block < block.max(axis=0))).any(axis=0)
+        for column in np.flatnonzero(has_third_value):
+            noisy = block[:, column] + random.normal(0, 1e-5, len(block))
+            quantiles[start + column] = np.quantile(noisy, levels)
     return {"columns": np.array(list(quantiles), int), "quantiles": np.array(list(quantiles.values()))}
 
 
