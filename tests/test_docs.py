@@ -1,8 +1,8 @@
 """The manual's examples run, and its links lead somewhere.
 
 `console` and `python` blocks are run in order, page by page. `sh` and `py` blocks need a network, a cluster
-or hours. A comment before a block saves it as a file, names a data set or the extra that it needs, or says that
-the last command prints its lines.
+or hours. A comment before a block saves it as a file, names a data set or the extra that it needs, or says
+that the last command prints its lines.
 """
 
 import re
