@@ -55,6 +55,7 @@ bench: $(VENV)/.installed-deep $(PEERS)/.installed-peers
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.methods --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.commands
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.neural
+	$(BIN)/python -m benchmarks.training
 
 docs: $(VENV)/.installed-docs
 	$(BIN)/mkdocs build --strict

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
-    from mlbench.api import load_predictions, load_results, make_report, run
+    from mlbench.api import load_model, load_predictions, load_results, make_report, run, train
     from mlbench.data import Dataset, load
     from mlbench.measures import evaluate
     from mlbench.report.ranks import compare
@@ -18,10 +18,12 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "load_model",
     "load_predictions",
     "load_results",
     "make_report",
     "run",
+    "train",
 ]
 
 # Imported on first use, so that `mlbench --help` loads no numerical library.
@@ -30,10 +32,12 @@ _HOMES = {
     "compare": "report.ranks",
     "evaluate": "measures",
     "load": "data",
+    "load_model": "api",
     "load_predictions": "api",
     "load_results": "api",
     "make_report": "api",
     "run": "api",
+    "train": "api",
 }
 
 

@@ -1,6 +1,7 @@
-"""Running and reporting from Python. Each function does what the command of the same name does."""
+"""Running, reporting and training from Python. Each function does what the command of the same name does."""
 
 import copy
+import inspect
 import logging
 import math
 import os
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
     from mlbench.data import Dataset
+    from mlbench.model.trained import TrainedModel
 
 logger = logging.getLogger(__name__)
 
@@ -90,12 +92,7 @@ def run(
     from mlbench.runner.execution import Resources, execute
     from mlbench.runner.plan import make_plan
 
-    labelled = (
-        algorithms.items()
-        if isinstance(algorithms, Mapping)
-        else [(None, each) for each in _listed(algorithms)]
-    )
-    methods = [_method(algorithm, label, grid or {}) for label, algorithm in labelled]
+    methods = _methods(algorithms, grid or {})
     settings = {
         "cv": cv,
         "stratify": stratify,
@@ -243,6 +240,65 @@ def make_report(
     return standalone(report.document, format, paper)
 
 
+def train(
+    data: "PathLike | pd.DataFrame | Dataset",
+    labels: str | int | Sequence[str] | None = None,
+    *,
+    algorithms: "Algorithm | Sequence[Algorithm] | Mapping[str, Algorithm]" = "auto",
+    cv: int | float | str | None = None,
+    search: str | None = None,
+    select: Measure | None = None,
+    grid: Mapping[str, Sequence[Any]] | None = None,
+    seed: int | None = None,
+    scale: str | None = None,
+    unknown_as_zero: bool | None = None,
+    jobs: int | None = None,
+    device: str | None = None,
+    report: PathLike | None = None,
+    force: bool = False,
+    **reading: Any,
+) -> "TrainedModel":
+    """Cross-validate the algorithms, and return the best, trained on all rows, with its estimate.
+
+    `data` is a DataFrame, or anything that `load` reads. `reading` has `load`'s keywords, such as `text`,
+    `drop` and `groups`. `report` is a folder for the estimate and the curves.
+    """
+    from mlbench.data import load
+    from mlbench.report.training import check_folder, write_report
+    from mlbench.runner import training
+    from mlbench.runner.execution import Resources
+
+    inspect.signature(load).bind(data, labels, **reading)  # a misspelt keyword is a TypeError, as usual
+    settings: dict[str, Any] = {"cv": cv, "search": search, "select": select, "seed": seed, "scale": scale}
+    settings["unknown_as_zero"] = unknown_as_zero
+    if isinstance(data, pd.DataFrame):
+        data = load(data, labels, **reading)
+    else:
+        settings |= {"labels": list(labels) if isinstance(labels, tuple) else labels, **reading}
+    if report is not None:
+        check_folder(Path(report), Writer(force))
+    cells = training.candidates(Options(_methods(algorithms, grid or {}), [data], settings, grid or {}))
+    with devices.using(device):
+        model, held_out, predicted = training.train(cells, Resources(jobs))
+    if report is not None:
+        write_report(model.summary, held_out, predicted, Path(report), Writer(force))
+    return model
+
+
+def load_model(
+    path: PathLike, algorithm: str | type | Sequence[str | type] = (), *, embed: PathLike | None = None
+) -> "TrainedModel":
+    """Open a model file. No code from it runs.
+
+    A model of your own class opens only if `algorithm` names that again: as `"mine.py:Ridge"`, or the class.
+    `embed` is the folder of its embedding model, if that has moved.
+    """
+    from mlbench.model.file.names import OwnCode
+    from mlbench.model.trained import TrainedModel
+
+    return TrainedModel.open(Path(path).expanduser(), OwnCode.named(_listed(algorithm)), embed)
+
+
 def _only_run(stored: Records, algorithm: str, dataset: str, settings: Mapping[str, Any]) -> Record:
     """The one record that two names and some settings of the protocol mean."""
     columns, names = stored.columns([algorithm]), stored.datasets([dataset])
@@ -275,8 +331,13 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _method(algorithm: Any, label: str | None, grid: Mapping[str, Any]) -> Method:
+def _methods(algorithms: Any, grid: Mapping[str, Any]) -> list[Method]:
+    if isinstance(algorithms, Mapping):
+        return [_method(algorithm, label, grid) for label, algorithm in algorithms.items()]
+    return [_method(algorithm, None, grid) for algorithm in _listed(algorithms)]
 
+
+def _method(algorithm: Any, label: str | None, grid: Mapping[str, Any]) -> Method:
     parts = algorithm if isinstance(algorithm, tuple) else (algorithm,)
     objects = [part for part in parts if not isinstance(part, str)]
     text = "+".join(part if isinstance(part, str) else "object" for part in parts)

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A wrong call or input. The command line prints the message as one line and exits with status 2."""
 
 
+class Failure(RuntimeError):
+    """An algorithm failed, for the reason that the message gives. The command line exits with status 1."""
+
+
 def fold_name(name: str) -> str:
     """Drop what does not tell names apart: case, hyphens, underscores and spaces."""
     return "".join(character for character in name.casefold() if character not in "-_ ")

@@ -19,7 +19,10 @@ class Probabilistic(MultiLabelClassifier):
     Attributes
     ----------
     threshold_ : a label is predicted above this probability, which is 0.5 unless a subclass tunes it.
+        It may then be an array, with one for each label.
     """
+
+    threshold_: float | Array
 
     def _fit_varying(self, X: Matrix, Y: Array, memo: Memo) -> None:
         raise NotImplementedError

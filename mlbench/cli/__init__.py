@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from mlbench import __version__
-from mlbench.errors import InputError
+from mlbench.errors import Failure, InputError
 
 _COMMANDS = (
     "datasets",
@@ -21,6 +21,7 @@ _COMMANDS = (
     "reproduce",
     "sweep",
     "compare",
+    "train",
     "predict",
     "splits",
     "score",
@@ -56,6 +57,8 @@ class _Commands(click.Group):
             click.echo("Interrupted.", err=True)
             exec("")  # CPython would end by the signal if it came within an exec, as in making a dataclass
             raise click.exceptions.Exit(130) from None
+        except Failure as error:
+            raise click.ClickException(str(error)) from error
         except (InputError, MemoryError, OSError) as error:
             if isinstance(error, BrokenPipeError) or ctx.meta.get(DEBUGGING):
                 raise

@@ -45,6 +45,7 @@ class ListsCommand(click.Command):
         return super().parse_args(ctx, spelled_out)
 
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 results = click.option(
@@ -229,6 +230,23 @@ running = _all_of(
     ),
     computing,
     click.option("--reuse", is_flag=True, help="Take matching rows from the results that ship with mlbench."),
+)
+
+training = _all_of(
+    columns,
+    together,
+    unknown_as_zero,
+    click.option("--search", type=one_of("none", "light", "fast", "grid"), help="Tuning.  [default: fast]"),
+    click.option(
+        "--select",
+        metavar="MEASURE",
+        help="What the choice and the search, or else the threshold, optimise.  [default: average_precision]",
+    ),
+    click.option(
+        "--grid", multiple=True, metavar="P=V,V,...", help="An axis of your own grid; repeat for more."
+    ),
+    click.option("--seed", type=int, help="The base seed.  [default: 0]"),
+    click.option("--scale", type=one_of("none", "minmax", "standard"), help="[default: the data set's own]"),
 )
 
 

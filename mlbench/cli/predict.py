@@ -2,8 +2,9 @@
 
 import logging
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,77 +12,114 @@ from mlbench.cli import options
 from mlbench.errors import InputError
 from mlbench.writing import header_of
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mlbench.data.new_rows import NewRows
+    from mlbench.model.trained import TrainedModel
+
 logger = logging.getLogger(__name__)
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
+_LONG_ROWS = 5000
 # A spreadsheet takes such text for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
 
 
 @click.command("predict")
+@click.argument("path", metavar="[MODEL]", type=options.FILE, required=False)
 @click.option(
-    "--algo", required=True, metavar="ALGO", help="NAME[PARAMETERS] or file.py:Class, with any steps."
+    "--on", "new", type=options.FILE, required=True, help="The rows to label. They need no label columns."
 )
-@click.option("--dataset", required=True, metavar="DATA", help="The labelled rows to learn from.")
-@options.columns
-@options.together
-@options.unknown_as_zero
-@click.option("--on", "new", type=_FILE, required=True, help="The rows to label. They need no label columns.")
 @click.option(
     "--id", "identifier", metavar="COLUMN", help="The column that names them.  [default: an identifier]"
 )
-@click.option("--out", type=_FILE, help="The .csv or .tsv file to write.  [default: standard output]")
+@click.option("--out", type=options.FILE, help="The .csv or .tsv file to write.  [default: standard output]")
 @options.force
 @options.device
 @click.option(
-    "--search", type=options.one_of("none", "light", "fast", "grid"), help="Tuning.  [default: fast]"
+    "--algo",
+    metavar="ALGO",
+    help="Without a MODEL, the algorithm to train now. With one, the file.py:Class of yours that it holds.",
 )
-@click.option(
-    "--select",
-    metavar="MEASURE",
-    help="What the search, or else the threshold, optimises.  [default: average_precision]",
-)
-@click.option("--grid", multiple=True, metavar="P=V,V,...", help="An axis of your own grid; repeat for more.")
-@click.option("--seed", type=int, help="The base seed.  [default: 0]")
-@click.option(
-    "--scale", type=options.one_of("none", "minmax", "standard"), help="[default: the data set's own]"
-)
+@click.option("--dataset", metavar="DATA", help="Without a MODEL, the labelled rows to learn from.")
+@options.training
 def command(
-    algo: str, dataset: str, new: Path, identifier: str | None, out: Path | None, force: bool, **given: Any
+    path: Path | None,
+    new: Path,
+    identifier: str | None,
+    out: Path | None,
+    force: bool,
+    algo: str | None,
+    **given: Any,
 ) -> None:
-    """Tune and train on all rows of a data set, and label new rows.
+    """Label new rows with a MODEL that `mlbench train` saved, or with one that is trained now.
 
-    Each new row gets its identifier, its labels, and a score for each label. No model file is saved.
+    Each new row gets its identifier, its labels, and a score for each label.
 
     \b
+    mlbench predict parts.mlbench --on new.csv --out labelled.csv
     mlbench predict --algo auto --dataset tickets.csv --text message --labels parts --on new.csv
     """
-    from dataclasses import replace
-
-    from mlbench.experiment.assembly import assemble
-    from mlbench.runner.labelling import Failure, labelled
-
-    asked = options.experiment_options({**given, "algo": [algo], "dataset": [dataset]})
-    [cell] = assemble(None, asked).comparisons[0].cells()
-    if given["search"] is None and not given["grid"]:
-        cell = replace(cell, column=replace(cell.column, search="fast"))
     writer = options.writer(force)
     if out:
         if out.suffix.lower() not in ("", ".csv", ".tsv", ".txt"):
             raise InputError(f"{out}: --out must be a .csv or .tsv file.")
         writer.check(out, _is_our_table)
-    try:
-        frame = labelled(cell, new, identifier)
-    except Failure as error:
-        raise click.ClickException(str(error)) from error
-    for position in (0, 1):
-        frame.isetitem(position, frame.iloc[:, position].map(_as_text))
-    text = frame.rename(columns=_as_text).to_csv(index=False, sep=_separator(out), lineterminator="\n")
-    if out:
-        writer.text(out, [text], _is_our_table)
-        logger.info("Wrote the labels of %s rows to %s.", f"{len(frame):,}", out)
+    if path:
+        model = _opened(path, algo, given)
+        rows = model.read(new, identifier)
+    elif algo and given["dataset"]:
+        model, rows = _trained(algo, given, new, identifier)
     else:
-        click.echo(text, nl=False)
+        raise InputError("Name a model file from mlbench train, or give --algo and --dataset.")
+    pieces = _as_csv(model.labelled(rows), len(rows.identifiers), _separator(out))
+    if out:
+        writer.text(out, pieces, _is_our_table)
+        logger.info("Wrote the labels of %s rows to %s.", f"{len(rows.identifiers):,}", out)
+    else:
+        for piece in pieces:
+            click.echo(piece, nl=False)
+
+
+def _opened(path: Path, algo: str | None, given: dict[str, Any]) -> "TrainedModel":
+    from mlbench.model.file.names import OwnCode
+    from mlbench.model.trained import TrainedModel
+
+    embed = given.pop("embed")
+    for parameter in click.get_current_context().command.params:
+        if given.get(parameter.name or "") not in (None, ()):
+            raise InputError(
+                f"{parameter.opts[0]} is for training, and the model in {path} is trained already."
+            )
+    if algo and ":" not in algo and not algo.lower().endswith(".py"):
+        raise InputError(f"Beside a model file, --algo can only name your own class, not {algo}.")
+    return TrainedModel.open(path, OwnCode.named([algo.partition("[")[0]] if algo else []), embed)
+
+
+def _trained(
+    algo: str, given: dict[str, Any], new: Path, identifier: str | None
+) -> tuple["TrainedModel", "NewRows"]:
+    """The new rows are read first, so that a mistake in them costs no training."""
+    from mlbench.data.new_rows import NewRows
+    from mlbench.runner import training
+
+    asked = options.experiment_options({**given, "algo": [algo], "dataset": [given["dataset"]]})
+    [cell] = training.candidates(asked)
+    coding, variables = training.coding_of(cell)
+    rows = NewRows.read(new, coding, identifier, variables)
+    return training.fit(cell), rows
+
+
+def _as_csv(tables: Iterable["pd.DataFrame"], n_rows: int, separator: str) -> Iterator[str]:
+    from mlbench.progress import progress_bar
+
+    with progress_bar(n_rows, "rows", is_shown=n_rows > _LONG_ROWS) as bar:
+        for number, table in enumerate(tables):
+            for position in (0, 1):
+                table.isetitem(position, table.iloc[:, position].map(_as_text))
+            table = table.rename(columns=_as_text)
+            yield table.to_csv(index=False, header=not number, sep=separator, lineterminator="\n")
+            bar.update(len(table))
 
 
 def _separator(out: Path | None) -> str:

@@ -1,54 +1,58 @@
 """Rows to be labelled, coded as the training data was."""
 
 import logging
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mlbench.arrays import Matrix
 from mlbench.data import new_table
 from mlbench.data.columns.coding import Coding
 from mlbench.data.columns.identifiers import named_identifiers
-from mlbench.data.dataset import Dataset
 from mlbench.data.files import File
-from mlbench.data.formats import delimited, libsvm
+from mlbench.data.formats import delimited, frame, libsvm
 from mlbench.data.reading import features_alone, reader_of
 from mlbench.data.sheet import Sheet, find_columns
 from mlbench.errors import InputError, fold_name
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class NewRows:
-    """Features, and the heading and cells of the column that tells the rows apart."""
+    """Features in batches of rows, to be taken once; and the column that tells the rows apart."""
 
-    X: Matrix
+    batches: Iterator[Matrix]
     heading: str
     identifiers: Sequence[str]
 
     @classmethod
     def read(
         cls,
-        path: Path,
-        training: Dataset,
+        source: "str | os.PathLike[str] | pd.DataFrame",
+        coding: Coding,
         identifier: str | None = None,
-        features: str | Sequence[str] | None = None,
+        variables: str | Sequence[str] | None = None,
     ) -> Self:
-        """Columns are matched by name, or by position where a file has no names. Labels need not be there."""
-        if training.coding is None:
-            raise InputError(f"{training.name} was not read from a file, so no file can be matched to it.")
-        sheet = _named_alike(_sheet(File.read(path), training.coding, features), training.coding)
-        X = training.coding.apply(sheet)
-        at = (
-            find_columns(sheet, [identifier], "which --id names")
-            if identifier
-            else _keys(sheet, training.coding)
-        )
+        """Columns are matched by name, or by position where a file has no names. Labels need not be there.
+
+        `variables` chooses those of a MATLAB or NumPy file.
+        """
+        if isinstance(source, str | os.PathLike):
+            sheet = _sheet(File.read(Path(source).expanduser()), coding, variables)
+        else:
+            sheet = frame.read(source)
+        sheet = _named_alike(sheet, coding)
+        batches = coding.apply(sheet)
+        at = find_columns(sheet, [identifier], "which --id names") if identifier else _keys(sheet, coding)
         if not at:
-            return cls(X, "row", [str(row + 1) for row in range(sheet.rows)])
-        return cls(X, sheet.names[at[0]] or "row", sheet.texts(at[0]))
+            return cls(batches, "row", [str(row + 1) for row in range(sheet.rows)])
+        return cls(batches, sheet.names[at[0]] or "row", sheet.texts(at[0]))
 
 
 def _sheet(file: File, coding: Coding, features: str | Sequence[str] | None) -> Sheet:

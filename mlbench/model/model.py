@@ -1,6 +1,6 @@
 """The one model: fill and scale -> steps -> algorithm -> threshold.
 
-A task, a search's candidate and `predict` all fit this. scikit-learn's Pipeline would fit each of a
+A task, a search's candidate and `train` all fit this. scikit-learn's Pipeline would fit each of a
 search's candidates from scratch; here the algorithm still gets all candidates of a fold at once.
 """
 
@@ -48,6 +48,29 @@ class Fold(Holdout):
         return self.derived[purpose][1]
 
 
+@dataclass(frozen=True)
+class Predictor:
+    """What is left of a model after its fit: all that new rows need, and all that a model file holds."""
+
+    features: Features
+    selections: "Sequence[Selection]"
+    estimator: Any
+    threshold: "Threshold | None"
+    frequencies: Array
+    unseen: str
+
+    def predict(self, X: Matrix) -> Prediction:
+        """X is as a data set has it: coded, but neither filled nor scaled."""
+        X = _selected(self.selections, self.features.transform(X))
+        prediction = adapter.predict(self.estimator, X, self.frequencies)
+        if self.threshold is not None:
+            prediction = _decided(prediction, self.threshold)
+        if self.unseen == "last" and prediction.scores is not None and not self.frequencies.all():
+            scores = adapter.with_constant_labels_outermost(np.asarray(prediction.scores), self.frequencies)
+            return Prediction(scores, prediction.labels)
+        return prediction
+
+
 class Model:
     """A method at some values of its parameters, on top of those that it fixes.
 
@@ -63,6 +86,7 @@ class Model:
         self.method, self.scaling, self.seed, self.parameters = method, scaling, seed, dict(parameters or {})
         self.steps = create_steps(method, self.parameters, seed)
         self.before = [self.steps[step.name] for step in method.steps if step.family != Kind.THRESHOLD]
+        self.selections = [step for step in self.before if hasattr(step, "get_support")]
         thresholds = (self.steps[step.name] for step in method.steps if step.family == Kind.THRESHOLD)
         self.threshold: Threshold | None = next(thresholds, None)
 
@@ -75,7 +99,7 @@ class Model:
             self.threshold.fit(Y, folds)
         as_zero = self._takes_as_zero(Y)
         X, Y, groups = self._fit_steps(X, training.Y if as_zero else Y, groups)
-        self.frequencies_ = known_means(Y)
+        frequencies = known_means(Y)
         self.estimator_ = self._created({}, self._embedded_left(training.embedded))
         self.parameters_ = parameters_of(self.estimator_, self.steps) | {
             **self.method.parameters,
@@ -86,19 +110,13 @@ class Model:
         adapter.fit(self.estimator_, X, Y, self.seed, groups)
         self.spared_seconds_ = sum(getattr(step, "spared_seconds_", 0) for step in self.before)
         self.fit_seconds_ = clock.since(start).wall + self.spared_seconds_
+        self.predictor_ = Predictor(
+            self.features_, self.selections, self.estimator_, self.threshold, frequencies, self.method.unseen
+        )
         return self
 
     def predict(self, X: Matrix) -> Prediction:
-        """X is as a data set has it: coded, but neither filled nor scaled."""
-        prediction = adapter.predict(
-            self.estimator_, self._selected(self.features_.transform(X)), self.frequencies_
-        )
-        if self.threshold is not None:
-            prediction = _decided(prediction, self.threshold)
-        if self.method.unseen == "last" and prediction.scores is not None and not self.frequencies_.all():
-            scores = adapter.with_constant_labels_outermost(np.asarray(prediction.scores), self.frequencies_)
-            return Prediction(scores, prediction.labels)
-        return prediction
+        return self.predictor_.predict(X)
 
     def fold(self, training: Dataset, held_out: Array) -> Fold:
         """For `predict_candidates`. The models of one search may share it."""
@@ -180,7 +198,11 @@ class Model:
     def _after_steps(self, fold: Fold) -> Fold:
         X, Y, groups = self._fit_steps(fold.X, fold.Y, fold.groups)
         return Fold(
-            X, Y, self._selected(fold.X_held_out), groups, embedded=self._embedded_left(fold.embedded)
+            X,
+            Y,
+            _selected(self.selections, fold.X_held_out),
+            groups,
+            embedded=self._embedded_left(fold.embedded),
         )
 
     def _fit_steps(self, X: Matrix, Y: Array, groups: Array | None) -> tuple[Matrix, Array, Array | None]:
@@ -192,10 +214,11 @@ class Model:
                 X = _kept(step.fit(X, Y), X)
         return X, Y, groups
 
-    def _selected(self, X: Matrix) -> Matrix:
-        for step in self.before:
-            X = _kept(step, X) if hasattr(step, "get_support") else X
-        return X
+
+def _selected(selections: "Sequence[Selection]", X: Matrix) -> Matrix:
+    for selection in selections:
+        X = _kept(selection, X)
+    return X
 
 
 def _kept(selection: "Selection", X: Matrix) -> Matrix:

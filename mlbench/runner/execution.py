@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import sys
 import threading
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -12,11 +11,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from mlbench import devices
 from mlbench.errors import InputError
 from mlbench.grouping import grouped
+from mlbench.progress import progress_bar
 from mlbench.runner import logs
 from mlbench.runner.outcome import Outcome
 from mlbench.runner.plan import Plan
@@ -62,7 +61,7 @@ def execute(
     if not plan.missing:
         return plan.finished
     n_jobs = plan.n_missing_tasks + len(plan.missing_searches)
-    with _cleaning_up_on_sigterm(), closing(resources.pool()) as pool, _progress_bar(n_jobs) as bar:
+    with _cleaning_up_on_sigterm(), closing(resources.pool()) as pool, progress_bar(n_jobs) as bar:
         execution = _Execution(plan, store, pool, resources.keep_predictions)
         for n_ended in execution.steps():
             bar.update(n_ended)
@@ -123,14 +122,6 @@ def _cleaning_up_on_sigterm() -> Iterator[None]:
         signal.raise_signal(signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _progress_bar(total: int) -> tqdm:
-    in_terminal = sys.stderr.isatty()
-    layout = "{percentage:3.0f}% |{bar}| {n_fmt}/{total_fmt} jobs, {elapsed} gone, {remaining} left"
-    return tqdm(
-        total=total, bar_format=layout, smoothing=0, miniters=1, mininterval=0.1 if in_terminal else 60
-    )
 
 
 @dataclass(frozen=True)

@@ -95,13 +95,31 @@ def test_a_folder_is_known_by_its_content_and_new_rows_are_embedded_alike(folder
     other = replace(dataset.coding, embedding=replace(dataset.coding.embedding, revision="other"))
     assert dataset.fingerprint != replace(dataset, coding=other).fingerprint
     FRAME[["text"]].to_csv(new := tmp_path / "new.csv", index=False)
-    assert (NewRows.read(new, dataset).X != dataset.X).nnz == 0
+    assert (next(NewRows.read(new, dataset.coding).batches) != dataset.X).nnz == 0
     (folder / "sentence_bert_config.json").write_text('{"max_seq_length": 8}')
     with pytest.raises(InputError, match="has changed since"):
-        NewRows.read(new, dataset)
+        next(NewRows.read(new, dataset.coding).batches)
     (folder / "onnx/model.onnx").write_text("cut short")
     with pytest.raises(InputError, match="cannot be used as a sentence encoder"):
         load(FRAME, embed=folder, **READING)
+
+
+def test_a_saved_model_knows_its_encoder(model, folder, cli, monkeypatch):
+    monkeypatch.setattr("mlbench.stats.estimate.DRAWS", 2)
+    monkeypatch.setattr("mlbench.data.columns.coding._BATCH_ROWS", (8, 8))
+    trained = mlbench.train(FRAME, algorithms="ridge", embed=folder, cv=2, **READING)
+    trained.save("m")
+    assert trained.summary["embedding"]["revision"] == model.revision
+    pd.DataFrame({"text": ["cow", "lorry", "pig " * 200] * 4}).to_csv("new.csv", index=False)
+    said = cli("predict", "m", "--on", "new.csv")
+    scores = trained.predict("new.csv").score_animal
+    assert min(scores[0], scores[9]) > max(scores[1], scores[10])
+    assert said.stderr.count("are cut") == said.stderr.count("4 of 12 texts are cut") == 1
+    folder.rename("moved")
+    assert "no such folder" in cli("predict", "m", "--on", "new.csv", status=2).stderr
+    assert cli("predict", "m", "--on", "new.csv", "--embed", "moved").stdout == said.stdout
+    Path("moved/sentence_bert_config.json").write_text('{"max_seq_length": 8}')
+    assert "other files" in cli("predict", "m", "--on", "new.csv", "--embed", "moved", status=2).stderr
 
 
 def test_embeddings_change_no_split_and_are_not_scaled(model):

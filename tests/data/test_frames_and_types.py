@@ -61,8 +61,8 @@ def test_types_are_overruled_in_new_rows_too(saved, caplog):
     expected = [[1, 0, 0, 31], [0, 1, 0, np.nan], [0, 0, 1, 45.5], [0, 0, 1, np.nan]]
     np.testing.assert_array_equal(dense(dataset.X), expected)
     assert "no numbers ('refused')" in caplog.text
-    new = NewRows.read(saved("new.csv", "age;ward\nunsure;20\n7,5;99\n"), dataset)
-    np.testing.assert_array_equal(dense(new.X), [[0, 1, 0, np.nan], [0, 0, 0, 7.5]])
+    [X] = NewRows.read(saved("new.csv", "age;ward\nunsure;20\n7,5;99\n"), dataset.coding).batches
+    np.testing.assert_array_equal(dense(X), [[0, 1, 0, np.nan], [0, 0, 0, 7.5]])
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,10 @@ TEXTS = "chain slips,1,0\nlamp dark,0,1\nchain slips,1,1\n"
 def coded(saved):
     def read(training, new, text=None, name="new.csv"):
         dataset = load(saved("train.csv", training), -2, text=text)
-        rows = NewRows.read(saved(name, new), dataset)
-        assert len(rows.identifiers) == rows.X.shape[0]
-        return dense(rows.X)
+        rows = NewRows.read(saved(name, new), dataset.coding)
+        X = np.vstack(list(map(dense, rows.batches)))
+        assert len(rows.identifiers) == len(X)
+        return X
 
     return read
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -38,8 +38,8 @@ class SelfTuning(Probabilistic):
 
     decide: str = choice(
         "balanced",
-        "the threshold: as low as costs 1% more errors, the best for micro F1, or 0.5",
-        ("balanced", "f1", "half"),
+        "the threshold: as low as costs 1% more errors, the best for micro F1, 0.5, or each label's best",
+        ("balanced", "f1", "half", "per-label"),
     )
     embedded: int = count(0, "leading features that are sentence embeddings; --embed sets it", 0)
     random_state: int | None = None
@@ -54,8 +54,11 @@ class SelfTuning(Probabilistic):
         key = tuple(item for item in self.get_params().items() if item[0] != "decide")
         self.members_, self.stack_, by_rule = memo.get(key, lambda: self._stacked(X, Y))
         self.threshold_ = by_rule[self.decide]
+        if self.decide == "per-label":
+            self.threshold_ = np.full(self.n_labels_, 0.5)
+            self.threshold_[self.varying_] = by_rule[self.decide]
 
-    def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, float]]:
+    def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, Any]]:
         if self.embedded > X.shape[1]:
             raise ValueError(f"embedded is {self.embedded}, but there are {X.shape[1]} features.")
         groups = self.row_groups_

@@ -14,6 +14,9 @@ from mlbench.unknown import has_unknown, known_cells
 _WEIGHT_PENALTY = 5.0
 _OFFSET_PENALTY = 2.0
 _MAX_STEPS = 50
+_FEWEST_TO_TUNE = 10  # rows of a label, below which it takes the threshold of all labels together
+_LEAST_PRECISION = 0.2
+_LEAST_LIFT = 1.25  # of the precision over that of guessing
 THRESHOLDS = np.arange(5, 51) / 100
 
 
@@ -90,8 +93,10 @@ def _newton_step(inputs: Array, Y: Array, P: Array, point: Array, penalties: Arr
     return step, float(gradient @ step)
 
 
-def thresholds(P: Array, Y: Array) -> dict[str, float]:
+def thresholds(P: Array, Y: Array) -> dict[str, Any]:
     """The threshold that each value of `decide` takes from out-of-fold probabilities."""
+    per_label = np.array([_for_one_label(*label) for label in zip(P.T, Y.T, strict=True)])
+    is_rare = (Y == 1).sum(axis=0) < _FEWEST_TO_TUNE
     if has_unknown(Y):
         P, Y = P[known_cells(Y)], Y[known_cells(Y)]
     passed = THRESHOLDS.searchsorted(P.ravel())
@@ -102,8 +107,22 @@ def thresholds(P: Array, Y: Array) -> dict[str, float]:
     predicted, expected_hits, hits = sum_above(None), sum_above(P.ravel()), sum_above(Y.ravel())
     expected_errors = predicted - 2 * expected_hits + P.sum()
     affordable = (THRESHOLDS >= 0.35) & (expected_errors <= 1.01 * expected_errors[-1])
-    return {
-        "balanced": float(THRESHOLDS[affordable].min(initial=0.5)),
-        "f1": float(THRESHOLDS[np.argmax(hits / (predicted + Y.sum()))]),
-        "half": 0.5,
-    }
+    balanced = float(THRESHOLDS[affordable].min(initial=0.5))
+    f1 = float(THRESHOLDS[np.argmax(hits / (predicted + Y.sum()))])
+    per_label[is_rare] = max(f1, _LEAST_PRECISION)
+    return {"balanced": balanced, "f1": f1, "half": 0.5, "per-label": np.minimum(per_label, balanced)}
+
+
+def _for_one_label(probabilities: Array, truth: Array) -> float:
+    """The threshold with the best F1, among those whose precision is of some use.
+
+    Without that condition, a label that cannot be learned would go to every row: F1 knows nothing better.
+    """
+    known = known_cells(truth)
+    values, place, sizes = np.unique(-probabilities[known], return_inverse=True, return_counts=True)
+    if len(values) < 2:
+        return 0.5
+    hits, n_predicted = np.bincount(place, truth[known]).cumsum(), sizes.cumsum()
+    least = max(_LEAST_PRECISION, _LEAST_LIFT * hits[-1] / n_predicted[-1])
+    merits = np.where(hits >= least * n_predicted, hits / (n_predicted + hits[-1]), 0)[:-1]
+    return float(-values[merits.argmax() :][:2].mean()) if merits.any() else 0.5

@@ -118,6 +118,11 @@ class TorchClassifier(MultiLabelClassifier):
         network.load_state_dict(weights)
         return network.to(devices.current()).eval()
 
+    @property
+    def threshold_(self) -> float:
+        """A label is predicted above this score."""
+        return float(expit(self.cut_))
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "network_"}
 

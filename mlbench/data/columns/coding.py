@@ -1,8 +1,9 @@
 """From a sheet's cells to the matrix X, in a way that can be repeated on new rows."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 SPARSE_DENSITY = 0.2
 _BYTES_TO_STACK = 40  # for each number of an embedding, while it is held both dense and sparse
+_BATCH_CELLS = 20_000_000  # an algorithm may make a batch dense
+_BATCH_ROWS = (100, 2000)
 _UNSEEN = -1  # the position of a level that the training data lacks, which `look_up` takes as missing
 
 
@@ -90,8 +93,9 @@ class Coding:
             embedding,
         )
         limits.require_at_most(limits.MAX_COLUMNS, len(coding.names), "columns", sheet.source)
+        _require_finite(sheet, kept)
         X = coding._matrix(sheet.take(kept), {}, [counts for counts, _ in counted.values()])
-        return coding, coding._with_embeddings(X, sheet, texts)
+        return coding, _after(next(coding._embeddings(sheet, texts, sheet.rows)), X)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -115,33 +119,48 @@ class Coding:
             (names for names in (self.declared, self.with_labels, self.used) if len(names) == width), None
         )
 
-    def apply(self, sheet: Sheet) -> Matrix:
-        """X for new rows, whose columns are found by name."""
+    def apply(self, sheet: Sheet) -> Iterator[Matrix]:
+        """X for new rows, whose columns are found by name. They are checked at once, and coded in batches."""
         asked_by = "which the training data has"
-        own = sheet.take(find_columns(sheet, [column.name for column in self.columns], asked_by))
+        positions = find_columns(sheet, [column.name for column in self.columns], asked_by)
         cells = {
-            j: _as_in_training(own, j, column)
-            for j, column in enumerate(self.columns)
-            if column.levels is not None or own.columns[j].levels is not None
+            j: _as_in_training(sheet, position, column)
+            for j, (position, column) in enumerate(zip(positions, self.columns, strict=True))
+            if column.levels is not None or sheet.columns[position].levels is not None
         }
-        texts = find_columns(sheet, list(self.vocabularies), asked_by)
-        counts = [
-            count_words(sheet.texts(j), sheet.heading(j), words)[0]
-            for j, words in zip(texts, self.vocabularies.values(), strict=True)
-        ]
-        return self._with_embeddings(self._matrix(own, cells, counts), sheet, texts)
+        _require_finite(sheet, positions)
+        of_text = find_columns(sheet, list(self.vocabularies), asked_by)
+        texts, size = (
+            list(map(sheet.texts, of_text)),
+            int(np.clip(_BATCH_CELLS // len(self.names), *_BATCH_ROWS)),
+        )
+        embeddings = self._embeddings(sheet, of_text, size)
 
-    def _with_embeddings(self, X: Matrix, sheet: Sheet, texts: Sequence[int]) -> Matrix:
+        def batch(rows: slice) -> Matrix:
+            counts = [
+                count_words(column[rows], sheet.source, words)[0]
+                for column, words in zip(texts, self.vocabularies.values(), strict=True)
+            ]
+            own = replace(sheet, values=sheet.values[rows]).take(positions)
+            X = self._matrix(own, {j: codes[rows] for j, codes in cells.items()}, counts)
+            return _after(next(embeddings), X)
+
+        return (batch(slice(start, start + size)) for start in range(0, sheet.rows, size))
+
+    def _embeddings(self, sheet: Sheet, texts: Sequence[int], size: int) -> Iterator[tuple[Array, ...]]:
+        """For each batch of `size` rows, the vectors of each column of text."""
         if self.embedding is None:
-            return X
-        n_cells = sheet.rows * len(texts) * self.embedding.width
-        require_memory(_BYTES_TO_STACK * n_cells, f"Embedding {sheet.rows:,} rows")
-        vectors = [self.embedding.vectors(sheet.texts(j), sheet.heading(j)) for j in texts]
-        return _sparse(side_by_side([*vectors, X]))
+            return repeat(())
+        n_rows = min(size, sheet.rows)
+        require_memory(
+            _BYTES_TO_STACK * n_rows * len(texts) * self.embedding.width, f"Embedding {n_rows:,} rows"
+        )
+        return zip(
+            *(self.embedding.batches(sheet.texts(j), sheet.heading(j), size) for j in texts), strict=True
+        )
 
     def _matrix(self, sheet: Sheet, cells: Mapping[int, Array], counts: Sequence[Matrix]) -> Matrix:
         """`sheet` has just our columns, and `cells` stands in for some of them."""
-        _require_finite(sheet)
         blocks: dict[int, Matrix] = {j: values[:, None] for j, values in cells.items()}
         for j, column in enumerate(self.columns):
             if column.levels is None or (column.levels == ("0", "1") and j not in cells):
@@ -154,6 +173,10 @@ class Coding:
         X = substitute(sheet.values, blocks)
         # With text X is always sparse, so that no word of a test row decides how it is stored.
         return _sparse(side_by_side([X, *counts])) if counts else _stored(X)
+
+
+def _after(vectors: Sequence[Array], X: Matrix) -> Matrix:
+    return _sparse(side_by_side([*vectors, X])) if vectors else X
 
 
 def _as_in_training(sheet: Sheet, position: int, trained: Column) -> Array:
@@ -202,9 +225,9 @@ def count(test: np.ufunc, values: Matrix) -> Array:
     return np.bincount(values.indices[test(values.data)], minlength=values.shape[1])
 
 
-def _require_finite(sheet: Sheet) -> None:
-    if (infinite := count(np.isinf, sheet.values)).any():
-        j = int(infinite.nonzero()[0][0])
+def _require_finite(sheet: Sheet, positions: Sequence[int]) -> None:
+    if (infinite := count(np.isinf, sheet.values)[list(positions)]).any():
+        j = positions[infinite.nonzero()[0][0]]
         row = int(np.isinf(sheet.cells(j)).argmax())
         raise InputError(f"{sheet.place(row, j)}: the value is infinite.")
 

@@ -6,7 +6,7 @@ import os
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,23 +58,27 @@ class Embedding:
     def title(self) -> str:
         return self.model if self.commit else re.split(r"[/\\]", self.model)[-1]
 
-    def vectors(self, texts: Sequence[str], place: str) -> Array:
-        """A row of length 1 for each text, or of zeros where the text is missing."""
+    def batches(self, texts: Sequence[str], place: str, size: int) -> Iterator[Array]:
+        """For `size` texts at a time, a row of length 1 for each, or of zeros where the text is missing."""
         encoder = find_model(self.model, self.commit)
         if encoder.revision != self.revision:
             raise InputError(
                 f"{self.model} has changed since the training rows were embedded with it. Put the earlier "
                 "files back, or train again."
             )
-        texts = ["" if is_missing(text) else unicodedata.normalize("NFC", text) for text in texts]
-        distinct = list(dict.fromkeys(filter(None, texts)))
-        found = _embedded(distinct, encoder) | {"": (np.zeros(self.width, np.float32), False)}
-        if n_cut := sum(found[text][1] for text in texts):
-            logger.warning(
-                f"{place}: {n_cut:,} of {len(texts):,} texts are cut at the model's {encoder.max_tokens} "
-                "tokens. Their words are still all counted."
-            )
-        return np.array([found[text][0] for text in texts], np.float64)
+        n_cut = 0
+        for start in range(0, len(texts), size):
+            some = texts[start : start + size]
+            some = ["" if is_missing(text) else unicodedata.normalize("NFC", text) for text in some]
+            distinct = list(dict.fromkeys(filter(None, some)))
+            found = _embedded(distinct, encoder) | {"": (np.zeros(self.width, np.float32), False)}
+            n_cut += sum(found[text][1] for text in some)
+            if n_cut and start + size >= len(texts):
+                logger.warning(
+                    f"{place}: {n_cut:,} of {len(texts):,} texts are cut at the model's {encoder.max_tokens} "
+                    "tokens. Their words are still all counted."
+                )
+            yield np.array([found[text][0] for text in some], np.float64)
 
 
 def _embedded(texts: Sequence[str], encoder: Encoder) -> dict[str, tuple[Array, bool]]:
