@@ -73,7 +73,7 @@ def test_two_published_columns_are_as_near_plain_ridge_as_the_report_says(
 def test_equal_weights_outside_the_ranking_have_the_eta_that_omkmc_chose():
     for results in outcome_of("omkmc").parts[-2:]:
         for name in results.datasets:
-            omkmc, equal = (results.rows(name, each)[0].parameters for each in results.algorithms[:2])
+            omkmc, equal = (results.rows(name, each)[0].result.parameters for each in results.algorithms[:2])
             assert equal == omkmc | {"alpha": 0, "random_state": equal["random_state"]}
 
 
@@ -107,15 +107,11 @@ def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, datase
     for algorithm in algorithms:
         task = next(task for task in tasks if task.row.request.label == algorithm)
         row = rows[task.row.key]
-        measures = (
-            task.fit_job({"chosen": row.search.chosen}, keep_predictions=False)
-            .execute(task.cell.data.dataset)
-            .fields["measures"]
-        )
+        measures = task.fit_job(row, keep_predictions=False).execute(task.cell.data.dataset).value.measures
         for name in ("hamming_loss", "ranking_loss", "average_precision_zhang"):
             assert measures[name] == pytest.approx(row.result.measures[name], abs=within), (algorithm, name)
         if algorithm == "LLSF-DL":
-            assert task.search_job().execute(task.cell.data.dataset).fields["chosen"] == row.search.chosen
+            assert task.search_job().execute(task.cell.data.dataset).value.chosen == row.search.chosen
 
 
 def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeypatch, tmp_path):

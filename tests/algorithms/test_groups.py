@@ -10,8 +10,11 @@ from mlbench.algorithms import LIFT, MLLOC, MLNB, AutoRidge, MLkNN
 from mlbench.algorithms.base import Holdout
 from mlbench.algorithms.kernel import lift, ml_loc
 from mlbench.algorithms.neighbours import mlnb
+from mlbench.data import Dataset
 from mlbench.data.folds import SYNTHETIC, cut_folds, parts
 from mlbench.experiment.method import Method
+from mlbench.model.estimators import with_users_modules
+from mlbench.model.model import Model
 from mlbench.steps.ml_ros import MLROS
 from mlbench.steps.mlsmote import MLSMOTE
 
@@ -23,8 +26,12 @@ Y = RANDOM.integers(2, size=(60, 3))[PATIENT]
 X_NEW = RANDOM.normal(size=(200, 20))
 
 
+def fitted(method, X, Y, groups=None):
+    return Model(method, "none", 0).fit(Dataset("d", X, Y, groups=groups))
+
+
 def scores(text, X, Y, groups=None):
-    return Method.parse(text).chain({}, 0).fit(X, Y, groups).predict(X_NEW).scores
+    return fitted(Method.parse(text), X, Y, groups).predict(X_NEW).scores
 
 
 @pytest.mark.parametrize(
@@ -112,6 +119,6 @@ class Asks:
 """
     )
     method = Method.parse("ml-ros+asks.py:Asks+pcut")
-    with method.active():
-        chain = method.chain({}, 0).fit(np.c_[PATIENT, X], Y, PATIENT)
-    assert np.isfinite(chain.threshold.threshold_)
+    with with_users_modules(method, {}):
+        model = fitted(method, np.c_[PATIENT, X], Y, PATIENT)
+    assert np.isfinite(model.threshold.threshold_)

@@ -82,7 +82,7 @@ def test_nothing_leaks(jobs, tmp_path, cv, condition, steps, search, grouped):
     groups = np.arange(N_ROWS) % 18 if grouped else None
     X = np.repeat(np.arange(N_ROWS, dtype=float)[:, np.newaxis], 3, axis=1)
     data = mlbench.Dataset("d", X, Y, scaling="none", groups=groups, candidates=Y | np.roll(Y, 1, axis=1))
-    grid = {"alpha": [1, 2]}
+    grid = {"Recorder.alpha": [1, 2]}
     rows = mlbench.run(
         [steps],
         data,

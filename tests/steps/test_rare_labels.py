@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from mlbench.data import Dataset
 from mlbench.experiment.method import Method
 from mlbench.measures import evaluate
+from mlbench.model.model import Model
 from mlbench.scaling import ColumnScaler
 from mlbench.steps.mlsmote import MLSMOTE
 from mlbench.steps.rcut import RCut
@@ -15,7 +17,9 @@ from tests.algorithms.splits import given_split
 
 def test_a_label_of_one_row_is_not_given_to_every_row(named_set):
     X, Y, X_test, Y_test = given_split(named_set("medical"))
-    prediction = Method.parse("br[base=logistic]+scut").chain({}, 0).fit(X, Y).predict(X_test)
+    prediction = (
+        Model(Method.parse("br[base=logistic]+scut"), "none", 0).fit(Dataset("d", X, Y)).predict(X_test)
+    )
     assert prediction.labels[:, Y.sum(axis=0) == 1].mean() < 0.01
     assert evaluate(Y_test, *prediction)["micro_f1"] > 0.75
 

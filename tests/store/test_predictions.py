@@ -48,7 +48,7 @@ def test_predictions_give_back_the_rows_figures(cli):
     data, tasks = mlbench.load("t.csv", -3), mlbench.load_predictions("Ridge", "t")
     assert sorted(np.concatenate([task.rows for task in tasks])) == list(range(40))
     for task, row in zip(tasks, mlbench.load_results().itertuples(), strict=True):
-        assert (task.repeat, task.fold, task.scores.dtype) == (row.task.repeat, row.fold, np.float64)
+        assert (task.repeat, task.fold, task.scores.dtype) == (row.repeat, row.fold, np.float64)
         np.testing.assert_array_equal(task.truth, data.Y[task.rows])
         for name, value in mlbench.evaluate(task.truth, task.scores, task.predicted).items():
             assert value == getattr(row, name)
