@@ -1,6 +1,8 @@
 """The shipped rows are what today's code gives, and other algorithms join them."""
 
 import json
+import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +22,7 @@ from mlbench.report.benchmark import leaderboard_table
 from mlbench.report.figures.leaderboard import rank_against_time
 from mlbench.report.figures.style import style
 from mlbench.report.page import PAGES
+from mlbench.resources import BUNDLED
 from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
@@ -165,7 +168,7 @@ def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypat
     ]
     board = benchmark.leaderboard()
     assert board.cpu_seconds == {name: 2 for name in board.order if name != "LP"}
-    assert "on the 2 data sets that ran on A;" in leaderboard_table(board).notes[0]
+    assert "on the 2 data sets that ran on A;" in leaderboard_table(board).notes[1]
 
 
 def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
@@ -192,3 +195,23 @@ def test_scores_from_another_language_join(cli, two_sets):
         savemat(folder / "result.mat", {"scores": truth, "predictions": truth})
     cli("score", "s", "--name", "Oracle")
     assert "Hamming loss: place 1 of" in cli("benchmark", "--algo", "Oracle").stdout
+
+
+def test_chosen_rivals_are_rated_among_themselves(cli):
+    found = json.loads(cli("benchmark", "--against", "auto", "br[base=logistic]", "prior", "--json").stdout)
+    for measure in ("average_precision", "ranking_loss"):
+        elo = found["elo"][measure]
+        assert list(elo) == list(found["average_ranks"][measure]) == ["Auto", "BR[base=logistic]", "Prior"]
+        assert sorted(elo, key=lambda name: -elo[name][1]) == list(elo)
+        assert all(low <= rating <= high for low, rating, high in elo.values())
+    assert "ml-knm" in cli("benchmark", "--against", "ml-knm", status=2).stderr
+
+
+def test_a_study_from_init_runs_only_the_authors_method(cli, two_sets):
+    cli("init", "benchmark")
+    shutil.copy(BUNDLED / "examples" / "my_method.py", ".")
+    rivals, _, own = Path("benchmark.toml").read_text(encoding="utf-8").partition("from here on.")
+    text = re.sub(r"datasets = .*", 'datasets = ["flags"]', rivals + own.replace("\n# ", "\n"))
+    Path("benchmark.toml").write_text(text, encoding="utf-8")
+    assert "21 reused, 18 to run" in cli("run", "benchmark.toml").stderr
+    assert "| GLOCAL" in cli("report", "benchmark.toml").stdout

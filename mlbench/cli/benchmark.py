@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option(
     "--algo", multiple=True, metavar="ALGO...", help="Your algorithms, or names given to `mlbench score`."
 )
+@click.option("--against", multiple=True, metavar="ALGO...", help="Only these rivals.  [default: all]")
 @click.option("--grid", multiple=True, metavar="P=V,V,...", help="An axis of their grid; repeat for more.")
 @click.option(
     "--suite",
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     "--top", type=click.IntRange(1), default=15, show_default=True, help="Methods in the report's tables."
 )
 @options.rope
-@click.option("--json", "as_json", is_flag=True, help="Print the data sets and average ranks as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print the data sets, ranks and Elo as JSON.")
 @click.option(
     "--splits", type=options.FOLDER, help="Only write the splits here, for a program in another language."
 )
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 @click.option("--out", type=options.FOLDER, help="Write the report, with its tables and figures, here.")
 @options.force
 def command(
+    against: tuple[str, ...],
     suite: str,
     top: int,
     rope: float | None,
@@ -72,11 +74,11 @@ def command(
     if splits:
         _write_splits(benchmark, splits, with_test_labels, writer)
         return
-    board = benchmark.leaderboard(measures=measures, rope=rope)
+    board = benchmark.leaderboard((), measures, rope, against)
     if out:
         writer.check_folder(out, REPORT_FILES + PAPER_FILES)
     if own := _own_rows(benchmark, given):
-        board = benchmark.leaderboard(own, measures, rope)
+        board = benchmark.leaderboard(own, measures, rope, against)
     if out:
         write_document(benchmark_report(board, top), out, page, figures, writer)
         click.echo(f"Wrote the report to {out}: open report.html.", err=True)
@@ -88,6 +90,10 @@ def command(
         }
         datasets = board.ranks[board.measures[0]].datasets
         found: dict[str, Any] = {"datasets": datasets, "average_ranks": ranks, "not_run": board.absent}
+        found["elo"] = {
+            name: {each: [elo.low, elo.rating, elo.high] for each, elo in board.elo(name).items()}
+            for name in ranks
+        }
         if rope is not None:
             found["bayesian_pairs"] = [pair for tests in board.bayesian for pair in tests.as_list()]
         click.echo(json.dumps(found, indent=1))

@@ -20,12 +20,17 @@ TEMPLATES = ("partial-labels", "missing-labels", "selection")
 def command(paper: str | None, out: Path | None, force: bool) -> None:
     """Write an experiment file to edit.
 
-    Without NAME it is a small one. NAME is a kind of study (partial-labels, missing-labels, selection) or a
-    paper (lsffsl, ml-gal, omkmc).
+    Without NAME it is a small one. NAME is a kind of study (partial-labels, missing-labels, selection), a
+    paper (lsffsl, ml-gal, omkmc), or benchmark for a study whose rivals are the benchmark's.
     """
-    name = match_name(paper, (*TEMPLATES, *PAPERS), "experiment") if paper else "experiment"
+    name = match_name(paper, (*TEMPLATES, *PAPERS, "benchmark"), "experiment") if paper else "experiment"
     out = out or Path(f"{name}.toml")
-    text = (BUNDLED / "experiments" / f"{name}.toml").read_text(encoding="utf-8")
+    if name == "benchmark":
+        from mlbench.studies.benchmark import Benchmark
+
+        text = Benchmark.of().study_file()
+    else:
+        text = (BUNDLED / "experiments" / f"{name}.toml").read_text(encoding="utf-8")
     # The paper's claims are about its own experiment, not about whatever the copy becomes.
     options.writer(force).text(out, [text.partition("\n[paper]")[0]], is_own=lambda _: False)
     reuse = " --reuse" if name in PAPERS else ""

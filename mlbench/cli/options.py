@@ -38,7 +38,7 @@ class ListsCommand(click.Command):
         for argument in args:
             if argument.startswith("-") or argument.endswith(".toml"):
                 name = argument.partition("=")[0]
-                option = name if name in ("--algo", "--dataset", "--measure", "--only") else None
+                option = name if name in ("--algo", "--against", "--dataset", "--measure", "--only") else None
             elif option and spelled_out[-1] != option:
                 spelled_out.append(option)
             spelled_out.append(argument)
@@ -229,7 +229,12 @@ running = _all_of(
         "[default: last]",
     ),
     computing,
-    click.option("--reuse", is_flag=True, help="Take matching rows from the results that ship with mlbench."),
+    click.option(
+        "--reuse",
+        is_flag=True,
+        default=None,
+        help="Take matching rows from the results that ship with mlbench.",
+    ),
 )
 
 training = _all_of(

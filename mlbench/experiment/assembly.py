@@ -63,7 +63,7 @@ class _Assembly:
         for name in {name for method in self.methods for name in method.on}:
             if fold_name(name) not in map(fold_name, catalogue.entries()):
                 match_name(name, names, "data set after on.")
-        return Experiment(title, comparisons, sweeps, self.file.get("paper"))
+        return Experiment(title, comparisons, sweeps, self.file.get("paper"), self.file.get("reuse", False))
 
     def _comparisons(self, table: Mapping[str, Any], added: Sequence[Method]) -> Iterator[Comparison]:
         """One for each level of the table's condition."""

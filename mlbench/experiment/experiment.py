@@ -87,6 +87,7 @@ class Experiment:
     comparisons: tuple[Comparison, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
     paper: Paper | None = None
+    reuse: bool = False  # whether rows that ship with the package count
 
     @property
     def convention(self) -> str:

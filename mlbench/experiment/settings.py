@@ -319,6 +319,7 @@ EXPERIMENT_KEYS: dict[str, Check] = {
     **SEARCH_KEYS,
     **COLUMN_KEYS,
     "unknown_as_zero": _of_type(bool, "true or false"),
+    "reuse": _of_type(bool, "true or false"),
     "unseen": _one_of(("last", "scored"), "value of unseen"),
     "algorithms": lambda value: (
         _table_of(_algorithm)(value) if isinstance(value, dict) else _list_of(_text)(value)

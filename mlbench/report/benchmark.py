@@ -7,7 +7,7 @@ from functools import partial
 from mlbench.grouping import unique
 from mlbench.measures import find_measure, in_words
 from mlbench.report.analysis import comparison as analysis
-from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, Leaderboard
+from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, ELO_ANCHOR, Leaderboard, Rating
 from mlbench.report.bayesian import bayesian_sentence, bayesian_table
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
@@ -83,12 +83,13 @@ def rank_against_time_figure(board: Leaderboard) -> Figure:
 
 
 def leaderboard_table(board: Leaderboard) -> Table:
-    leading = board.ranks[board.measures[0]]
+    leading, ratings = board.ranks[board.measures[0]], board.elo(board.measures[0])
     rows: list[Row] = [
         [
             str(leading.place(name)),
             Cell(name, name in board.own),
             *(rank_cell(ranks, name, 1) for ranks in board.ranks.values()),
+            *_elo_cells(ratings.get(name)),
             f"{100 * board.win_shares[name]:.0f}%",
             str(len(board.failures(name))),
             _seconds(board.cpu_seconds[name]) if name in board.cpu_seconds else DASH,
@@ -99,6 +100,9 @@ def leaderboard_table(board: Leaderboard) -> Table:
     n_timed = len(board.timed_datasets)
     part = f"the {n_timed} data sets that ran on " if n_timed < len(board.results.datasets) else ""
     notes = [
+        f"Elo: a rating from the wins on {in_words(board.measures[0])} in each split, with its 95% interval; "
+        f"{ELO_ANCHOR if ELO_ANCHOR in ratings else 'the mean'} has 1000. Tier: the data cannot tell a "
+        "method from the first of its tier.",
         "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
         f"task's search and fit, on {part}{board.machine}; a dash if it ran elsewhere.",
         _HANDICAP,
@@ -107,12 +111,13 @@ def leaderboard_table(board: Leaderboard) -> Table:
     ]
     if failed:
         notes.append(f"A method ranks last where it failed: {'; '.join(failed)}.")
+    titles = (find_measure(each).title for each in board.measures)
     return Table(
         "leaderboard",
         "Leaderboard",
         f"Average ranks of {len(rows)} methods on {len(leading.datasets)} data sets, by "
         f"{board.results.protocol.description}; 1 is the best.",
-        ["#", "Method", *(find_measure(each).title for each in board.measures), "Wins", "Failures", "CPU"],
+        ["#", "Method", *titles, "Elo", "Tier", "Wins", "Failures", "CPU"],
         rows,
         notes=notes,
         keys=2,
@@ -199,6 +204,10 @@ def _kinds_table(board: Leaderboard) -> Table:
 
 def _some(names: list[str]) -> str:
     return listed(names) if len(names) <= _MOST_NAMES else f"{len(names)} methods ({', '.join(names)})"
+
+
+def _elo_cells(elo: Rating | None) -> list[str]:
+    return [f"{elo.rating:.0f} ({elo.low:.0f}–{elo.high:.0f})", str(elo.tier)] if elo else [DASH, DASH]
 
 
 def _seconds(seconds: float) -> str:

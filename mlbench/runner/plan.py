@@ -80,6 +80,7 @@ def make_plan(
     tasks = _distinct(tasks_of(cell, asked_at) for cell in cells if cell.data.name not in unavailable)
     tasks = _of_fold(tasks, fold) if fold else tasks
     tasks = share(tasks, shard) if shard else tasks
+    reuse = reuse or experiment.reuse
     known = _known(() if fresh else store.rows(task.row.key for task in tasks), reuse, timeout)
     stored = {
         task: replace(known[task.row.key], request=task.row.request)

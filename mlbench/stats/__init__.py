@@ -5,6 +5,7 @@ The distributions come from scipy.special: importing scipy.stats takes longer th
 
 from mlbench.stats.bayesian import Chances, CorrelatedT, SignedRank, correlated_t, signed_rank
 from mlbench.stats.comparison import Pair, RankTests, compare
+from mlbench.stats.elo import Elo, elo
 from mlbench.stats.groups import joined_runs
 from mlbench.stats.paired import PairedT, corrected_t, paired_t
 from mlbench.stats.ranks import Friedman, average_ranks, bonferroni_dunn_cd, friedman, nemenyi_cd, rank_rows
@@ -13,6 +14,7 @@ from mlbench.stats.signed_ranks import Wilcoxon, holm, wilcoxon
 __all__ = [
     "Chances",
     "CorrelatedT",
+    "Elo",
     "Friedman",
     "Pair",
     "PairedT",
@@ -24,6 +26,7 @@ __all__ = [
     "compare",
     "corrected_t",
     "correlated_t",
+    "elo",
     "friedman",
     "holm",
     "joined_runs",

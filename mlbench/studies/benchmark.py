@@ -1,5 +1,6 @@
 """The benchmark: an experiment file, the rows that ship for it, and how other algorithms join them."""
 
+import json
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -72,6 +73,15 @@ class Benchmark:
         """Some algorithms under the benchmark's protocol. Only these are imported, and need be installed."""
         return assemble(None, Options(algorithms, datasets, self.settings, grid or {}))
 
+    def study_file(self) -> str:
+        """An experiment file under this protocol, in which an author's method meets shipped rivals."""
+        # The author's paper should have the default, corrected test.
+        settings = {key: value for key, value in self.settings.items() if key != "test"}
+        settings["datasets"] = self.with_rows()
+        lines = "\n".join(f"{key} = {json.dumps(value)}" for key, value in settings.items())
+        template = (BUNDLED / "experiments" / "benchmark-study.toml").read_text(encoding="utf-8")
+        return template.replace("# PROTOCOL", lines)
+
     def scored_outside(self, stored: Iterable[Row], name: str) -> list[Row]:
         """The rows that `mlbench score` has stored under a name, on the benchmark's data and splits."""
         records = Records(
@@ -86,9 +96,13 @@ class Benchmark:
         ]
 
     def leaderboard(
-        self, own: Sequence[Row] = (), measures: Sequence[str] | None = None, rope: float | None = None
+        self,
+        own: Sequence[Row] = (),
+        measures: Sequence[str] | None = None,
+        rope: float | None = None,
+        against: Sequence[str] = (),
     ) -> Leaderboard:
-        """The shipped columns with those of the user's rows. One that is shipped too is shown once."""
+        """The shipped columns, or those in `against`, and the user's. One that is both is shown once."""
         asked = {"measures": measures or self.settings["measures"], "rope": rope}
         style = style_of(given_settings(self.settings | asked))
         if further := [name for name in style.measures if name not in MEASURES]:
@@ -96,7 +110,7 @@ class Benchmark:
                 f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."
             )
         names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
-        columns, joining = Records(self.shipped).columns(), Records(own).columns()
+        columns, joining = Records(self.shipped).columns(against), Records(own).columns()
         for title, records in joining.items():
             twins = (
                 name

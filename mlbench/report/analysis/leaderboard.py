@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median, multimode
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mlbench import stats
+from mlbench.arrays import Array
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
 from mlbench.report.analysis import comparison as analysis
@@ -18,6 +20,16 @@ from mlbench.store.row import Row
 
 # Trials on these chose the recipe of `auto`, so only the others test it fairly.
 AUTO_WAS_DEVELOPED_ON = ("arts", "birds", "emotions", "enron", "medical", "yeast")
+ELO_ANCHOR = "BR"
+
+
+class Rating(NamedTuple):
+    """An Elo rating within its 95% interval. The data cannot tell a method from the first of its tier."""
+
+    low: float
+    rating: float
+    high: float
+    tier: int
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,23 @@ class Leaderboard:
     def ranks_on(self, datasets: Sequence[str], measure: str, control: str | None = None) -> stats.RankTests:
         table, better = self._means[measure].loc[list(datasets)], find_measure(measure).higher_is_better
         return stats.compare(table, higher_is_better=better, control=control, alpha=self.results.style.alpha)
+
+    def elo(self, measure: str) -> dict[str, Rating]:
+        """Over the data sets that the ranks have, and in the ranks' order. It is empty without any."""
+        ranks = self.ranks[measure]
+        if not ranks.datasets:
+            return {}
+        anchor = ranks.order.index(ELO_ANCHOR) if ELO_ANCHOR in ranks.order else None
+        found = stats.elo([self._merits(name, ranks.order, measure) for name in ranks.datasets], anchor)
+        lows, highs = found.intervals.T.tolist()
+        ratings = map(Rating, lows, found.ratings.tolist(), highs, found.tiers(range(len(lows))))
+        return dict(zip(ranks.order, ratings, strict=True))
+
+    def _merits(self, dataset: str, algorithms: Sequence[str], measure: str) -> Array:
+        """A row for each split. A method that failed on the data set loses on all of them."""
+        sign = 1 if find_measure(measure).higher_is_better else -1
+        values = (sign * self.results.values(dataset, name, measure) for name in algorithms)
+        return np.column_stack(np.broadcast_arrays(*(each if len(each) else -np.inf for each in values)))
 
     @cached_property
     def bayesian(self) -> list[BayesianTests]:
