@@ -75,7 +75,8 @@ class _Assembly:
             raise InputError(
                 f"Name at least one {'data set (--dataset)' if methods else 'algorithm (--algo)'}."
             )
-        style = replace(style_of(settings), latex=self._latex_forms())
+        place = self.file.get("place", {}) | table.get("place", {})
+        style = replace(style_of(settings), latex=self._latex_forms(), place=place)
         if style.control:
             known = methods if "control" in table else (*self.methods, *self.added)
             style = replace(

@@ -15,7 +15,7 @@ from mlbench.measures import CONVENTIONS, column_of, file_name, measure_name
 from mlbench.spec.definition import Grid
 from mlbench.spec.notation import parse_value, parse_values
 from mlbench.spec.protocol import SCALINGS, Condition
-from mlbench.spec.style import Style
+from mlbench.spec.style import PARTS, Style
 
 if TYPE_CHECKING:
     from mlbench.data import Dataset
@@ -207,6 +207,12 @@ def _rope(value: Any) -> float | dict[str, float]:
     return {file_name(_measure(name)): rope for name, rope in _table_of(check)(value).items()}
 
 
+def _place(value: Any) -> dict[str, str]:
+    """Where a paper has some parts, or all of them."""
+    places = dict.fromkeys(["all", *PARTS], _one_of(("section", "appendix"), "place"))
+    return checked(value if isinstance(value, dict) else {"all": value}, places)
+
+
 def _digits(value: Any) -> int:
     if not 1 <= _of_type(int, "a whole number")(value) <= 10:
         raise InputError(f"expected a whole number from 1 to 10, not {value}.")
@@ -273,6 +279,7 @@ STYLE_KEYS: dict[str, Check] = {
     "diagram_measures": _list_of(_measure),
     "numbers": _table_of(_text_or_number),
     "prefix": _text,
+    "place": _place,
     "keep_stale": _of_type(bool, "true or false"),
 }
 ALGORITHM_KEYS: dict[str, Check] = {

@@ -81,8 +81,7 @@ def bayesian_table(by_measure: Mapping[str, BayesianTests], prefix: str = "") ->
     ]
     return Table(
         f"{prefix}bayesian",
-        f"{control or 'Each algorithm'} against {'each rival' if control else 'the next in rank'} by the "
-        + _test_name(first),
+        _test_name(first),
         f"The probabilities that {control or 'the first'} is better by more than the rope, within the rope, "
         f"and worse; in bold from {1 - first.ranks.alpha:g}.",
         [*(["Rival"] if control else ["First", "Second"]), "Better", "Equal", "Worse"],

@@ -12,6 +12,7 @@ from mlbench.report.bayesian import bayesian_sentence, bayesian_table
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
 from mlbench.report.figures.leaderboard import rank_against_time, win_rates
+from mlbench.report.paper.manuscript import manuscript
 from mlbench.report.rank_wording import control_warnings
 from mlbench.report.tables.measures import dataset_table
 from mlbench.report.tables.ranks import rank_cell
@@ -55,6 +56,7 @@ def benchmark_report(board: Leaderboard, n_top: int) -> Document:
     ]
     in_order, datasets = board.results.only(algorithms=board.order), board.results.datasets
     each_set = (dataset_table(in_order, name, f"on-{lowered(name, datasets)}") for name in datasets)
+    parts = [replace(among_top, style=style)]
     best = f"The best {len(top) - len(board.own)}"
     blocks = [
         *opening,
@@ -66,11 +68,11 @@ def benchmark_report(board: Leaderboard, n_top: int) -> Document:
         Notice(
             f"These were picked by their ranks on {lead}, and are ranked and tested here among themselves."
         ),
-        *result_blocks([replace(among_top, style=style)], [], times=False),
+        *result_blocks(parts, [], times=False),
         Heading("Each data set"),
-        *(replace(table, is_supplement=True) for table in each_set),
+        *each_set,
     ]
-    return Document(board.title, blocks, opening=len(opening))
+    return Document(board.title, blocks, len(opening), partial(manuscript, parts, [], None))
 
 
 def rank_against_time_figure(board: Leaderboard) -> Figure:
@@ -198,7 +200,6 @@ def _kinds_table(board: Leaderboard) -> Table:
         f"Average ranks on {in_words(board.measures[0])}; in brackets, the number of data sets.",
         ["Method", *(f"{kind.capitalize()} ({len(ranks.datasets)})" for kind, ranks in kinds.items())],
         [[name, *(rank_cell(ranks, name, 1) for ranks in kinds.values())] for name in board.order],
-        is_supplement=True,
     )
 
 

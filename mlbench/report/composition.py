@@ -14,14 +14,14 @@ from mlbench.report.analysis.results import Results
 from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.bayesian import NO_TEST, bayesian_blocks, bayesian_sentence
 from mlbench.report.convergence import convergence_blocks
-from mlbench.report.document import Block, Bullets, Figure, Findings, Heading, Notice, Prose, lowered, slug
+from mlbench.report.document import Block, Bullets, Figure, Findings, Heading, Notice, Prose, slug
 from mlbench.report.figures.ranks import diagram_figure
 from mlbench.report.levels import levels_figures, levels_findings, levels_table
 from mlbench.report.per_label import per_label_blocks
 from mlbench.report.rank_wording import all_pairs_warnings, sentence
 from mlbench.report.setup import setup
 from mlbench.report.sweeps import sweep_blocks
-from mlbench.report.tables.context import choices_table, datasets_table, times_tables
+from mlbench.report.tables.context import choices_tables, datasets_table, times_tables
 from mlbench.report.tables.measures import (
     dataset_table,
     measure_table,
@@ -59,8 +59,8 @@ def result_blocks(
     datasets, parameters = datasets_table(parts, datasets_number), parameters_table(parts)
     blocks: list[Block] = [setup(parts, datasets, parameters), datasets] if parts else []
     series = series_of(parts)
-    prefixes = _prefixes([*(levels[0] for levels in series), *sweeps])
-    for levels, prefix in zip(series, prefixes, strict=False):
+    names = prefixes([*(levels[0] for levels in series), *sweeps])
+    for levels, prefix in zip(series, names, strict=False):
         blocks += [Heading(levels[0].title)] if levels[0].title else []
         if len(levels) > 1:
             blocks += _series_blocks(levels, prefix, times, extras)
@@ -71,7 +71,7 @@ def result_blocks(
             ]
     for sweep in sweeps:
         blocks += [Heading(sweep.title)] if sweep.title else []
-        shown = list(sweep_blocks(sweep, f"{next(prefixes)}sweep-", _figure_numbers(sweep.style)))
+        shown = list(sweep_blocks(sweep, f"{next(names)}sweep-", _figure_numbers(sweep.style)))
         blocks += [findings.of_sweep(sweep, shown), *shown]
     if parameters:
         blocks += [Heading("Parameters")] if any(isinstance(block, Heading) for block in blocks) else []
@@ -89,30 +89,29 @@ def _series_blocks(levels: Sequence[Results], prefix: str, times: bool, extras: 
     for results in levels:
         condition = results.protocol.condition
         own = f"{prefix}{slug(str(condition))}-"
-        # A paper has room for the tables and curves, but hardly for every level's tests.
         shown = [
             *_comparison_blocks(results, own, times, tables=False)[1:],
             *_extra_blocks(results, own, extras),
         ]
         blocks += [Heading(f"With {condition.description}", depth)] if shown else []
-        blocks += [_supplement(block, condition) for block in shown]
+        blocks += [with_condition(block, condition) for block in shown]
     return blocks
 
 
-def _supplement(block: Block, condition: Condition) -> Block:
+def with_condition(block: Block, condition: Condition) -> Block:
     if isinstance(block, Table):
-        return replace(block, title=f"{block.title}, with {condition.description}", is_supplement=True)
+        return replace(block, title=f"{block.title}, with {condition.description}")
     if isinstance(block, Figure):
-        return replace(block, caption=f"{block.caption} With {condition.description}.", is_supplement=True)
+        return replace(block, caption=f"{block.caption} With {condition.description}.")
     return block
 
 
 def _extra_blocks(results: Results, prefix: str, extras: Extras | None) -> list[Block]:
     blocks: list[Block] = []
     if extras and extras.per_label:
-        blocks += per_label_blocks(results, extras.predictions, f"{prefix}per-label-")
+        blocks += per_label_blocks(results, extras.predictions, prefix)
     if extras and extras.convergence:
-        blocks += convergence_blocks(results, extras.predictions, f"{prefix}convergence-")
+        blocks += convergence_blocks(results, extras.predictions, prefix)
     return blocks
 
 
@@ -135,11 +134,7 @@ def _comparison_blocks(results: Results, prefix: str, times: bool, tables: bool 
         sentences += [[bayesian_sentence(tests, measure)] for measure, tests in bayesian.items()]
     elif style.rope is not None:
         blocks.append(Notice(NO_TEST))
-    choices = (
-        choices_table(results, each, f"{prefix}chosen-{lowered(each, results.algorithms)}")
-        for each in results.algorithms
-    )
-    blocks += filter(None, choices)
+    blocks += choices_tables(results, prefix)
     if times or "times" in style.numbers:
         blocks += times_tables(results, f"{prefix}times")
     testable = findings.by_title({measure: each for measure, each in ranks.items() if each.testable})
@@ -165,12 +160,12 @@ def _rank_tests(
     friedman = friedman_table(by_title, name=f"{prefix}friedman", number=style.numbers.get("friedman", ""))
     diagrams = list(_diagram_blocks(results, ranks, prefix))
     figures = [block for block in diagrams if isinstance(block, Figure)]
-    sentences = [*findings.friedman(ranks, friedman, figures)]
+    sentences = [*findings.friedman(ranks, [friedman], figures)]
     tested = {title: each for title, each in by_title.items() if each.testable}
     if not (style.control and tested):
         return [friedman, *diagrams], sentences
     against = control_table(tested, name=f"{prefix}wilcoxon-control")
-    return [friedman, against, *diagrams], [*sentences, *findings.wilcoxon(ranks, against)]
+    return [friedman, against, *diagrams], [*sentences, *findings.wilcoxon(ranks, [against])]
 
 
 def _diagram_blocks(results: Results, ranks: Mapping[str, RankTests], prefix: str) -> Iterator[Block]:
@@ -196,7 +191,7 @@ def _figure_numbers(style: Style) -> Iterator[str]:
     return itertools.chain((f"{number}{letter}" for letter in letters), itertools.repeat(""))
 
 
-def _prefixes(parts: Sequence[Results | SweepResults]) -> Iterator[str]:
+def prefixes(parts: Sequence[Results | SweepResults]) -> Iterator[str]:
     """What keeps the file names of each part apart."""
     slugs = [slug(part.title)[:40].strip("-") for part in parts]
     by_title = [f"{each}-" if each else f"part{index}-" for index, each in enumerate(slugs, 1)]

@@ -31,7 +31,9 @@ def convergence_blocks(results: Results, predictions: Predictions, prefix: str) 
             elif tasks:
                 without.append(algorithm)
         for number, datasets in enumerate(in_figures(list(curves)), 1):
-            name = prefix + lowered(algorithm, results.algorithms) + (f"_{number}" if number > 1 else "")
+            name = f"{prefix}convergence-{lowered(algorithm, results.algorithms)}" + (
+                f"_{number}" if number > 1 else ""
+            )
             caption = f"The objective of {algorithm} after each iteration."
             if any(len(curves[dataset]) > 1 for dataset in datasets):
                 caption += " The first split is black, and others are grey."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from mlbench.report.figures.style import Drawing
+from mlbench.report.page import Page
 from mlbench.report.tables.table import Table
 
 
@@ -43,7 +44,6 @@ class Figure:
     ----------
     title : a few words for a table of contents, where the caption's first sentence will not do.
     shown : False for a figure whose files are written, but which is on no page.
-    is_supplement : it stays out of a paper's experiments section.
     """
 
     name: str
@@ -52,7 +52,6 @@ class Figure:
     number: str = ""
     title: str = ""
     shown: bool = True
-    is_supplement: bool = False
 
     @property
     def numbered_caption(self) -> str:
@@ -68,9 +67,9 @@ class Cite:
 
 @dataclass(frozen=True)
 class See:
-    """A pointer to tables, or to figures, which LaTeX prints as "(Table 2)"."""
+    """A pointer to consecutive tables, or figures, which LaTeX prints as "(Table 2)"."""
 
-    targets: Sequence[Table] | Sequence[Figure]
+    targets: Sequence[Table | Figure]
 
 
 Prose: TypeAlias = Sequence[str | Cite | See]
@@ -78,6 +77,12 @@ Prose: TypeAlias = Sequence[str | Cite | See]
 
 def plain_text(prose: Prose) -> str:
     return "".join(part for part in prose if isinstance(part, str))
+
+
+def joined(items: Sequence[Prose], comma: str = ", ") -> Prose:
+    """A list whose last joint is "and"."""
+    joints = ["", *[comma] * (len(items) - 2), " and "]
+    return [part for joint, item in zip(joints, items, strict=False) for part in (joint, *item)]
 
 
 @dataclass(frozen=True)
@@ -106,12 +111,28 @@ Block: TypeAlias = Heading | Paragraph | Bullets | Notice | Table | Figure | Set
 
 
 @dataclass(frozen=True)
+class Manuscript:
+    """A paper's experiments section and appendix, and the section's sentence on the appendix."""
+
+    section: Sequence[Block]
+    appendix: Sequence[Block]
+    pointer: str
+
+
+@dataclass(frozen=True)
 class Document:
-    """The first `opening` blocks are the document's own summary, which takes the place of its findings."""
+    """A report.
+
+    Attributes
+    ----------
+    opening : how many of the blocks are the document's own summary, which takes the place of its findings.
+    manuscript : makes the same results into a paper's, for a kind of page.
+    """
 
     title: str
     blocks: Sequence[Block]
     opening: int = 0
+    manuscript: Callable[[Page], Manuscript] | None = None
 
     def __post_init__(self) -> None:
         for names in ([table.name for table in self.tables], [figure.name for figure in self.figures]):

@@ -9,8 +9,7 @@ from mlbench.report import findings
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
 from mlbench.report.document import Figure, Findings, Prose, See
-from mlbench.report.figures.curves import in_figures, panels, place_values
-from mlbench.report.figures.style import Drawing, legend, series
+from mlbench.report.figures.curves import Curves, draw_curves, in_figures
 from mlbench.report.tables.captions import caption, with_arrow
 from mlbench.report.tables.measures import gap_notes, gaps, measure_section, unranked_notes
 from mlbench.report.tables.table import Row, Table
@@ -54,18 +53,17 @@ def levels_table(levels: Sequence[Results], measure: str, name: str) -> Table:
 
 
 def levels_figures(levels: Sequence[Results], prefix: str) -> Iterator[Figure]:
-    first = levels[0]
+    first, values = levels[0], [results.protocol.condition.level for results in levels]
     for measure in first.style.measures:
-        drawn = [
-            name for name in first.datasets if any(_has_figure(results, name, measure) for results in levels)
-        ]
-        groups = in_figures(drawn)
-        for number, datasets in enumerate(groups, 1):
+        lines = level_lines(levels, measure).items()
+        plotted = (Curves(dataset, find_measure(measure).title, each) for dataset, each in lines)
+        groups = in_figures([each for each in plotted if not each.is_empty])
+        for number, plots in enumerate(groups, 1):
             yield Figure(
                 prefix + file_name(measure) + (f"-{number}" if len(groups) > 1 else ""),
                 f"{find_measure(measure).title} against the {first.protocol.condition.axis_title.lower()}. "
                 f"{'Higher' if find_measure(measure).higher_is_better else 'Lower'} is better.",
-                partial(_curves, levels, datasets, measure),
+                partial(draw_curves, plots, first.protocol.condition.axis_title, values),
             )
 
 
@@ -84,16 +82,12 @@ def levels_findings(
     return Findings(first.title, sentences)
 
 
-def _has_figure(results: Results, dataset: str, measure: str) -> bool:
-    return any(len(results.values(dataset, algorithm, measure)) for algorithm in results.algorithms)
-
-
-def _curves(levels: Sequence[Results], datasets: Sequence[str], measure: str) -> Drawing:
-    figure, plots = panels(datasets, levels[0].protocol.condition.axis_title, find_measure(measure).title)
-    for dataset, plot in zip(datasets, plots, strict=True):
-        places = place_values(plot.xaxis, [results.protocol.condition.level for results in levels], room=26)
-        for number, algorithm in enumerate(levels[0].algorithms):
-            means = [analysis.mean(results, dataset, algorithm, measure) for results in levels]
-            plot.plot(places, means, label=algorithm, **series(number))
-    legend(figure)
-    return figure
+def level_lines(levels: Sequence[Results], measure: str) -> dict[str, dict[str, list[float]]]:
+    """By data set and algorithm, the mean at each level."""
+    return {
+        dataset: {
+            name: [analysis.mean(results, dataset, name, measure) for results in levels]
+            for name in levels[0].algorithms
+        }
+        for dataset in levels[0].datasets
+    }

@@ -35,14 +35,14 @@ def per_label_blocks(results: Results, predictions: Predictions, prefix: str) ->
             ]
             for name, support, *values in zip(figures.names, figures.support, *columns, strict=True)
         ]
+        name = f"{lowered(dataset, results.datasets)}_{lowered(algorithm, results.algorithms)}"
         yield Table(
-            prefix + lowered(dataset, results.datasets) + "_" + lowered(algorithm, results.algorithms),
+            f"{prefix}per-label-{name}",
             f"Each label of {dataset}, by {algorithm}",
             _CAPTION.format(" in one repeat" if results.protocol.repeats > 1 else "")
             + (_KNOWN_ONLY if any(has_unknown(task.truth) for task in tasks) else ""),
             ["Label", "Support", "Precision", "Recall", "F1", "AUC"],
             rows,
-            is_supplement=True,
         )
 
 

@@ -9,6 +9,11 @@ from mlbench.stats.signed_ranks import least_holm_p
 from mlbench.words import listed
 
 FEW_DATASETS = 5
+POST_HOC = {
+    "nemenyi": "Nemenyi's test",
+    "bonferroni-dunn": "the Bonferroni-Dunn test",
+    "wilcoxon-holm": "Wilcoxon's test of all pairs",
+}
 
 
 def friedman_sentence(ranks: RankTests) -> str:

@@ -5,6 +5,7 @@ Does the method reach its published figures? Do its baselines? Do the conclusion
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
@@ -16,7 +17,8 @@ from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Heading, Paragraph
 from mlbench.report.figures.agreement import published_figure, records_figure
-from mlbench.report.tables.context import cpu_table
+from mlbench.report.paper.manuscript import manuscript
+from mlbench.report.tables.context import CHOSEN, cpu_table
 from mlbench.report.tables.published import agreement_table, side_by_side_table, standings_table
 from mlbench.report.tables.table import Cell, Table
 from mlbench.spec.paper import Paper
@@ -74,7 +76,7 @@ def reproduction_report(outcome: Outcome) -> Document:
         *(_side_by_side(published) if published else []),
         *_provenance(outcome),
     ]
-    return Document(outcome.title, blocks, opening=len(opening))
+    return Document(outcome.title, blocks, len(opening), partial(manuscript, parts, outcome.sweeps, None))
 
 
 def _on_method(published: Published | None, paper: Paper) -> str:
@@ -186,7 +188,6 @@ def _claims_table(outcome: Outcome) -> Table:
         "One holds in part if it holds for some of the measures, rivals or data sets that it names.",
         ["", "Claim", "For", "Verdict", "Figures", "Rests on"],
         rows,
-        is_supplement=True,
     )
     if len(by_claim) == len(outcome.verdicts):
         table = table.without("For")
@@ -206,7 +207,7 @@ def _without_repeats(blocks: Sequence[Block]) -> Iterator[Block]:
     """What a search chose is shown once, though its algorithm is in several comparisons."""
     seen = []
     for block in blocks:
-        if isinstance(block, Table) and block.is_supplement:
+        if isinstance(block, Table) and block.title.startswith(CHOSEN):
             if replace(block, name="") in seen:
                 continue
             seen.append(replace(block, name=""))

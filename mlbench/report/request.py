@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mlbench.errors import InputError, fold_name, match_name
@@ -15,6 +16,7 @@ from mlbench.report.analysis.stored import stored_results
 from mlbench.report.analysis.sweeps import SweepResults
 from mlbench.report.composition import Extras, result_blocks
 from mlbench.report.document import Block, Document, Notice, Paragraph
+from mlbench.report.paper.manuscript import manuscript
 from mlbench.store.database import Store
 from mlbench.store.names import by_title
 from mlbench.store.records import Records
@@ -88,9 +90,8 @@ def requested_report(
             Paragraph(f"Rows of {listed(reused)} are reused from the results that ship with mlbench.")
         )
     extras = Extras(store.predictions, per_label, convergence)
-    return Report(
-        Document(found.title, [*blocks, *result_blocks(parts, sweeps, times=times, extras=extras)]), gap
-    )
+    blocks += result_blocks(parts, sweeps, times=times, extras=extras)
+    return Report(Document(found.title, blocks, manuscript=partial(manuscript, parts, sweeps, extras)), gap)
 
 
 def _of_store(records: Records, options: Options, algorithms: list[str], datasets: list[str]) -> _Found:

@@ -1,7 +1,7 @@
 """The paragraphs that say how a report's results were made. Every fact in them is read from the rows."""
 
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from mlbench.algorithms.entry import Basis, Family
@@ -13,7 +13,8 @@ from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.bayesian import tested_measures
 from mlbench.report.analysis.levels import series_of
 from mlbench.report.analysis.results import Results
-from mlbench.report.document import Cite, Prose, See, Setup, plain_text
+from mlbench.report.document import Cite, Prose, See, Setup, joined, plain_text
+from mlbench.report.rank_wording import POST_HOC
 from mlbench.report.tables.captions import scaling, searches
 from mlbench.report.tables.table import Table
 from mlbench.resources import BUNDLED
@@ -22,6 +23,7 @@ from mlbench.steps.registry import STEPS
 from mlbench.store.row import Row
 from mlbench.words import listed
 
+_SHORT_LIST = 5
 _SEARCHES = {
     "grid": "grid search, with 5-fold cross-validation on the training rows alone",
     "fast": "a search of at most 25 grid points, with 5-fold cross-validation on the training rows alone",
@@ -34,21 +36,26 @@ _CONVENTIONS = {
     "mulan": "Ranking measures treat ties and rows with no label as Mulan does. As there, a label "
     "that is never true and never predicted has an F1 of 1.",
 }
-_POST_HOC = {
-    "nemenyi": "Nemenyi's test",
-    "bonferroni-dunn": "the Bonferroni-Dunn test",
-    "wilcoxon-holm": "Wilcoxon's test of all pairs",
-}
 
 
-def setup(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Setup:
-    """A paragraph on algorithms and data, then on protocol, tuning and tests."""
-    latex = {name: results.style.latex.get(name, "") for results in parts for name in results.algorithms}
+def setup(
+    parts: Sequence[Results], datasets: Table, parameters: Table | None, variants: Sequence[str] = ()
+) -> Setup:
+    """A paragraph on algorithms and data, then on protocol, tuning and tests.
+
+    `variants` are left out of the list of algorithms, for an ablation's own text to name.
+    """
+    latex = latex_forms(parts)
     series = [levels for levels in series_of(parts) if any(results.rows() for results in levels)]
     parts = [results for levels in series for results in levels]
-    paragraphs = [_spaced(_materials(parts, datasets, parameters))] if parts else []
+    paragraphs = [_spaced(_materials(parts, datasets, parameters, variants))] if parts else []
     paragraphs += _procedures(series)
-    return Setup(paragraphs, latex if any(latex.values()) else {})
+    return Setup(paragraphs, latex)
+
+
+def latex_forms(parts: Sequence[Results]) -> dict[str, str]:
+    forms = {name: results.style.latex.get(name, "") for results in parts for name in results.algorithms}
+    return forms if any(forms.values()) else {}
 
 
 def _procedures(series: Sequence[Sequence[Results]]) -> Iterator[Prose]:
@@ -72,10 +79,13 @@ def _procedures(series: Sequence[Sequence[Results]]) -> Iterator[Prose]:
             yield _spaced([[f"In {listed(titles)}:"], *own] if titles else own)
 
 
-def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | None) -> Iterator[Prose]:
+def _materials(
+    parts: Sequence[Results], datasets: Table, parameters: Table | None, variants: Sequence[str]
+) -> Iterator[Prose]:
     by_algorithm, methods = analysis.rows_by_algorithm(parts), analysis.methods(parts)
     on_data = {row.request.dataset: row for results in parts for row in results.rows()}
-    algorithms = _cited({name: _sources(rows[0]) for name, rows in by_algorithm.items()})
+    compared = [name for name in by_algorithm if name not in variants]
+    algorithms = _cited({name: _sources(by_algorithm[name][0]) for name in compared})
     data = _cited(_data_sources(on_data))
     verb = "compare" if len(methods) > 1 else "run"
     count = f"{len(on_data)} data sets" if len(on_data) > 1 else "one data set"
@@ -98,7 +108,7 @@ def _materials(parts: Sequence[Results], datasets: Table, parameters: Table | No
     yield from _embeddings(rows)
     yield from _unknown_labels(on_data, by_algorithm)
     if reused := [name for results in parts for name in results.algorithms if _is_reused(results, name)]:
-        yield [f"The results of {listed(reused)} are reused from those that ship with mlbench."]
+        yield [f"The results of {_some(reused, compared)} are reused from those that ship with mlbench."]
     if versions := sorted({row.origin.versions.partition(",")[0] for row in rows} - {""}):
         listing: Prose = [", which recorded every parameter", See([parameters])] if parameters else []
         yield [f"The experiments were run in {listed(versions)}", *listing, "."]
@@ -179,15 +189,15 @@ def _procedure(levels: Sequence[Results], tuning: Sequence[Prose]) -> Iterator[P
 
 
 def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
-    tuned = searches(group)
+    tuned, ablations, methods = searches(group), analysis.ablations(group), analysis.methods(group)
+    by_algorithm = analysis.rows_by_algorithm(group)
+    independent = [name for name, rows in by_algorithm.items() if not rows[0].request.tuned_like]
     for (search, select), names in tuned.items():
-        how = _SEARCHES.get(search, f"{search} search")
-        yield [f"{listed(names)} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
-    ablations = analysis.ablations(group)
+        subject, how = _some(names, independent, "All"), _SEARCHES.get(search, f"{search} search")
+        yield [f"{subject} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
     for lender, names in ablations.items():
         yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
-    by_algorithm, methods = analysis.rows_by_algorithm(group), analysis.methods(group)
-    unsearched = [name for name, rows in by_algorithm.items() if not all(row.search.chosen for row in rows)]
+    unsearched = [name for name in independent if not all(row.search.chosen for row in by_algorithm[name])]
     self_tuning = [method for method, each in ALGORITHMS.index.items() if each.family == Family.SELF_TUNING]
     own = [name for name in unsearched if methods[name] in self_tuning]
     if own:
@@ -227,7 +237,7 @@ def _rank_tests(results: Results) -> Iterator[Prose]:
         Cite(["friedman1937ranks"]),
         " in Iman and Davenport's form",
         Cite(["iman1980approximations"]),
-        f", then {listed(_POST_HOC[test] for test in tests)}" if tests else "",
+        f", then {listed(POST_HOC[test] for test in tests)}" if tests else "",
         f", at α = {ranks.alpha:g}",
         Cite(["demsar2006statistical"]),
         ".",
@@ -251,6 +261,14 @@ def _bayesian_test(results: Results) -> Iterator[Prose]:
         yield [f"The Bayesian {name}", Cite([key]), " gives the probability of practical equivalence."]
 
 
+def _some(names: Sequence[str], everyone: Collection[str], word: str = "all") -> str:
+    """A long list is said by what it lacks."""
+    others = [name for name in everyone if name not in names]
+    if len(set(names)) < len(others) + _SHORT_LIST or not set(names) <= set(everyone):
+        return listed(names)
+    return f"{word} algorithms but {listed(others)}" if others else f"{word} {len(everyone)} algorithms"
+
+
 def _cited(sources: Mapping[str, Sequence[str]]) -> Prose:
     """A list of names, in which neighbours with one source share its citation."""
     cites = {name: Cite(()) for name in sources}
@@ -258,10 +276,7 @@ def _cited(sources: Mapping[str, Sequence[str]]) -> Prose:
         *_, last = run
         cites[last] = Cite(sources[last])
     comma = "; " if any(", " in name for name in sources) else ", "
-    joints = ["", *[comma] * (len(sources) - 2), " and "]
-    return [
-        part for joint, name in zip(joints, sources, strict=False) for part in (joint + name, cites[name])
-    ]
+    return joined([[name, cites[name]] for name in sources], comma)
 
 
 def _spaced(sentences: Iterable[Prose]) -> Prose:

@@ -12,15 +12,16 @@ from mlbench.grouping import grouped
 from mlbench.measures import file_name, find_measure, in_words
 from mlbench.report.analysis.sweeps import Surface, SweepResults
 from mlbench.report.document import Block, Figure, Notice
-from mlbench.report.figures.curves import panels, place_values
+from mlbench.report.figures.curves import Curves, as_exponents, draw_curves, panels, place_values
 from mlbench.report.figures.style import Drawing, legend, series, write_in_cell
 from mlbench.report.tables.captions import mean_over, with_arrow
 from mlbench.report.tables.measures import cells, gap_notes, gaps
-from mlbench.report.tables.table import Table
+from mlbench.report.tables.table import DASH, Table
 from mlbench.spec.notation import format_parameters, format_value, public_name
 from mlbench.words import listed
 
 _MOST_LABELLED_CELLS = 64
+_NARROWEST_MAP = 2.2  # inches
 
 
 def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> Iterator[Block]:
@@ -32,7 +33,7 @@ def sweep_blocks(sweep: SweepResults, prefix: str, numbers: Iterator[str]) -> It
             yield from _figure(surfaces, measure, prefix + dataset, next(numbers))
         for surface in surfaces:
             name = prefix + dataset + (f"-{surface.method}" if len(surfaces) > 1 else "")
-            yield replace(_table(surface, name), is_supplement=is_shared)
+            yield _table(surface, name)
             for measure in sweep.style.measures if surface.axes else ():
                 own = _figure([surface], measure, name, "" if is_shared else next(numbers))
                 yield from (replace(figure, shown=not is_shared) for figure in own)
@@ -45,8 +46,10 @@ def _figure(surfaces: Sequence[Surface], measure: str, name: str, number: str) -
         return []
     if len(surfaces) > 1:
         draw = partial(_shared_curves, surfaces, measure)
+    elif len(first.axes) == 2:
+        draw = partial(heat_maps, [(first, measure)])
     else:
-        draw = partial(_heat_map if len(first.axes) == 2 else _curve, first, measure)
+        draw = partial(_curve, first, measure)
     methods = listed(surface.method for surface in surfaces)
     caption = f"{methods} on {first.dataset}: {in_words(measure)} on {first.results.protocol.description}."
     return [Figure(f"{name}-{file_name(measure)}", caption, draw, number)]
@@ -75,7 +78,7 @@ def _table(surface: Surface, name: str) -> Table:
     )
 
 
-def _axis_title(name: str, values: Sequence[Any]) -> str:
+def axis_title(name: str, values: Sequence[Any]) -> str:
     if name.endswith(".keep") and (min(values) >= 1 or max(values) < 1):
         return f"{'Share' if max(values) < 1 else 'Number'} of features"
     return public_name(name.rpartition(".")[2])
@@ -83,7 +86,7 @@ def _axis_title(name: str, values: Sequence[Any]) -> str:
 
 def _curve(surface: Surface, measure: str) -> Drawing:
     [(name, values)], results = surface.axes.items(), surface.results
-    figure, [plot] = panels([surface.dataset], _axis_title(name, values), with_arrow(measure))
+    figure, [plot] = panels([surface.dataset], axis_title(name, values), with_arrow(measure))
     places, means = place_values(plot.xaxis, values), surface.means(measure)
     plot.plot(places, means, label="mean", **series(0))
     if results.protocol.n_splits > 1:
@@ -96,28 +99,30 @@ def _curve(surface: Surface, measure: str) -> Drawing:
 
 def _shared_curves(surfaces: Sequence[Surface], measure: str) -> Drawing:
     [(name, values)] = next(surface for surface in surfaces if surface.axes).axes.items()
-    figure, [plot] = panels([surfaces[0].dataset], _axis_title(name, values), with_arrow(measure))
-    places = place_values(plot.xaxis, values)
-    for number, surface in enumerate(surfaces):
-        look: dict[str, Any] = series(number) | ({} if surface.axes else {"marker": ""})
-        plot.plot(places, np.broadcast_to(surface.means(measure), len(places)), label=surface.method, **look)
-    legend(figure)
-    return figure
+    lines = {surface.method: surface.means(measure) for surface in surfaces}
+    return draw_curves(
+        [Curves(surfaces[0].dataset, with_arrow(measure), lines)], axis_title(name, values), values
+    )
 
 
-def _heat_map(surface: Surface, measure: str) -> Drawing:
-    figure, [axes] = panels([f"{surface.dataset}: {with_arrow(measure)}"], *map(public_name, surface.axes))
-    means = surface.means(measure).T.round(4)  # figures that print alike get one colour
-    better_is_darker = "Blues" if find_measure(measure).higher_is_better else "Blues_r"
-    edges = (np.arange(size + 1) - 0.5 for size in means.shape[::-1])
-    mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(means), cmap=better_is_darker)
-    for axis, values in zip((axes.xaxis, axes.yaxis), surface.axes.values(), strict=True):
-        place_values(axis, values, to_scale=False)
-    if means.size > _MOST_LABELLED_CELLS or means.shape[1] > 6:
-        figure.colorbar(mesh)
-        return figure
-    for (row, column), mean in np.ndenumerate(means):
-        dark = not np.isnan(mean) and sum(mesh.to_rgba(mean)[:3]) < 1.6
-        text = "–" if np.isnan(mean) else f"{mean:.4f}"
-        write_in_cell(axes, column, row, text, dark)
+def heat_maps(maps: Sequence[tuple[Surface, str]]) -> Drawing:
+    """A panel for each surface and measure. The surfaces have the same axes."""
+    titles = [f"{surface.dataset}: {with_arrow(measure)}" for surface, measure in maps]
+    axes = list(maps[0][0].axes.items())
+    if maps[1:]:
+        axes = [as_exponents(public_name(name), values) for name, values in axes]
+    figure, plots = panels(titles, public_name(axes[0][0]), public_name(axes[1][0]), _NARROWEST_MAP)
+    for plot, (surface, measure) in zip(plots, maps, strict=True):
+        means = surface.means(measure).T.round(4)  # figures that print alike get one colour
+        better_is_darker = "Blues" if find_measure(measure).higher_is_better else "Blues_r"
+        edges = (np.arange(size + 1) - 0.5 for size in means.shape[::-1])
+        mesh = plot.pcolormesh(*edges, np.ma.masked_invalid(means), cmap=better_is_darker)
+        for axis, (_, values) in zip((plot.xaxis, plot.yaxis), axes, strict=True):
+            place_values(axis, values, to_scale=False)
+        if means.size > _MOST_LABELLED_CELLS or means.shape[1] > (4 if maps[1:] else 6):
+            figure.colorbar(mesh)
+            continue
+        for (row, column), mean in np.ndenumerate(means):
+            dark = not np.isnan(mean) and sum(mesh.to_rgba(mean)[:3]) < 1.6
+            write_in_cell(plot, column, row, DASH if np.isnan(mean) else f"{mean:.4f}", dark)
     return figure

@@ -2,8 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 USUAL_MEASURES = ("hamming_loss", "one_error", "coverage", "ranking_loss", "average_precision")
+
+
+class Part(NamedTuple):
+    """A kind of table or figure in a paper: where it goes unless it is moved, and what the text calls it."""
+
+    place: str
+    words: str
+
+
+PARTS = {
+    "data-sets": Part("section", "the data sets"),
+    "parameters": Part("appendix", "the parameters"),
+    "results": Part("section", "the results"),
+    "tests": Part("section", "the tests"),
+    "bayesian": Part("section", "the Bayesian tests"),
+    "diagrams": Part("section", "the diagrams"),
+    "curves": Part("section", "the plots"),
+    "full-results": Part("appendix", "the results in full"),
+    "test-details": Part("appendix", "the details of the tests"),
+    "other-diagrams": Part("appendix", "further diagrams"),
+    "other-curves": Part("appendix", "further plots"),
+    "posteriors": Part("appendix", "the posteriors"),
+    "chosen": Part("appendix", "what the searches chose"),
+    "times": Part("appendix", "the training times"),
+    "per-label": Part("appendix", "each label's results"),
+    "convergence": Part("appendix", "the convergence"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +52,7 @@ class Style:
     keep_stale : whether a stale figure is shown, marked, in place of a dash.
     rope : the largest difference that the Bayesian tests count as none, for all measures or by a measure's
         name; None for no such tests.
+    place : "section" or "appendix" for any of `PARTS` that is moved in a paper, or for "all".
     """
 
     measures: tuple[str, ...] = USUAL_MEASURES
@@ -44,3 +73,10 @@ class Style:
     prefix: str | None = None
     keep_stale: bool = False
     rope: float | Mapping[str, float] | None = None
+    place: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def leading(self) -> list[str]:
+        """The measures in the order in which a paper finds room for them."""
+        first = self.diagram_measures or (("average_precision",) if self.measures == USUAL_MEASURES else ())
+        return [each for each in dict.fromkeys([*first, *self.measures]) if each in self.measures]

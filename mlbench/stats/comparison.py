@@ -120,6 +120,12 @@ class RankTests:
         pair = self._pair(a, b)
         return a == (pair.first if pair.r_plus > pair.r_minus else pair.second)
 
+    def standing(self, rival: str, test: str) -> int:
+        """1 where the control beats the rival, -1 where it loses, else 0. Friedman's test must reject."""
+        if self.control is None or not self.friedman.rejects:
+            return 0
+        return self.beats(self.control, rival, test) - self.beats(rival, self.control, test)
+
     def groups(self, test: str = "nemenyi") -> list[tuple[str, ...]]:
         """What the diagram's bars join. For Bonferroni-Dunn, all that lie in the control's interval."""
         if test == "bonferroni-dunn":

@@ -1,10 +1,13 @@
 """Comparisons of any size, with real names and made-up figures."""
 
+from functools import partial
+
 import numpy as np
 
 from mlbench.report.analysis.results import Results
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Document
+from mlbench.report.paper.manuscript import manuscript
 from mlbench.spec.protocol import Protocol
 from mlbench.spec.style import Style
 from tests.toys import entry_of, made_up
@@ -21,7 +24,7 @@ ALGORITHMS = [
     "ECC",
 ]
 ALGORITHMS += [
-    f"{name} {number}" for number in range(4) for name in ("RAkEL", "MLNB-PCA", "WMW", "Kernel ridge")
+    f"{name} {number}" for number in range(4) for name in ("RAkEL", "MLNB-PCA", "WMW", "Kernel LSQ")
 ]
 ALGORITHMS += [f"M{number}" for number in range(45 - len(ALGORITHMS))]
 DATASETS = ["gpositivepseaac", "tmc2007-500", "chd_49", "yeast", *(f"set {number}" for number in range(23))]
@@ -38,4 +41,6 @@ def results(n_algorithms, n_datasets, **style):
 
 
 def document(*parts):
-    return Document("Results", result_blocks(parts, [], times=False))
+    return Document(
+        "Results", result_blocks(parts, [], times=False), manuscript=partial(manuscript, parts, [], None)
+    )

@@ -34,7 +34,9 @@ def all_sizes():
 def test_all_stays_within_the_margins_at_seven_points_or_more(template, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lengths = r"\typeout{LENGTHS \the\columnwidth\space\the\textwidth\space\the\textheight}"
-    Path("paper.tex").write_text(paper(template, rf"Text.\par{lengths}\input{{report/experiments}}"))
+    Path("paper.tex").write_text(
+        paper(template, rf"Text.\par{lengths}\input{{report/experiments}}\input{{report/appendix}}")
+    )
     write_document(all_sizes(), "report", template, ["pdf"])
     log = compiled("paper.tex")
     page, measured = PAGES[template], re.search(r"LENGTHS (.*)pt (.*)pt (.*)pt", log).groups()
@@ -81,7 +83,8 @@ def test_the_example_paper_is_what_one_report_gives_and_compiles_without_a_warni
         "experiments.tex",
         "setup.tex",
         "references.bib",
-        "tables/stacked.tex",
+        "appendix.tex",
+        "tables/paper-results.tex",
         "tables/parameters.tex",
     ):
         assert Path("report", name).read_text("utf-8") == (example / "report" / name).read_text("utf-8")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import pandas as pd
 
@@ -46,6 +47,7 @@ def paired_test(results: Results) -> str | None:
     return results.style.test
 
 
+@lru_cache(maxsize=20_000)  # several tables and sentences ask for each
 def verdict(results: Results, dataset: str, first: str, second: str, measure: str) -> int | None:
     """1 where the paired test finds the first better, -1 worse, 0 neither; None where it cannot be run."""
     a, b = (results.values(dataset, algorithm, measure) for algorithm in (first, second))

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -56,9 +58,9 @@ class Entry:
         return np.array([row.result.measures[column] for row in self.rows])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Results:
-    """A comparison's entries, by data set and algorithm."""
+    """A comparison's entries, by data set and algorithm. It equals only itself, so caches can hold it."""
 
     title: str
     protocol: Protocol
@@ -91,22 +93,21 @@ class Results:
         }
         return replace(self, entries={**self.entries, **entries})
 
-    @property
+    @cached_property
     def datasets(self) -> list[str]:
         return list(dict.fromkeys(dataset for dataset, _ in self.entries))
 
-    @property
+    @cached_property
     def algorithms(self) -> list[str]:
         return list(dict.fromkeys(algorithm for _, algorithm in self.entries))
 
     def rows(self, dataset: str | None = None, algorithm: str | None = None) -> list[Row]:
         """The rows of the complete entries, of one data set or algorithm if named."""
-        return [
-            row
-            for (its_dataset, its_algorithm), entry in self.entries.items()
-            if dataset in (None, its_dataset) and algorithm in (None, its_algorithm) and not entry.problem
-            for row in entry.rows
-        ]
+        cells = product(
+            [dataset] if dataset else self.datasets, [algorithm] if algorithm else self.algorithms
+        )
+        entries = filter(None, map(self.entries.get, cells))
+        return [row for entry in entries if not entry.problem for row in entry.rows]
 
     def values(self, dataset: str, algorithm: str, measure: str) -> Array:
         """The measure on each split that defines it. The true labels alone decide that, so values pair."""

@@ -22,6 +22,13 @@ def diagram(ranks: RankTests, test: str = "nemenyi") -> diagrams.Diagram:
     return diagrams.Diagram(ordered, ranks.groups(test), ranks.cd(test), note=note)
 
 
+def how_to_read(ranks: RankTests, test: str) -> str:
+    reading = "Bars join algorithms that the test does not separate"
+    if test == "bonferroni-dunn":
+        reading = f"The bar reaches one CD to each side of {ranks.control}; algorithms beyond it differ"
+    return f"{reading} ({TESTS[test]}, α = {ranks.alpha:g})."
+
+
 def diagram_figure(
     ranks: RankTests,
     test: str = "nemenyi",
@@ -32,17 +39,8 @@ def diagram_figure(
     latex: Mapping[str, str] | None = None,
 ) -> Figure:
     """The test's diagram. `subject` opens the caption, and is usually the measure."""
-    if test == "bonferroni-dunn":
-        reading = (
-            f"The bar reaches one CD to each side of {ranks.required_control}; algorithms beyond it differ"
-        )
-    else:
-        reading = "Bars join algorithms that the test does not separate"
     titled = f"{subject}: average ranks" if subject else "Average ranks"
-    caption = (
-        f"{titled} over {dataset_count(ranks)}, the best at the right. "
-        f"{reading} ({TESTS[test]}, α = {ranks.alpha:g})."
-    )
+    caption = f"{titled} over {dataset_count(ranks)}, the best at the right. {how_to_read(ranks, test)}"
     draw = partial(diagrams.draw, replace(diagram(ranks, test), latex=latex or {}))
     title = f"{subject}: {TESTS[test]} diagram" if subject else f"{TESTS[test]} diagram"
     return Figure(name or test, caption, draw, number, title)

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mlbench.errors import match_name
-from mlbench.references import bibliography
-from mlbench.report.document import Document, Heading, stem
+from mlbench.report.document import Document, Figure, Heading, stem
 from mlbench.report.figures.pictures import FORMATS, pictures
 from mlbench.report.page import find_page
 from mlbench.report.render import to_html, to_markdown
@@ -22,7 +21,7 @@ from mlbench.writing import Writer
 logger = logging.getLogger(__name__)
 
 REPORT_FILES = ("README.md", "report.tex", "report.html")
-PAPER_FILES = ("experiments.tex", "setup.tex", "references.bib")
+PAPER_FILES = ("experiments.tex", "appendix.tex", "setup.tex", "references.bib")
 _ANY_REPORTS_FILE = "|".join([*map(re.escape, REPORT_FILES + PAPER_FILES), r"(tables|figures)/[\w.-]+"])
 
 
@@ -65,7 +64,7 @@ def write_document(
     figures: Sequence[str] = (),
     writer: Writer = Writer(),
 ) -> None:
-    """Write the report, its tables and figures, and a paper's experiments section if it has a setup.
+    """Write the report, its tables and figures, and any experiments section and appendix for a paper.
 
     `figures` names their formats; by default they are written in all.
     """
@@ -75,22 +74,26 @@ def write_document(
     drawn = {figure.name: pictures(figure, {"svg", *formats}, page) for figure in document.figures}
     in_markdown = next(suffix for suffix in ("png", "svg", "pdf") if suffix in formats)
     in_latex = next((suffix for suffix in ("pdf", "png") if suffix in formats), "")
+    manuscript = document.manuscript(page) if document.manuscript else None
+    for block in (*manuscript.section, *manuscript.appendix) if manuscript and in_latex else ():
+        if isinstance(block, Figure) and block.name not in drawn:
+            drawn[block.name] = pictures(block, [in_latex], page)
     latex = Latex(document, page, drawn, in_latex)
     texts = {
         "README.md": to_markdown.document(document, figures=in_markdown),
         "report.tex": latex.report(),
         "report.html": to_html.page(document, drawn, latex.tables),
     }
-    if document.setup:
-        texts["experiments.tex"] = latex.section()
-        texts["setup.tex"] = latex.setup()
-        texts["references.bib"] = bibliography(document.setup.cited_keys)
+    if manuscript:
+        texts |= latex.paper(manuscript)
     for table in document.tables:
         texts[f"tables/{stem(table.name)}.tex"] = latex.tables[table.name]
         texts[f"tables/{stem(table.name)}.md"] = to_markdown.table(table)
     files = {name: text.encode() for name, text in texts.items()}
     for name, each in drawn.items():
-        files |= {f"figures/{stem(name)}.{suffix}": each.files[suffix] for suffix in formats}
+        files |= {
+            f"figures/{stem(name)}.{suffix}": each.files[suffix] for suffix in formats if suffix in each.files
+        }
     with writer.folder(folder, replaces=_ANY_REPORTS_FILE) as staging:
         for name, content in files.items():
             (staging / name).parent.mkdir(exist_ok=True)

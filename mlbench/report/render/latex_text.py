@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from mlbench.report.page import ANY_PAGE, Page
 from mlbench.report.tables.table import Cell, one_line, without_controls
@@ -75,6 +75,11 @@ def _escaped(text: str) -> str:
     )
 
 
+@lru_cache(maxsize=50_000)
+def _ems(text: str) -> float:
+    return sum(_EMS.get(character, _WIDEST) for character in text)
+
+
 def needs_xelatex(latex: str) -> bool:
     return any(unicodedata.east_asian_width(character) in "WF" for character in set(latex))
 
@@ -100,9 +105,9 @@ class Typesetter:
         if self.forms.get(text):
             text = re.sub(r"[${}^_]", "", re.sub(r"\\(text|math)[a-z]+", "", self.forms[text]))
             text = re.sub(r"\\[A-Za-z]+", "X", re.sub(" ?([=+<>]) ?", r" \1 ", text))
-        ems = sum(_EMS.get(character, _WIDEST) for character in text)
+        ems = _ems(text)
         if self.page.is_times:
-            return TABLE_SIZE * ems * (1.07 if cell.bold and not text[:1].isdigit() else 1)
+            return TABLE_SIZE * ems * (1.07 if cell.bold and not text.lstrip(".")[:1].isdigit() else 1)
         # Computer Modern is drawn wider at small sizes, and wider still in bold.
         return TABLE_SIZE * ems * 1.063 * (1.153 if cell.bold else 1)
 

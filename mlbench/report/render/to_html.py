@@ -17,5 +17,9 @@ def page(document: Document, pictures: Mapping[str, Pictures], latex: Mapping[st
         if isinstance(block, Heading):
             sections.append([])
         sections[-1].append((number, block))
-    svgs = {name: base64.b64encode(each.files["svg"]).decode() for name, each in pictures.items()}
+    svgs = {
+        name: base64.b64encode(each.files["svg"]).decode()
+        for name, each in pictures.items()
+        if "svg" in each.files
+    }
     return filled("page.html", document=document, opening=opening, sections=sections, svgs=svgs, latex=latex)

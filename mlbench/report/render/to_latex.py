@@ -1,17 +1,20 @@
 """LaTeX: a whole report for pdflatex or xelatex, and the files that make a paper's experiments section."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mlbench.report.document import Block, Document, Figure, Findings, Heading, Setup
+from mlbench.references import bibliography
+from mlbench.report.document import Block, Document, Figure, Findings, Manuscript, Setup, label, stem
 from mlbench.report.figures.pictures import Pictures
 from mlbench.report.page import PAGES, Page
-from mlbench.report.render.latex_table import floats
+from mlbench.report.render.latex_table import floats, room_for
 from mlbench.report.render.latex_text import Typesetter, escape, needs_xelatex
 from mlbench.report.render.templating import filled
 from mlbench.report.tables.table import Table
+
+_ANYWHERE = "!htbp"
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,46 @@ class Latex:
             beyond_ascii={each: f"{ord(each):04X}" for each in sorted(set(content)) if not each.isascii()},
         )
 
-    def setup(self) -> str:
-        return self._filled("setup.tex")
+    def in_paper(self, table: Table) -> str:
+        return floats(table, self._setter, _ANYWHERE)
 
-    def section(self) -> str:
-        """The setup, the findings, and all tables and figures but the supplements."""
-        ordered = _paper_order(self.document)
-        blocks = [each for each in ordered if not isinstance(each, Figure) or self.includes(each)]
-        sources = [self.tables[each.name] for each in blocks if isinstance(each, Table)]
-        n_floats = "".join(sources).count(r"\caption") + sum(isinstance(each, Figure) for each in blocks)
-        return self._filled("experiments.tex", blocks=blocks, n_floats=n_floats)
+    def paper(self, manuscript: Manuscript) -> dict[str, str]:
+        """The files of a paper's experiments section and appendix, by their names."""
+        section, appendix = (
+            [each for each in blocks if not isinstance(each, Figure) or self.includes(each)]
+            for blocks in (manuscript.section, manuscript.appendix)
+        )
+        setup = next((block for block in section if isinstance(block, Setup)), Setup([]))
+        return {
+            "experiments.tex": self._blocks("experiments.tex", section),
+            "appendix.tex": self._blocks("appendix.tex", appendix),
+            "setup.tex": self._filled(
+                "setup.tex",
+                setup=setup,
+                labels=(),
+                in_appendix=next(iter(_floats(appendix)), None),
+                pointer=manuscript.pointer,
+            ),
+            "references.bib": bibliography(setup.cited_keys),
+            **{
+                f"tables/paper-{stem(each.name)}.tex": self.in_paper(each)
+                for each in section
+                if isinstance(each, Table)
+            },
+        }
+
+    def _blocks(self, name: str, blocks: Sequence[Block]) -> str:
+        shown = _floats(blocks)
+        return self._filled(
+            name,
+            blocks=blocks,
+            labels=set(map(label, shown)),
+            n_floats=sum(
+                room_for(each, self._setter).n_floats if isinstance(each, Table) else 1 for each in shown
+            ),
+            is_appendix=name == "appendix.tex",
+            where=_ANYWHERE,
+        )
 
     @cached_property
     def _setter(self) -> Typesetter:
@@ -63,26 +96,5 @@ class Latex:
         return filled(name, latex=self, setter=self._setter, escape=escape, **values)
 
 
-def _paper_order(document: Document) -> Iterator[Block]:
-    """From the setup on. Each table and figure follows the text that first points to it."""
-    blocks = list(document.blocks)
-    blocks = blocks[blocks.index(document.setup) :] if document.setup else blocks
-    placed: set[int] = set()
-    heading = None
-    for block in blocks:
-        if isinstance(block, Heading):
-            heading = block
-            continue
-        prose = block.paragraphs if isinstance(block, Setup) else getattr(block, "sentences", ())
-        pointed = (target for each in prose for part in each for target in getattr(part, "targets", ()))
-        for each in (block, *pointed):
-            if id(each) not in placed and _belongs_in_paper(each):
-                yield from [heading, each] if heading else [each]
-                placed.add(id(each))
-                heading = None
-
-
-def _belongs_in_paper(block: Block) -> bool:
-    if isinstance(block, Table | Figure):
-        return not block.is_supplement
-    return isinstance(block, Setup | Findings)
+def _floats(blocks: Sequence[Block]) -> list[Table | Figure]:
+    return [block for block in blocks if isinstance(block, Table | Figure)]

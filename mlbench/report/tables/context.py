@@ -1,16 +1,18 @@
 """The tables around the results: the data sets, what the searches chose, and what it all cost."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from mlbench.grouping import grouped
 from mlbench.report.analysis.results import Results
+from mlbench.report.document import lowered
 from mlbench.report.tables.table import DASH, Table
 from mlbench.spec.notation import format_value, public_name
 from mlbench.store.row import Row
 from mlbench.words import listed
 
+CHOSEN = "What the search chose for "
 _ON_EDGE = "Warning: most choices lie on the edge of the grid for {}. A wider grid may do better for {}."
 
 
@@ -31,11 +33,14 @@ def datasets_table(parts: Sequence[Results], number: str = "") -> Table:
     return table if any(results.protocol.is_given for results in parts) else table.without("Train / test")
 
 
-def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
-    """None for an algorithm that was not searched."""
-    searches = {row.search.key: row for row in results.rows(algorithm=algorithm) if row.search.chosen}
-    if not searches:
-        return None
+def choices_tables(results: Results, prefix: str) -> Iterator[Table]:
+    """One for each algorithm that was searched."""
+    for name in results.algorithms:
+        if searches := {row.search.key: row for row in results.rows(algorithm=name) if row.search.chosen}:
+            yield _choices_table(searches, name, f"{prefix}chosen-{lowered(name, results.algorithms)}")
+
+
+def _choices_table(searches: Mapping[str, Row], algorithm: str, name: str) -> Table:
     parameters = list(
         dict.fromkeys(parameter for row in searches.values() for parameter in row.search.chosen)
     )
@@ -52,12 +57,11 @@ def choices_table(results: Results, algorithm: str, name: str) -> Table | None:
             on_edge.append(f"{public_name(parameter)} on {where}")
     return Table(
         name,
-        f"What the search chose for {algorithm}",
+        f"{CHOSEN}{algorithm}",
         "The value chosen most often; where there were several searches, in how many of them.",
         ["Data set", *map(public_name, parameters)],
         [[dataset, *(_commonest(rows, each) for each in parameters)] for dataset, rows in by_dataset.items()],
         warnings=[_ON_EDGE.format("; ".join(on_edge), algorithm)] if on_edge else [],
-        is_supplement=True,
     )
 
 
@@ -73,9 +77,9 @@ def times_tables(results: Results, name: str) -> list[Table]:
             [
                 [dataset, *(_time(results.rows(dataset, each), machine) for each in results.algorithms)]
                 for dataset in results.datasets
+                if any(row.origin.machine == machine for row in results.rows(dataset))
             ],
             number=results.style.numbers.get("times", "") if len(machines) == 1 else "",
-            is_supplement="times" not in results.style.numbers,
         )
         for index, machine in enumerate(machines, 1)
     ]
@@ -105,7 +109,6 @@ def cpu_table(rows_by_algorithm: Mapping[str, Sequence[Row]]) -> Table:
         ["Algorithm", "Tasks", "Searches", "Fits", "Total"],
         [line(algorithm, *figures) for algorithm, figures in sums.items()],
         [line("All", *(sum(figures[index] for figures in sums.values()) for index in range(3)))],
-        is_supplement=True,
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mlbench.measures import find_measure, in_words
 from mlbench.report.analysis import comparison as analysis
@@ -12,7 +12,7 @@ from mlbench.report.tables.table import DASH, Cell, Row, Section, Table
 from mlbench.words import listed
 
 STALE = " (stale)"
-_MARKS = {1: " ●", -1: " ○"}
+MARKS = {1: " ●", -1: " ○"}
 
 
 def measure_table(results: Results, measure: str, name: str) -> Table:
@@ -114,7 +114,7 @@ def cells(results: Results, dataset: str, measure: str) -> list[Cell]:
     for algorithm in results.algorithms:
         verdict = analysis.verdict(results, dataset, control, algorithm, measure) if control else None
         text = figure(results, dataset, algorithm, measure) + (f" ({places[algorithm]:g})" if places else "")
-        found.append(Cell(text + _MARKS.get(verdict or 0, ""), algorithm in bold))
+        found.append(Cell(text + MARKS.get(verdict or 0, ""), algorithm in bold))
     return found
 
 
@@ -217,12 +217,18 @@ def _bold(results: Results, dataset: str, measure: str) -> set[str]:
     means = {algorithm: mean for algorithm, mean in means.items() if not math.isnan(mean)}
     if len(results.algorithms) < 2 or not means:
         return set()
-    best = (max if find_measure(measure).higher_is_better else min)(means, key=means.__getitem__)
+    higher_is_better = find_measure(measure).higher_is_better
     if results.style.bold == "tied" and analysis.paired_test(results):
+        best = (max if higher_is_better else min)(means, key=means.__getitem__)
         return {each for each in means if not analysis.verdict(results, dataset, best, each, measure)}
-    # Figures that print alike are bold alike, unless their ranks tell them apart.
-    digits = 12 if results.style.ranks else results.style.digits
-    return {each for each, mean in means.items() if f"{mean:.{digits}f}" == f"{means[best]:.{digits}f}"}
+    # Ranks beside the figures tell apart those that print alike.
+    return best_of(means, higher_is_better, 12 if results.style.ranks else results.style.digits)
+
+
+def best_of(means: Mapping[str, float], higher_is_better: bool, digits: int) -> set[str]:
+    """The best, and all that print like it."""
+    best = (max if higher_is_better else min)(means.values())
+    return {each for each, mean in means.items() if f"{mean:.{digits}f}" == f"{best:.{digits}f}"}
 
 
 def _record(results: Results, algorithm: str, measures: Sequence[str]) -> str:

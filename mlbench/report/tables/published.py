@@ -28,7 +28,6 @@ def agreement_table(published: Published, labels: Sequence[str], name: str) -> T
         ["Algorithm", f"Cells within {NEAR}", *map(with_arrow, published.measures)],
         rows,
         notes=_stand_ins(published, labels),
-        is_supplement=True,
     )
 
 
@@ -48,7 +47,6 @@ def side_by_side_table(published: Published, measure: str) -> Table:
         ["Data set", *theirs.columns],
         rows,
         notes=_stand_ins(published, list(theirs.columns)),
-        is_supplement=True,
     )
 
 
@@ -78,7 +76,6 @@ def standings_table(published: Published) -> Table:
             *(line(method, True, rerun) for rerun in (False, True) for method in published.methods),
         ],
         keys=2,
-        is_supplement=True,
     )
 
 

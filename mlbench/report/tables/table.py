@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 DASH = "–"
-_FIGURE = re.compile(r"[<>]? ?[-+−]?[\d,]*\.?\d+(e[-+]?\d+)?%?|[-–—∞]?")
+_FIGURE = re.compile(r"[<>]? ?[-+−]?[\d,]*\.?\d+(e[-+]?\d+)?%?|\d+/\d+/\d+|[-–—∞]?")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Table:
     warnings : for the author. They are never typeset.
     sections : further rows, in titled groups.
     keys : how many columns name a row. Each part of a table that is split repeats them.
-    is_supplement : it stays out of a paper's experiments section.
+    is_wide : it spans a page of two columns, even if it would fit one.
     """
 
     name: str
@@ -60,7 +60,7 @@ class Table:
     warnings: Sequence[str] = ()
     sections: Sequence[Section] = ()
     keys: int = 1
-    is_supplement: bool = False
+    is_wide: bool = False
 
     def __post_init__(self) -> None:
         for row in self.all_rows:
@@ -122,7 +122,7 @@ def pieces(text: str) -> list[str]:
     >>> pieces("tuned br[base=svm,C=1]")
     ['tuned ', 'br[base=svm,', 'C=1]']
     """
-    return re.findall(r"(?:[^ ,]|(?<=\d),(?=\d)| (?=[=∈] )){1,20},? ?|[ ,]", one_line(text))
+    return re.findall(r"(?:[^ ,]|(?<=\d),(?=\d)| (?=[=∈] |[↑↓])){1,20},? ?|[ ,]", one_line(text))
 
 
 def wrapped(text: str, fits: Callable[[str], bool]) -> list[str]:
