@@ -16,7 +16,7 @@ import mlbench
 
 ALGORITHMS = {
     "tox21": ["br[base=logistic,C=0.1]", "ridge", "auto"],
-    "goemotions": ["br[base=logistic]", "auto"],
+    "goemotions": ["auto"],
 }
 FIGURES = ["average_precision", "macro_auc", "cpu_seconds"]
 
