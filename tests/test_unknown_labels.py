@@ -177,3 +177,10 @@ def test_a_class_without_scores_cannot_be_tuned_for_a_ranking_measure(table):
     with pytest.raises(InputError, match="gives no scores"):
         mlbench.run("mine.py:Taker", "t.csv", **options)
     assert not any(mlbench.run("mine.py:Taker", "t.csv", select="micro_f1", **options).error)
+
+
+def test_a_model_that_learned_from_known_labels_can_be_saved(table):
+    frame = pd.read_csv("t.csv")
+    model = mlbench.train(frame, labels="a,b,c", algorithms="auto[partitions=1]", cv=2)
+    model.save("m.mlbench")
+    pd.testing.assert_frame_equal(mlbench.load_model("m.mlbench").predict(frame), model.predict(frame))

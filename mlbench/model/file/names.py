@@ -51,6 +51,7 @@ CLASSES = {
     "auto.logistic": "mlbench.algorithms.auto.members:Logistic",
     "auto.stack": "mlbench.algorithms.auto.stack:Stack",
     "auto.on-columns": "mlbench.algorithms.auto.members:OnColumns",
+    "auto.among-known": "mlbench.algorithms.auto.members:AmongKnown",
     "isolation-kernel": "mlbench.algorithms.kernel.isolation_kernel:IsolationKernel",
     "lift.label-model": "mlbench.algorithms.kernel.lift:LabelModel",
     "lsffsl.hidden-layer": "mlbench.algorithms.linear.lsffsl:HiddenLayer",
