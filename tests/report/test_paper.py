@@ -60,7 +60,7 @@ def test_a_usual_study_fits_four_ieee_pages_and_needs_no_appendix(tmp_path, monk
 
 def test_what_the_section_has_no_room_for_is_in_the_appendix():
     found = manuscript(
-        [made_up.results(20, 20, measures=USUAL_MEASURES, control=None, diagrams=())], [], None, PAGES["ieee"]
+        [made_up.results(14, 12, measures=USUAL_MEASURES, control=None, diagrams=())], [], None, PAGES["lncs"]
     )
     shown = [section.title for section in tables(found.section)["results"].sections]
     assert "Average precision ↑" in shown

@@ -91,11 +91,15 @@ class Table:
 
     @property
     def right_aligned(self) -> list[bool]:
-        """Columns of plain figures go right. Others go left, where "0.812 ± 0.010 ●" lines up best."""
-        rows = [row for section in self.body for row in section.rows]
+        """Columns of plain figures go right. Others go left, where "0.812 ± 0.010 ●" lines up best.
+
+        So do plain figures beside "0.812 ●", or like columns would differ by chance.
+        """
+        rows = [[as_cell(cell).text for cell in row] for section in self.body for row in section.rows]
+        has_marks = any(re.fullmatch(r"[\d.]+ [●○]", text) for row in rows for text in row)
+        last = self.keys if has_marks else len(self.header)
         return [
-            j > 0 and all(_FIGURE.fullmatch(as_cell(row[j]).text) for row in rows)
-            for j in range(len(self.header))
+            0 < j < last and all(_FIGURE.fullmatch(row[j]) for row in rows) for j in range(len(self.header))
         ]
 
 
