@@ -5,6 +5,7 @@ import gc
 import importlib
 import io
 import logging
+import multiprocessing
 import os
 import re
 import signal
@@ -22,6 +23,7 @@ import psutil
 from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from joblib.externals.loky.backend import resource_tracker as loky_resource_tracker
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from mlbench import devices
 from mlbench.runner import logs
@@ -148,6 +150,9 @@ def _start(caller: int, device: devices.Choice) -> None:
     threadpool_limits(1)
     # loky takes growth of 300 MB, which importing PyTorch brings, for a leak, and would start a new process.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    # Under loky's start method, the processes of a user's DataLoader or Pool cannot start.
+    multiprocessing.set_start_method(None, force=True)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which would be reported as leaked at the end
     threading.Thread(target=_end_with, args=(psutil.Process(caller),), daemon=True).start()
 
 

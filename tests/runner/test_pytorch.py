@@ -29,7 +29,7 @@ class Plain:
             raise torch.OutOfMemoryError(f"{self.error} out of memory. Tried to allocate 2 GiB.")
         self.net = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(X.shape[1], Y.shape[1])).double()
         optimizer, self.objective_ = torch.optim.Adam(self.net.parameters(), 0.1), []
-        for _ in range(5):
+        for _ in torch.utils.data.DataLoader(range(5), num_workers=1):
             self.objective_.append((self.decision_function(X) - torch.tensor(Y)).square().mean())
             self.objective_[-1].backward()
             optimizer.step()
