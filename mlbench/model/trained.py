@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from mlbench import __version__
+from mlbench import __version__, devices
 from mlbench.arrays import Array, Matrix
 from mlbench.data.columns.coding import Coding
 from mlbench.data.columns.embedding import Embedding
@@ -112,6 +112,7 @@ class TrainedModel:
     @classmethod
     def open(cls, path: Path, own: OwnCode, embed: str | os.PathLike[str] | None = None) -> Self:
         """`embed` says where the embedding model lies now. Its files must be the same."""
+        devices.check()
         with own.active():
             summary, state = archive.read(path, own)
         try:

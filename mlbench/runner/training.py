@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from mlbench import __version__
+from mlbench import __version__, devices
 from mlbench.algorithms.entry import libraries_of
 from mlbench.arrays import Array
 from mlbench.data.columns.coding import Coding
@@ -88,6 +88,7 @@ class _TunedJob(Job):
 def candidates(options: Options) -> list[Cell]:
     """One for each algorithm, checked. Unlike in a run, an algorithm with a grid is searched by default."""
     [comparison] = assemble(None, replace(options, algorithms=options.algorithms or ["auto"])).comparisons
+    devices.check()
     cells = []
     for cell in comparison.cells():
         method = cell.method
