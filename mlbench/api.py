@@ -1,7 +1,6 @@
 """Running, reporting and training from Python. Each function does what the command of the same name does."""
 
 import copy
-import inspect
 import logging
 import math
 import os
@@ -17,7 +16,7 @@ from mlbench.errors import InputError, match_name
 from mlbench.experiment.assembly import assemble
 from mlbench.experiment.experiment import Sweep
 from mlbench.experiment.method import Method
-from mlbench.experiment.settings import Options, given_settings
+from mlbench.experiment.settings import COLUMN_KEYS, Options, given_settings
 from mlbench.measures import MEASURES, MULANS_OWN, column_of
 from mlbench.report.analysis.results import Entry
 from mlbench.report.render import standalone, write_document
@@ -268,7 +267,7 @@ def train(
     from mlbench.runner import training
     from mlbench.runner.execution import Resources
 
-    inspect.signature(load).bind(data, labels, **reading)  # a misspelt keyword is a TypeError, as usual
+    reading = {match_name(key, COLUMN_KEYS, "keyword"): value for key, value in reading.items()}
     settings: dict[str, Any] = {"cv": cv, "search": search, "select": select, "seed": seed, "scale": scale}
     settings["unknown_as_zero"] = unknown_as_zero
     if isinstance(data, pd.DataFrame):

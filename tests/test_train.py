@@ -131,6 +131,22 @@ def test_the_best_is_chosen_and_a_failure_is_reported(cli):
     assert "NaN" in cli(*TRAIN, "--algo", "mine.py:Ridge[act=nan]", status=1).stderr
 
 
+def test_select_may_serve_only_to_choose_and_a_class_needs_no_scores(cli):
+    table().to_csv("t.csv", index=False)
+    Path("mine.py").write_text(
+        "from sklearn.tree import DecisionTreeClassifier as Tree\n"
+        "class Mine:\n"
+        "    def fit(self, X, Y): self.tree = Tree().fit(X, Y)\n"
+        "    def predict(self, X): return self.tree.predict(X)\n"
+    )
+    alone = json.loads(cli(*TRAIN, "--algo", "mine.py:Mine", "--json").stdout)
+    assert (alone["estimate"]["macro_auc"], alone["better_in"]) == (None, ["hamming_loss"])
+    chosen = cli(*TRAIN, "--algo", "prior", "mine.py:Mine", "--select", "micro_f1", "--json")
+    assert json.loads(chosen.stdout)["algorithm"] == "Mine"
+    assert "no threshold" in cli(*TRAIN, "--algo", "mine.py:Mine", "--select", "micro_f1", status=2).stderr
+    assert "one data set" in cli(*TRAIN, "--dataset", "t.csv", status=2).stderr
+
+
 def test_workers_give_the_same_estimate(monkeypatch):
     write_table("t.csv")
     here = mlbench.train("t.csv", -3, algorithms=["br", "prior"], cv=2, search="none").summary

@@ -8,12 +8,15 @@ from typing import Any
 import click
 
 from mlbench.cli import options
+from mlbench.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 
 @click.command("train", cls=options.ListsCommand)
-@click.option("--dataset", required=True, metavar="DATA", help="The labelled rows to learn from.")
+@click.option(
+    "--dataset", required=True, multiple=True, metavar="DATA", help="The labelled rows to learn from."
+)
 @click.option(
     "--algo", multiple=True, metavar="ALGO...", help="The algorithms to choose among.  [default: auto]"
 )
@@ -31,9 +34,7 @@ logger = logging.getLogger(__name__)
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]")
 @options.device
-def command(
-    dataset: str, out: Path | None, report: Path | None, as_json: bool, force: bool, **given: Any
-) -> None:
+def command(out: Path | None, report: Path | None, as_json: bool, force: bool, **given: Any) -> None:
     """Train a model on a table, say how good it is, and save it.
 
     It cross-validates the algorithms and prior, and trains the best algorithm on all rows.
@@ -47,12 +48,14 @@ def command(
     from mlbench.runner import training
     from mlbench.runner.execution import Resources
 
+    if len(given["dataset"]) > 1:
+        raise InputError("A model learns from one data set. Write the two files of a split as TRAIN,TEST.")
     writer = options.writer(force)
     if out:
         writer.check(out, is_model)
     if report:
         reporting.check_folder(report, writer)
-    cells = training.candidates(options.experiment_options({**given, "dataset": [dataset]}))
+    cells = training.candidates(options.experiment_options(given))
     model, held_out, predicted = training.train(cells, Resources(given["jobs"]))
     summary = model.summary
     try:

@@ -13,10 +13,11 @@ _DECIDE_FOR = {"hamming_loss": "half", "subset_accuracy": "half"} | dict.fromkey
 )
 
 
-def deciding(method: Method) -> Method:
+def deciding(method: Method, has_rivals: bool = False) -> Method:
     """Where there is nothing to search, a measure of decisions that `--select` names sets the threshold.
 
     Without such a measure, a self-tuning algorithm gives each label its own, so that rare labels are found.
+    A measure that can set no threshold is refused, unless it serves to choose among rivals.
     """
     has_threshold = "decide" in method.parameters or any(
         step.family == Kind.THRESHOLD for step in method.steps
@@ -32,6 +33,8 @@ def deciding(method: Method) -> Method:
     if method.select in ("macro_f1", "hamming_loss"):
         parameters = {**method.parameters, "scut.measure": method.select}
         return replace(method, steps=(*method.steps, STEPS.index["scut"]), parameters=parameters)
+    if has_rivals:
+        return method
     raise InputError(
         f"{method.label} has no search, and no threshold that can be tuned for {method.select}. "
         "Select macro_f1 or hamming_loss, or add a threshold such as +pcut."

@@ -94,7 +94,7 @@ def candidates(options: Options) -> list[Cell]:
         method = cell.method
         if options.settings.get("search") is None and not method.own_grid:
             method = replace(method, search="fast")
-        check(method := deciding(method))
+        check(method := deciding(method, has_rivals=len(comparison.methods) > 1))
         protocol = _protocol(cell.data.dataset, options.settings.get("cv"), cell.protocol.seed)
         cells.append(replace(cell, column=method, protocol=protocol))
         check_unknown(cells[-1])
@@ -139,6 +139,7 @@ def train(cells: Sequence[Cell], resources: Resources) -> Training:
         winner, predicted = working[found.winner]
         model = fit(winner)
         bar.update()
+    judged_by = [select, "hamming_loss" if predicted.scores is None else "macro_auc"]
     estimated = {
         "cv": first.protocol.description,
         "held_out_rows": len(np.unique(np.concatenate([split.test for split in splits]))),
@@ -146,7 +147,7 @@ def train(cells: Sequence[Cell], resources: Resources) -> Training:
         "select": str(select),
         "higher_is_better": find_measure(select).higher_is_better,
         "failed": failures,
-        **summary.of_estimate(found, [cell.method.label for cell, _ in working], [select, "macro_auc"]),
+        **summary.of_estimate(found, [cell.method.label for cell, _ in working], judged_by),
         **summary.of_labels(dataset, held_out, predicted, model.predictor),
     }
     return Training(replace(model, summary=model.summary | estimated), held_out, predicted)
@@ -169,6 +170,7 @@ def fit(cell: Cell) -> TrainedModel:
         "chosen": plain(model.parameters),
         "parameters": _finite(plain(model.parameters_)),
         "revision": method.revision(model.parameters),
+        "own_code": [each.reference or each.title for each in method.own_classes({})],
         "data": cell.data.name,
         "rows": len(dataset.Y),
         "scale": cell.scaling,

@@ -56,7 +56,7 @@ def read(path: Path, own: OwnCode) -> tuple[dict[str, Any], Any]:
             with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
                 return manifest, decoder.decode(state["root"])
         except NotAllowed as error:
-            raise InputError(_not_allowed(path, str(error))) from None
+            raise InputError(_not_allowed(path, str(error), manifest)) from None
 
 
 def is_model(path: Path) -> bool:
@@ -106,12 +106,11 @@ def _array(archive: zipfile.ZipFile, number: int) -> Array:
         return np.lib.format.read_array(member, allow_pickle=False)
 
 
-def _not_allowed(path: Path, name: str) -> str:
+def _not_allowed(path: Path, name: str, manifest: Mapping[str, Any]) -> str:
     if not name.startswith("own:"):
         return f"{path} holds a {name[:100]!r}, which this mlbench does not rebuild. A newer one may."
-    module, _, title = name.removeprefix("own:").partition(":")
+    trained_with = ", ".join(manifest.get("own_code") or [name.removeprefix("own:")])
     return (
-        f"{path} holds the class {title[:100]!r} of the module {module[:100]!r}, and mlbench runs no code "
-        "that a model file names. If that code is yours, name it again: --algo FILE.py:CLASS, or "
-        "load_model(path, algorithm=...)."
+        f"{path} needs {trained_with[:200]!r}, and mlbench runs no code that a model file names. If you "
+        "trust that code, name it again: --algo FILE.py:CLASS, or load_model(path, algorithm=...)."
     )

@@ -10,7 +10,7 @@ ALGORITHMS = {
     "br": "br[base=logistic]",
     "chain": "chi2[keep=5]+ml-ros+ml-knn+scut",
     "ecc": "ecc[chains=2]+pcut",
-    "deep-mlp": "deep-mlp[hidden=8,epochs=3]",
+    "deep-mlp": "deep-mlp[width=8,epochs=3]",
 }
 
 random = np.random.default_rng(0)
