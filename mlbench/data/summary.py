@@ -12,7 +12,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
 
     `features` counts columns as the file declares them, and `coded_features` those of X. `imbalance` is the
     mean, over the labels that occur, of the commonest label's count divided by the label's own.
-    `unknown_labels` counts cells, which `density` leaves out and the other figures take as 0.
+    `unknown_labels` counts cells. They are 0 in all figures but `density` and `rows_without_label`.
 
     >>> figures = describe(Dataset("tiny", np.eye(3), np.array([[1, 1], [1, 0], [1, 0]])))
     >>> figures["distinct_label_sets"], figures["imbalance"]
@@ -37,7 +37,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "train_rows": train,
         "test_rows": test,
         "empty_labels": int((counts == 0).sum()),
-        "rows_without_label": int((~Y.any(axis=1)).sum()),
+        "rows_without_label": int((dataset.truth == 0).all(axis=1).sum()),
         "unknown_labels": n_unknown,
         "missing_values": dataset.declared_missing or missing,
     }
