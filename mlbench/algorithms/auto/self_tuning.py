@@ -41,7 +41,7 @@ class SelfTuning(Probabilistic):
         "the threshold: as low as costs 1% more errors, the best for micro F1, 0.5, or each label's best",
         ("balanced", "f1", "half", "per-label"),
     )
-    embedded: int = count(0, "leading features that are sentence embeddings; --embed sets it", 0)
+    embedded: int | None = count(None, "leading features that are sentence embeddings; --embed sets it", 0)
     random_state: int | None = None
 
     def _members(self, sample: Sample, random: np.random.RandomState) -> Iterator[Recipe]:
@@ -59,7 +59,7 @@ class SelfTuning(Probabilistic):
             self.threshold_[self.varying_] = by_rule[self.decide]
 
     def _stacked(self, X: Matrix, Y: Array) -> tuple[list[Member], Stack, dict[str, Any]]:
-        if self.embedded > X.shape[1]:
+        if self.embedded and self.embedded > X.shape[1]:
             raise ValueError(f"embedded is {self.embedded}, but there are {X.shape[1]} features.")
         groups = self.row_groups_
         if not (labelled := known_cells(Y).any(axis=1)).all():
