@@ -6,7 +6,7 @@ Only `current` and `check` import PyTorch. The rest do nothing in a process that
 import importlib.util
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -87,10 +87,14 @@ def _first_step(device: "torch.device") -> None:
         torch.optim.Adam([weights]).step()
 
 
-def hold_to_one_thread() -> None:
-    """Sums round differently on several threads, and an earlier task's code may have asked for more."""
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums round differently on several threads, and PyTorch keeps its own number of them."""
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        yield
 
 
 def wait() -> None:

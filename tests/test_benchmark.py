@@ -47,9 +47,12 @@ def two_sets(monkeypatch, named_set, project, inline):
 
 
 def test_the_experiment_follows_its_rule():
-    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(ALGORITHMS.index) - VARIANTS - {
-        "bp-mll"
+    left_out = {
+        *VARIANTS,
+        "bp-mll",
+        *(name for name, each in ALGORITHMS.index.items() if each.extra == "deep"),
     }
+    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(ALGORITHMS.index) - left_out
     assert all(catalogue.find(name).rows <= 6500 for name in BENCHMARK.datasets)
     assert (len(set(BENCHMARK.datasets)), len(Benchmark.of("small").datasets)) == (27, 13)
 

@@ -255,8 +255,6 @@ def checked_labels(Y: ArrayLike, n_rows: int, takes_unknown: bool = False) -> Ar
     if has_unknown(labels) and not takes_unknown:
         raise ValueError("Y must hold only 0 and 1: this method cannot learn from unknown labels (NaN).")
     if not known_cells(labels).any():
-        raise ValueError("Y has no known label: it holds only NaN.")
-    if not known_cells(labels).any():
         raise ValueError("Y has no known label: every cell is NaN.")
     if not ((labels == 0) | (labels == 1) | ~known_cells(labels)).all():
         raise ValueError("Y must hold only 0 and 1.")

@@ -80,9 +80,8 @@ def debug(plan: Plan) -> list[Row]:
         dataset = task.cell.data.dataset
         logger.info(f"{task.row.request.label} on {task.row.place}")
         task.fit_job(None, keep_predictions=False).warm_up(dataset)
-        devices.hold_to_one_thread()
         try:
-            with threadpool_limits(1):
+            with threadpool_limits(1), devices.one_thread():
                 if task.search_key and task.search_key not in searches:
                     searches[task.search_key] = task.searched(task.search_job().run(dataset))
                 searched = searches.get(task.search_key)

@@ -222,7 +222,8 @@ def _executed(jobs: Sequence[Job], dataset: Dataset, resources: Resources) -> It
     """Jobs run in this process until it is plain that the work is long, and then in workers."""
     start, n_done = time.perf_counter(), 0
     while n_done < len(jobs):
-        with threadpool_limits(1):  # as in a worker, so that the place changes no result
+        jobs[n_done].warm_up(dataset)
+        with threadpool_limits(1), devices.one_thread():  # as in a worker, so that the figures are the same
             outcome = jobs[n_done].execute(dataset)
         yield n_done, outcome
         n_done += 1

@@ -180,5 +180,5 @@ def _execute(step: str, job: "Job", log: Path, dataset: "Dataset | None" = None)
         return None
     with logs.printing_to(log):
         job.warm_up(_datasets[job.data_key])  # the user's code may ask for threads when it is imported
-        devices.hold_to_one_thread()
-        return getattr(job, step)(_datasets[job.data_key])
+        with devices.one_thread():
+            return getattr(job, step)(_datasets[job.data_key])

@@ -1,7 +1,6 @@
 """What each kind of step has in common."""
 
 import hashlib
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
@@ -12,6 +11,7 @@ from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlbench import clock
 from mlbench.algorithms.base import CheckedEstimator, checked_labels, stores_parameters
 from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import is_count_or_share, parameter
@@ -52,16 +52,16 @@ class Selection(SelectorMixin, BaseStep):
 
     def fit(self, X: ArrayLike | Matrix, Y: ArrayLike) -> Self:
         features, labels = self._checked(X, Y)
-        data, start = (type(self).__qualname__, _hash(features, labels)), time.perf_counter()
+        data, start = (type(self).__qualname__, _hash(features, labels)), clock.now()
 
         def ranked() -> tuple[Array, float]:
             merits = self._merits(
                 features, labels, lambda name, compute: _RANKINGS.get((data, name), compute)
             )
-            return np.argsort(-merits, kind="stable"), time.perf_counter() - start
+            return np.argsort(-merits, kind="stable"), clock.since(start).wall
 
         ranking, seconds = _RANKINGS.get((data, repr({**self.get_params(), "keep": None})), ranked)
-        self.ranking_, self.spared_seconds_ = ranking.copy(), max(seconds - (time.perf_counter() - start), 0)
+        self.ranking_, self.spared_seconds_ = ranking.copy(), max(seconds - clock.since(start).wall, 0)
         if self.keep > len(ranking):
             warnings.warn(
                 f"keep is {self.keep}, but there are {len(ranking)} features, so all are kept", stacklevel=2

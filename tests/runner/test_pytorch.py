@@ -116,6 +116,7 @@ def test_a_row_records_its_gpu_and_its_times_stand_apart(cli, inline, request, p
     cli("report", "--results", "copy", "--out", "report", "--figures", "svg")
     times = [path.read_text(encoding="utf-8") for path in sorted(Path("report/tables").glob("times*.md"))]
     assert ["Mock 100" in table for table in times] == [False, True]
+    assert all("\n| a " in table for table in times)
 
 
 def test_running_out_of_gpu_memory_fails_its_task_with_advice(gpus, cli, inline):

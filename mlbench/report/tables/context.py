@@ -77,7 +77,7 @@ def times_tables(results: Results, name: str) -> list[Table]:
             [
                 [dataset, *(_time(results.rows(dataset, each), machine) for each in results.algorithms)]
                 for dataset in results.datasets
-                if any(row.origin.machine == machine for row in results.rows(dataset))
+                if any(row.origin.hardware == machine for row in results.rows(dataset))
             ],
             number=results.style.numbers.get("times", "") if len(machines) == 1 else "",
         )
