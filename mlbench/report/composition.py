@@ -117,7 +117,7 @@ def _extra_blocks(results: Results, prefix: str, extras: Extras | None) -> list[
 
 def _comparison_blocks(results: Results, prefix: str, times: bool, tables: bool = True) -> list[Block]:
     style = results.style
-    ranks = {measure: analysis.ranks(results, measure) for measure in style.measures}
+    ranks = analysis.all_ranks(results)
     shown = _result_tables(results, prefix) if tables else []
     blocks: list[Block] = [*shown, *map(Notice, ranking_advice(results) if tables else ())]
     sentences = [*findings.best(results, ranks, shown)]

@@ -75,7 +75,7 @@ def levels_findings(
     subject = first.protocol.condition.axis_title.lower()
     sentences: list[Prose] = [[f"We vary the {subject}", See(tables), *drawn, "."]]
     for results in (first, levels[-1]) if len(first.algorithms) > 1 else ():
-        ranks = {measure: analysis.ranks(results, measure) for measure in results.style.measures}
+        ranks = analysis.all_ranks(results)
         if any(each.datasets for each in ranks.values()):
             [leaders] = findings.best(results, ranks, [])
             sentences.append([f"With {results.protocol.condition.description}, ", leaders[0], "."])

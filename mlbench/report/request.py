@@ -10,6 +10,7 @@ from mlbench.errors import InputError, fold_name, match_name
 from mlbench.experiment.assembly import assemble
 from mlbench.experiment.settings import Options, given_settings, style_of
 from mlbench.grouping import grouped
+from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.asked import results_of, sweep_results, title
 from mlbench.report.analysis.results import Results
 from mlbench.report.analysis.stored import stored_results
@@ -69,23 +70,10 @@ def requested_report(
     parts = [results.measured(store.predictions) for results in found.parts]
     if control := options.settings.get("control"):
         parts = _with_control(parts, control, records)
-    sweeps = [
-        replace(
-            sweep,
-            surfaces=[
-                replace(each, results=each.results.measured(store.predictions)) for each in sweep.surfaces
-            ],
-        )
-        for sweep in found.sweeps
-    ]
+    sweeps = [sweep.measured(store.predictions) for sweep in found.sweeps]
     gap = _gap(found.all_results, file) if file else ""
     blocks: list[Block] = [Notice(text) for text in dict.fromkeys([gap, *_notices(found)]) if text]
-    if reused := [
-        name
-        for part in parts
-        for name in part.algorithms
-        if any(row.origin.reused for row in part.rows(algorithm=name))
-    ]:
+    if reused := analysis.reused(parts):
         blocks.append(
             Paragraph(f"Rows of {listed(reused)} are reused from the results that ship with mlbench.")
         )

@@ -107,7 +107,7 @@ def _materials(
         yield [f"The text of {listed(texts)} is weighted by tf-idf, fitted on the training rows."]
     yield from _embeddings(rows)
     yield from _unknown_labels(on_data, by_algorithm)
-    if reused := [name for results in parts for name in results.algorithms if _is_reused(results, name)]:
+    if reused := analysis.reused(parts):
         yield [f"The results of {_some(reused, compared)} are reused from those that ship with mlbench."]
     if versions := sorted({row.origin.versions.partition(",")[0] for row in rows} - {""}):
         listing: Prose = [", which recorded every parameter", See([parameters])] if parameters else []
@@ -137,10 +137,6 @@ def _unknown_labels(on_data: Mapping[str, Row], by_algorithm: Mapping[str, Seque
 
 def _took_zeros(row: Row) -> bool:
     return row.result.parameters.get("unknown_as_zero") is True
-
-
-def _is_reused(results: Results, algorithm: str) -> bool:
-    return any(row.origin.reused for row in results.rows(algorithm=algorithm))
 
 
 def _sources(row: Row) -> list[str]:
@@ -226,10 +222,7 @@ def _paired_test(results: Results) -> Iterator[Prose]:
 
 
 def _rank_tests(results: Results) -> Iterator[Prose]:
-    found = (
-        analysis.ranks(results, each) for each in results.style.measures if analysis.has_rank_tests(results)
-    )
-    if not (ranks := next((each for each in found if each.testable), None)):
+    if not (ranks := next(iter(analysis.tested_ranks(results).values()), None)):
         return
     tests = analysis.post_hoc_tests(results, ranks)
     yield [

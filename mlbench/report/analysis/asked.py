@@ -72,9 +72,8 @@ def _may_be_of(cell: Cell, record: Record) -> bool:
     if "" in (sources := {cell.code_source, record.request.code_source}) or len(sources) == 1:
         return True
     task, wanted = record.task, cell.identity
-    return (task.revision, task.imports) == (wanted.revision, wanted.imports) and not record.rows[
-        0
-    ].origin.opened
+    is_same_code = (task.revision, task.imports) == (wanted.revision, wanted.imports)
+    return is_same_code and not record.rows[0].origin.opened
 
 
 def _judged(cell: Cell, record: Record, has_data: bool, records: Records) -> Record:

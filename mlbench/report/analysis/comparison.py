@@ -91,6 +91,16 @@ def ranks(results: Results, measure: str) -> stats.RankTests:
     )
 
 
+def all_ranks(results: Results) -> dict[str, stats.RankTests]:
+    return {measure: ranks(results, measure) for measure in results.style.measures}
+
+
+def tested_ranks(results: Results) -> dict[str, stats.RankTests]:
+    """For each measure whose rank tests are wanted, and can be run."""
+    found = all_ranks(results) if has_rank_tests(results) else {}
+    return {measure: each for measure, each in found.items() if each.testable}
+
+
 def places(results: Results, dataset: str, measure: str) -> dict[str, float]:
     """Each algorithm's rank on one data set; none where the rank tests leave that data set out."""
     tests = ranks(results.only(datasets=[dataset]), measure)
@@ -114,6 +124,11 @@ def rows_by_algorithm(parts: Sequence[Results]) -> dict[str, list[Row]]:
 def methods(parts: Sequence[Results]) -> dict[str, str]:
     """The registered name behind each algorithm's label."""
     return {name: rows[0].task.method for name, rows in rows_by_algorithm(parts).items()}
+
+
+def reused(parts: Sequence[Results]) -> list[str]:
+    """The algorithms that have rows from the results that ship with mlbench."""
+    return [name for name, rows in rows_by_algorithm(parts).items() if any(row.origin.reused for row in rows)]
 
 
 def ablations(parts: Sequence[Results]) -> dict[str, list[str]]:

@@ -1,13 +1,14 @@
 """The results of a sweep."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from mlbench.arrays import Array
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
 from mlbench.spec.style import Style
+from mlbench.store.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,7 @@ class SweepResults:
     title: str
     style: Style
     surfaces: Sequence[Surface]
+
+    def measured(self, predictions: Predictions) -> Self:
+        surfaces = [replace(each, results=each.results.measured(predictions)) for each in self.surfaces]
+        return replace(self, surfaces=surfaces)

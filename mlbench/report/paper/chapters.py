@@ -70,11 +70,10 @@ class Chapters:
             if shown.style != results.style:
                 chapter.add("full-results", self._in_full(results, prefix))
         chapter.add("results", table)
-        if _testable(results):
+        if analysis.tested_ranks(results):
             chapter.sentences.append(["We give the results on each data set", See([table]), "."])
         else:
-            ranks = {measure: analysis.ranks(results, measure) for measure in results.style.measures}
-            chapter.sentences += findings.best(results, ranks, [table])
+            chapter.sentences += findings.best(results, analysis.all_ranks(results), [table])
         self._add_tests(chapter, results, prefix)
         self._add_bayesian(chapter, results, prefix)
         self._add_details(chapter, results, prefix, has_tests=True)
@@ -158,7 +157,7 @@ class Chapters:
 
     def _add_tests(self, chapter: Chapter, results: Results, prefix: str) -> None:
         """One table of tests, and the diagrams of one post-hoc test."""
-        if not (ranks := _testable(results)):
+        if not (ranks := analysis.tested_ranks(results)):
             if analysis.has_records(results):
                 tables = [records_table(results, f"{prefix}win-tie-loss")] if results.datasets[1:] else []
                 chapter.add("tests", *tables)
@@ -179,9 +178,13 @@ class Chapters:
 
     def _add_details(self, chapter: Chapter, results: Results, prefix: str, has_tests: bool = False) -> None:
         """The tests in full. Where the section `has_tests`, what it shows is not repeated."""
-        if analysis.has_records(results) and results.datasets[1:] and (_testable(results) or not has_tests):
+        if (
+            analysis.has_records(results)
+            and results.datasets[1:]
+            and (analysis.tested_ranks(results) or not has_tests)
+        ):
             chapter.add("test-details", records_table(results, f"{prefix}win-tie-loss"))
-        if ranks := _testable(results):
+        if ranks := analysis.tested_ranks(results):
             chapter.add("test-details", friedman_table(findings.by_title(ranks), name=f"{prefix}friedman"))
             if results.style.control:
                 against = control_table(findings.by_title(ranks), name=f"{prefix}wilcoxon-control")
@@ -234,8 +237,3 @@ def titled(block: Float, title: str) -> Float:
     if isinstance(block, Figure):
         return replace(block, caption=f"{title}. {block.caption}")
     return replace(block, title=title if block.title in ("Results", title) else f"{title}: {block.title}")
-
-
-def _testable(results: Results) -> dict[str, RankTests]:
-    measures = results.style.measures if analysis.has_rank_tests(results) else ()
-    return {each: ranks for each in measures if (ranks := analysis.ranks(results, each)).testable}

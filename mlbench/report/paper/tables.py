@@ -14,7 +14,15 @@ from mlbench.report.render.latex_table import Room, room_for
 from mlbench.report.render.latex_text import Typesetter
 from mlbench.report.tables.captions import caption, named_test, with_arrow
 from mlbench.report.tables.context import CHOSEN, choices_tables
-from mlbench.report.tables.measures import MARKS, STALE, best_of, cells, gap_notes, unranked_notes
+from mlbench.report.tables.measures import (
+    MARKS,
+    STALE,
+    best_of,
+    cells,
+    gap_notes,
+    record_text,
+    unranked_notes,
+)
 from mlbench.report.tables.ranks import rank_cell
 from mlbench.report.tables.table import DASH, Cell, Row, Section, Table
 from mlbench.stats import RankTests
@@ -107,7 +115,10 @@ def tests_table(
         text += f" ●/○: {control} is significantly better/worse by {by}."
     if analysis.has_records(first):
         header = [*header, "W/T/L"]
-        rows = [[*row, _record(parts, each)] for row, each in zip(rows, first.algorithms, strict=True)]
+        rows = [
+            [*row, record_text(parts, each, first.style.measures)]
+            for row, each in zip(rows, first.algorithms, strict=True)
+        ]
         footer = [[*row, ""] for row in footer]
         text += f" {_on_records(first)}"
     notes = unique(note for results in parts for note in unranked_notes(results, results.style.measures))
@@ -122,7 +133,7 @@ def ablations_table(ablations: Sequence[Results], name: str) -> Table:
     for results in ablations:
         columns: list[Sequence[str | Cell]] = [_mean_cells(results, each) for each in measures]
         if tested:
-            columns.append([_record([results], each) for each in results.algorithms])
+            columns.append([record_text([results], each, measures) for each in results.algorithms])
         rows = list(zip(results.algorithms, *columns, strict=True))
         sections.append(Section(results.title if ablations[1:] else "", rows))
     return Table(
@@ -167,13 +178,6 @@ def _mean_cells(results: Results, measure: str) -> list[Cell]:
     stale = {algorithm for (_, algorithm), entry in results.entries.items() if entry.stale}
     best = best_of(means, find_measure(measure).higher_is_better, digits)
     return [Cell(f"{means[each]:.{digits}f}{STALE if each in stale else ''}", each in best) for each in means]
-
-
-def _record(parts: Sequence[Results], rival: str) -> str:
-    if rival == parts[0].style.control or not analysis.has_records(parts[0]):
-        return ""
-    records = (analysis.record(results, rival, results.style.measures) for results in parts)
-    return "/".join(str(sum(counts)) for counts in zip(*records, strict=True))
 
 
 def _on_records(results: Results, subject: str = "") -> str:

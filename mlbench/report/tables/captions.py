@@ -83,10 +83,7 @@ def searches(parts: Sequence[Results]) -> dict[tuple[str, str], list[str]]:
             lambda row: (row.search.kind, row.search.select),
         )
         for search, searched in by_search.items():
-            where = (
-                ""
-                if len(searched) == len(rows)
-                else f" (on {listed(row.request.dataset for row in searched)})"
-            )
+            datasets = listed(row.request.dataset for row in searched)
+            where = f" (on {datasets})" if len(searched) < len(rows) else ""
             tuned.setdefault(search, []).append(algorithm + where)
     return tuned

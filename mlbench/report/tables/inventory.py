@@ -23,7 +23,7 @@ def inventory_table(rows: Sequence[Row], records: Records, predictions: Predicti
 
     def algorithm(row: Row) -> str:
         if row.task.sweep:
-            title = title_of(_without_point(row.request.label), row.task.method)
+            title = title_of(row.request.label.rpartition("[")[0], row.task.method)
             return f"{title} (sweep of {', '.join(row.task.sweep)})"
         return (
             titles.get((row.key, row.request.label))
@@ -81,13 +81,9 @@ def failures_table(rows: Sequence[Row]) -> Table:
 
 
 def megabytes(n_bytes: int) -> str:
-    return (
-        "none"
-        if not n_bytes
-        else f"{n_bytes / 1e6:,.1f} MB"
-        if n_bytes >= 1e5
-        else f"{max(n_bytes / 1e3, 1):.0f} kB"
-    )
+    if n_bytes >= 1e5:
+        return f"{n_bytes / 1e6:,.1f} MB"
+    return f"{max(n_bytes / 1e3, 1):.0f} kB" if n_bytes else "none"
 
 
 def _protocol(row: Row) -> str:
@@ -100,7 +96,3 @@ def _protocol(row: Row) -> str:
     if groups:
         parts.append(f"groups {groups}")
     return ", ".join(part for part in (*parts, task.condition, task.scaling) if part not in ("", "none"))
-
-
-def _without_point(label: str) -> str:
-    return label.rpartition("[")[0]

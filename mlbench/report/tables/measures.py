@@ -51,7 +51,9 @@ def measure_section(results: Results, measure: str) -> Section:
     rows: list[Row] = [[dataset, *cells(results, dataset, measure)] for dataset in results.datasets]
     footer: list[Row] = []
     if analysis.has_records(results):
-        footer.append(["Win/tie/loss", *(_record(results, each, [measure]) for each in results.algorithms)])
+        footer.append(
+            ["Win/tie/loss", *(record_text([results], each, [measure]) for each in results.algorithms)]
+        )
     if (ranks := analysis.ranks(results, measure)).testable:
         footer.append(["Average rank", *(f"{rank:.2f}" for rank in ranks.average_ranks.values())])
     return Section(with_arrow(measure), rows, footer)
@@ -67,7 +69,7 @@ def dataset_table(results: Results, dataset: str, name: str) -> Table:
     ]
     if analysis.has_records(results):
         header.append("Win/tie/loss")
-        columns.append([_record(results, each, measures) for each in results.algorithms])
+        columns.append([record_text([results], each, measures) for each in results.algorithms])
     return Table(
         name,
         dataset,
@@ -231,9 +233,11 @@ def best_of(means: Mapping[str, float], higher_is_better: bool, digits: int) -> 
     return {each for each, mean in means.items() if f"{mean:.{digits}f}" == f"{best:.{digits}f}"}
 
 
-def _record(results: Results, algorithm: str, measures: Sequence[str]) -> str:
-    is_control = algorithm == results.style.control
-    return "" if is_control else "/".join(map(str, analysis.record(results, algorithm, measures)))
+def record_text(parts: Sequence[Results], rival: str, measures: Sequence[str]) -> str:
+    """The control's wins, ties and losses against a rival, summed over the parts."""
+    if rival == parts[0].style.control or not analysis.has_records(parts[0]):
+        return ""
+    return "/".join(map(str, _summed([analysis.record(results, rival, measures) for results in parts])))
 
 
 def _summed(records: Sequence[tuple[int, ...]]) -> tuple[int, ...]:

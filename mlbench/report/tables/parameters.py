@@ -26,11 +26,8 @@ def parameters_table(parts: Sequence[Results]) -> Table | None:
         fixed, searched = _fixed(rows), _searched(rows)
         if fixed or searched:
             lines.append([algorithm, "; ".join(fixed) or DASH, "; ".join(searched) or DASH])
-        unknown += (
-            [algorithm]
-            if any(row.search.chosen and not (row.search.grid or row.request.tuned_like) for row in rows)
-            else []
-        )
+        if any(row.search.chosen and not (row.search.grid or row.request.tuned_like) for row in rows):
+            unknown.append(algorithm)
     warning = f"The rows of {listed(unknown)} do not record their grid, so the table has the values chosen."
     caption = "The values that were fixed, and the grids that were searched."
     header = ["Algorithm", "Fixed", "Searched"]
