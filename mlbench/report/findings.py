@@ -114,18 +114,14 @@ def of_ablation(results: Results, tables: Sequence[Table]) -> Iterator[Prose]:
         yield [f"We set {results.algorithms[0]} beside {listed(results.algorithms[1:])}", See(tables), "."]
         return
     found = {f"“{rival}”": analysis.record(results, rival, measures) for rival in analysis.rivals(results)}
-    alike = [name for name, (wins, _, losses) in found.items() if not wins + losses]
     yield [f"We set {control} against {'its variants' if len(found) > 1 else 'a variant'}", See(tables), "."]
+    alike = [name for name, (wins, ties, losses) in found.items() if ties and not wins + losses]
     if differing := [
-        f"better than {name} in {wins} and worse in {losses}"
-        for name, (wins, _, losses) in found.items()
-        if name not in alike
+        f"better than {name} in {wins} of {wins + ties + losses} and worse in {losses}"
+        for name, (wins, ties, losses) in found.items()
+        if wins + losses
     ]:
-        n_cells = len(results.datasets) * len(measures)
-        yield [
-            f"Of {n_cells} comparisons on one data set and measure, it is significantly ",
-            f"{'; '.join(differing)}.",
-        ]
+        yield [f"In comparisons on one data set and measure, it is significantly {'; '.join(differing)}."]
     if alike:
         yield [f"No comparison on one data set and measure separates it from {listed(alike)}."]
 

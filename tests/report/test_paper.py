@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from mlbench.report.analysis.results import Entry
 from mlbench.report.analysis.sweeps import Surface, SweepResults
 from mlbench.report.document import Document, Findings, plain_text
+from mlbench.report.findings import of_ablation
 from mlbench.report.page import PAGES
 from mlbench.report.paper.manuscript import manuscript
 from mlbench.report.render import write_document
@@ -97,6 +99,14 @@ def test_the_tables_of_tests_and_ablations_have_the_right_figures():
         "By the Bonferroni-Dunn test, A is significantly better than C on F1; worse than C on Hamming loss."
         in said
     )
+
+
+def test_a_variant_without_results_is_not_called_equal():
+    results = made_up.results(3, 2)
+    unrun = {cell: Entry() for cell in results.entries if cell[1] == "ML-kNN"}
+    said = " ".join(map(plain_text, of_ablation(replace(results, entries=results.entries | unrun), [])))
+    assert "OMKMC-GK-EW" in said
+    assert "ML-kNN" not in said
 
 
 def test_the_experiment_file_moves_parts_and_whole_comparisons(cli, project, inline):

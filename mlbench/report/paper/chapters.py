@@ -42,6 +42,7 @@ class Chapter:
     style: Style
     sentences: list[Prose] = field(default_factory=list)
     parts: dict[str, list[Float]] = field(default_factory=dict)
+    is_titled: bool = False  # whether each part for the appendix already says what it belongs to
 
     def add(self, part: str, *blocks: object) -> None:
         self.parts.setdefault(part, []).extend(each for each in blocks if isinstance(each, Table | Figure))
@@ -83,7 +84,9 @@ class Chapters:
     def of_ablations(self, ablations: Mapping[str, Results]) -> Chapter:
         """They are given by their prefixes, and share one table."""
         (prefix, first), *others = ablations.items()
-        chapter = Chapter("Ablations" if others else first.title or "Ablation", first.style)
+        chapter = Chapter(
+            "Ablations" if others else first.title or "Ablation", first.style, is_titled=bool(others)
+        )
         table = ablations_table(list(ablations.values()), f"{prefix}results")
         chapter.add("results", table)
         for prefix, results in ablations.items():
@@ -102,7 +105,8 @@ class Chapters:
         measures = first.style.leading
         lines = {measure: level_lines(levels, measure) for measure in measures}
         values = [results.protocol.condition.level for results in levels]
-        caption = f"Mean results against the {condition.axis_title.lower()}."
+        whose = "" if first.algorithms[1:] else f" of {first.algorithms[0]}"
+        caption = f"Mean results{whose} against the {condition.axis_title.lower()}."
         figures = curve_figures(lines, condition.axis_title, values, f"paper-{prefix}curves", caption)
         tables = {each: levels_table(levels, each, prefix + file_name(each)) for each in first.style.measures}
         ranks = {

@@ -48,7 +48,9 @@ def manuscript(
         title = chapter.title if len(chapters) > 1 and chapter is not opening else ""
         for part, blocks in far.items():
             contents.setdefault(title, []).append([PARTS[part].words, See(blocks)])
-            groups.append([titled(each, title) if title else each for each in blocks])
+            groups.append(
+                [titled(each, title) if title and not chapter.is_titled else each for each in blocks]
+            )
     listing: list[Prose] = [
         [f"For “{title}”, we give " if title else "We give ", *joined(items), "."]
         for title, items in contents.items()
@@ -126,7 +128,8 @@ def _chapters(
 
 def _is_ablation(results: Results) -> bool:
     """Variants of one method, or whatever the author calls so."""
-    is_one_method = len(set(analysis.methods([results]).values())) == 1
+    methods = analysis.methods([results])
+    is_one_method = len(methods) == len(results.algorithms) and len(set(methods.values())) == 1
     return len(results.algorithms) > 1 and (is_one_method or "ablation" in results.title.lower())
 
 

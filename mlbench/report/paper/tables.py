@@ -129,7 +129,11 @@ def ablations_table(ablations: Sequence[Results], name: str) -> Table:
     """Each variant's mean over the data sets. The ablations share their measures."""
     measures = ablations[0].style.measures
     tested = next(filter(analysis.has_records, ablations), None)
-    sections = []
+    has_gaps = any(entry.problem for results in ablations for entry in results.entries.values())
+    where = "the data sets on which all variants have results" if has_gaps else "the data sets"
+    if len(datasets := unique(name for results in ablations for name in results.datasets)) == 1:
+        where = f"the splits of {datasets[0]}"
+    text, sections = f"Mean over {where}, the best in bold.", []
     for results in ablations:
         columns: list[Sequence[str | Cell]] = [_mean_cells(results, each) for each in measures]
         if tested:
@@ -139,8 +143,7 @@ def ablations_table(ablations: Sequence[Results], name: str) -> Table:
     return Table(
         name,
         "Ablations" if ablations[1:] else "Ablation",
-        "Mean over the data sets on which all variants have results, the best in bold."
-        + (f" {_on_records(tested, 'the full method')}" if tested else ""),
+        text + (f" {_on_records(tested, 'the full method')}" if tested else ""),
         ["Variant", *(find_measure(each).title for each in measures), *(["W/T/L"] if tested else [])],
         [],
         notes=unique(note for results in ablations for note in gap_notes(results, measures)),
