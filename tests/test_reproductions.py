@@ -37,12 +37,12 @@ def test_the_committed_report_is_what_its_rows_give(paper):
     """If this fails: mlbench reproduce PAPER --report-only."""
     folder, document = BUNDLED / "results" / paper, reproduction_report(outcome_of(paper))
     assert to_markdown.document(document) == (folder / "README.md").read_text(encoding="utf-8")
-    tables = {path.stem: path.read_text(encoding="utf-8") for path in (folder / "tables").glob("*.tex")}
+    own = [path for path in folder.glob("*/*") if not path.stem.startswith("paper-")]
+    tables = {path.stem: path.read_text(encoding="utf-8") for path in own if path.suffix == ".tex"}
     sources = Latex(document, PAGES["a4"]).tables
     assert {stem(table.name): sources[table.name] for table in document.tables} == tables
-    assert {stem(figure.name) for figure in document.figures} == {
-        path.stem for path in folder.glob("figures/*")
-    }
+    drawn = {path.stem for path in own if path.parent.name == "figures"}
+    assert {stem(figure.name) for figure in document.figures} == drawn
 
 
 def test_lsffsl_is_near_its_paper_and_the_paper_has_its_own_counts():
