@@ -26,7 +26,7 @@ from mlbench.measures import Evaluation
 
 REAL = Path(__file__).parents[2] / "shared" / "real"
 NEW_ROWS = (10_000, 100_000)
-TABLES = 40
+TABLES = 20
 
 Line = tuple[str, str, str]
 

@@ -122,10 +122,16 @@ def test_rows_of_one_patient_are_not_tested_against_each_other(cli):
 def test_the_best_is_chosen_and_a_failure_is_reported(cli):
     write_table("t.csv", rows=60)
     Path("mine.py").write_text(RIDGE)
-    algorithms = ("--algo", "prior", "mine.py:Ridge[act=raise]", QUICK)
+    algorithms = (
+        "--algo",
+        "prior",
+        "mine.py:Ridge[act=raise]",
+        QUICK,
+        "Loud=mine.py:Ridge[act=print,alpha=1e9]",
+    )
     result = cli(*TRAIN, *algorithms, "--json", "--out", "m", status=1)
     summary = json.loads(result.stdout)
-    assert (summary["algorithm"], list(summary["candidates"])) == (QUICK, ["prior", QUICK])
+    assert (summary["algorithm"], list(summary["candidates"])) == (QUICK, ["prior", QUICK, "Loud"])
     assert "my own bug" in summary["failed"]["Ridge[act=raise]"]
     assert mlbench.load_model("m").algorithm == QUICK
     assert "NaN" in cli(*TRAIN, "--algo", "mine.py:Ridge[act=nan]", status=1).stderr

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -135,7 +137,7 @@ class TrainedModel:
     def _answers(self, X: Matrix) -> tuple[Array, Array]:
         """Scores, which are NaN if the algorithm has none, and decisions."""
         try:
-            with self.own.active():
+            with self.own.active(), redirect_stdout(sys.stderr):  # an algorithm's prints are not results
                 scores, labels = checked(*self.predictor.predict(X), (X.shape[0], len(self.label_names)))
         except (InputError, MemoryError):
             raise

@@ -1,10 +1,11 @@
 """From a table to a model: cross-validate the candidates and `prior`, and fit the best on all rows."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -158,7 +159,7 @@ def fit(cell: Cell) -> TrainedModel:
     method, dataset = cell.method, cell.data.dataset
     coding, variables = coding_of(cell)
     logger.info("Training %s on all %s rows.", method.label, f"{len(dataset.Y):,}")
-    outcome = _job(cell, method).execute(dataset)
+    outcome = _executed_here(_job(cell, method), dataset)
     if failure := _failure(method, [outcome]):
         raise Failure(failure)
     model: Model = outcome.value
@@ -224,7 +225,7 @@ def _executed(jobs: Sequence[Job], dataset: Dataset, resources: Resources) -> It
     while n_done < len(jobs):
         jobs[n_done].warm_up(dataset)
         with threadpool_limits(1), devices.one_thread():  # as in a worker, so that the figures are the same
-            outcome = jobs[n_done].execute(dataset)
+            outcome = _executed_here(jobs[n_done], dataset)
         yield n_done, outcome
         n_done += 1
         spent, n_left = time.perf_counter() - start, len(jobs) - n_done
@@ -236,6 +237,11 @@ def _executed(jobs: Sequence[Job], dataset: Dataset, resources: Resources) -> It
         futures = {pool.submit(jobs[number], dataset): number for number in range(n_done, len(jobs))}
         for future in as_completed(futures):
             yield futures[future], future.result()
+
+
+def _executed_here(job: Job, dataset: Dataset) -> Outcome:
+    with redirect_stdout(sys.stderr):  # an algorithm's prints are not results
+        return job.execute(dataset)
 
 
 def _sorted_out(
