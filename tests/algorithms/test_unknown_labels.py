@@ -114,7 +114,7 @@ def test_the_stack_and_its_threshold_read_no_score_of_an_unknown_cell():
         [*first.weights, *first.offsets], [*second.weights, *second.offsets], atol=1e-9
     )
     P = first.probabilities(inputs)
-    assert thresholds(P, Y) == thresholds(np.where(np.isnan(Y), 0.3, P), Y)
+    np.testing.assert_equal(thresholds(P, Y), thresholds(np.where(np.isnan(Y), 0.3, P), Y))
 
 
 @pytest.mark.parametrize("estimator", [AutoRidge(random_state=0), LSML(threshold=0.5)])
