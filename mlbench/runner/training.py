@@ -223,10 +223,7 @@ def _executed(jobs: Sequence[Job], dataset: Dataset, resources: Resources) -> It
     """Jobs run in this process until it is plain that the work is long, and then in workers."""
     start, n_done = time.perf_counter(), 0
     while n_done < len(jobs):
-        jobs[n_done].warm_up(dataset)
-        with threadpool_limits(1), devices.one_thread():  # as in a worker, so that the figures are the same
-            outcome = _executed_here(jobs[n_done], dataset)
-        yield n_done, outcome
+        yield n_done, _executed_here(jobs[n_done], dataset)
         n_done += 1
         spent, n_left = time.perf_counter() - start, len(jobs) - n_done
         if resources.jobs != 1 and n_left > 1 and spent * min(1, n_left / n_done) > _WORKERS_FROM_SECONDS:
@@ -240,8 +237,11 @@ def _executed(jobs: Sequence[Job], dataset: Dataset, resources: Resources) -> It
 
 
 def _executed_here(job: Job, dataset: Dataset) -> Outcome:
-    with redirect_stdout(sys.stderr):  # an algorithm's prints are not results
-        return job.execute(dataset)
+    """As in a worker: on one thread, so that cores change no figure, and with prints kept out of results."""
+    with redirect_stdout(sys.stderr):
+        job.warm_up(dataset)
+        with threadpool_limits(1), devices.one_thread():
+            return job.execute(dataset)
 
 
 def _sorted_out(
