@@ -12,7 +12,7 @@ import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from statistics import fmean, stdev
+from statistics import fmean, median, stdev
 
 import numpy as np
 import torch
@@ -25,6 +25,7 @@ from benchmarks.speed import timed
 from mlbench import devices
 from mlbench.algorithms import DeepMLP, TorchClassifier
 from mlbench.experiment.method import Method
+from mlbench.grouping import grouped
 from mlbench.machine import machine, versions
 from mlbench.measures import evaluate
 from mlbench.model.estimators import create
@@ -101,13 +102,18 @@ def profiled(fit: partial) -> tuple[Counter, str]:
     with torch.profiler.profile(record_shapes=True) as profile:
         fit()
     products, seconds = Counter(), Counter()
-    for event in profile.key_averages(group_by_input_shape=True):
-        seconds[event.key.removeprefix("aten::")] += event.self_cpu_time_total
-        if event.key in ("aten::mm", "aten::addmm"):
-            left, right = [shape for shape in event.input_shapes if len(shape) == 2][-2:]
-            products[*left, right[1]] += event.count
+    for (name, _), calls in grouped(
+        profile.events(), lambda call: (call.name, repr(call.input_shapes))
+    ).items():
+        # The profiler reads the wall clock, so the median leaves out other programs' turns.
+        seconds[name.removeprefix("aten::")] += len(calls) * median(
+            call.self_cpu_time_total for call in calls
+        )
+        if name in ("aten::mm", "aten::addmm"):
+            left, right = [shape for shape in calls[0].input_shapes if len(shape) == 2][-2:]
+            products[*left, right[1]] += len(calls)
     return products, ", ".join(
-        f"{name} {part / seconds.total():.0%}" for name, part in seconds.most_common(5)
+        f"{name} {part / seconds.total():.0%}" for name, part in seconds.most_common(7)
     )
 
 
@@ -122,7 +128,10 @@ def plain_loop(like: DeepMLP, split: Split) -> None:
     """The same network, rows and epochs, without a DataLoader and without choosing an epoch."""
     n_rows = int(len(split.Y) * (1 - like.validation))
     X = torch.tensor((split.X - split.X.mean(axis=0)) / split.X.std(axis=0), dtype=torch.float32)
-    Y, module = torch.tensor(split.Y, dtype=torch.float32), like.network(X.shape[1], split.Y.shape[1])
+    Y, module = torch.tensor(split.Y, dtype=torch.float32), nn.Sequential()
+    for inputs in (X.shape[1], like.width):
+        module.extend([nn.Linear(inputs, like.width), nn.ReLU(), nn.Dropout(like.dropout)])
+    module.append(nn.Linear(like.width, Y.shape[1]))
     optimizer = torch.optim.AdamW(module.parameters(), like.learning_rate, weight_decay=like.weight_decay)
     for _ in range(like.epochs):
         for rows in torch.randperm(n_rows).split(like.batch_size):

@@ -33,12 +33,18 @@ class DeepMLP(TorchClassifier):
     t_false: float = positive(1.0, "two-way loss: the temperature of false cells")
 
     def network(self, features: int, labels: int) -> "nn.Module":
-        from torch import nn
+        from torch import nn, rand_like
+
+        class Dropout(nn.Dropout):
+            """On a CPU, uniform draws are faster than PyTorch's Bernoulli draws."""
+
+            def forward(self, x: "Tensor") -> "Tensor":
+                return x * rand_like(x).ge_(self.p).div_(1 - self.p) if self.training else x
 
         network = nn.Sequential()
         for layer in range(self.layers):
             inputs = self.width if layer else features
-            network.extend([nn.Linear(inputs, self.width), nn.ReLU(inplace=True), nn.Dropout(self.dropout)])
+            network.extend([nn.Linear(inputs, self.width), nn.ReLU(inplace=True), Dropout(self.dropout)])
         return network.append(nn.Linear(self.width, labels))
 
     def _batch_loss(self, network: "nn.Module", X: "Tensor", Y: "Tensor") -> "Tensor | None":
