@@ -97,7 +97,9 @@ def test_everything_built_in_gives_the_same_scores_in_another_process():
         assert model.summary["holds_training_rows"] or not shows_a_training_row(model), algorithm
     subprocess.run([sys.executable, "-c", OPEN_ALL, *(f"m{n}" for n in range(len(expected)))], check=True)
     for number, (algorithm, answers) in enumerate(expected.items()):
-        np.testing.assert_allclose(np.load(f"m{number}.npy"), answers, rtol=0, atol=1e-12, err_msg=algorithm)
+        # The networks work in single precision, whose rounding follows the number of threads.
+        within = 1e-6 if algorithm.startswith(("clif", "deep-mlp", "dela", "tabm")) else 1e-12
+        np.testing.assert_allclose(np.load(f"m{number}.npy"), answers, rtol=0, atol=within, err_msg=algorithm)
 
 
 def shows_a_training_row(model):

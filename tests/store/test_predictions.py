@@ -132,10 +132,10 @@ def test_a_full_disk_costs_the_predictions_and_not_the_row(cli, monkeypatch):
 def test_a_kill_between_file_and_row_loses_nothing_that_had_finished(cli, monkeypatch):
     save = Store.save
 
-    def killed_at_the_second(self, rows):
+    def killed_at_the_second(self, *saved):
         if len(files()) == 2:
             raise KeyboardInterrupt
-        save(self, rows)
+        save(self, *saved)
 
     with monkeypatch.context() as patch:
         patch.setattr(Store, "save", killed_at_the_second)

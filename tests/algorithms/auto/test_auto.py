@@ -155,7 +155,11 @@ def test_thresholds_follow_their_definitions():
     P = random.beta(0.5, 1.5, (300, 4)).round(2)
     Y = random.random(P.shape) < P
     errors = {t: np.where(t < P, 1 - P, P).sum() for t in THRESHOLDS}
-    assert thresholds(P, Y) == {
+    found = thresholds(P, Y)
+    for p, y, own in zip(P.T, Y.T, found.pop("per-label"), strict=True):
+        best = max(np.unique(p)[:0:-1], key=lambda t: (y & (p >= t)).sum() / (y.sum() + (p >= t).sum()))
+        np.testing.assert_array_equal(p > own, (p >= best) | (p > found["balanced"]))
+    assert found == {
         "balanced": min(t for t in errors if t >= 0.35 and errors[t] <= 1.01 * errors[0.5]),
         "f1": max(THRESHOLDS, key=lambda t: evaluate(Y, P, t < P)["micro_f1"]),
         "half": 0.5,
