@@ -84,11 +84,10 @@ def large_store(folder: Path) -> Iterator[Line]:
         Store(folder / "large").save(
             replace(
                 row,
-                dataset=f"set{n % 100}",
-                data=f"d{n % 100}",
-                algorithm=f"A{n // 100}",
-                setup=f"s{n // 100}",
-                variant=f"s{n // 100}",
+                request=replace(
+                    row.request, dataset=f"set{n % 100}", label=f"A{n // 100}", variant=f"s{n // 100}"
+                ),
+                task=replace(row.task, data=f"d{n % 100}", setup=f"s{n // 100}"),
             )
             for n, row in copies
         )

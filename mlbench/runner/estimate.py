@@ -28,7 +28,8 @@ class Estimate:
 def estimate(plan: Plan, store: Store) -> Estimate:
     """The store's rows are the best guide, stale ones too. Shipped rows are read only where it has none."""
     tasks = {task.row.key: task for task in plan.missing}.values()
-    guides = grouped((row for row in store.rows() if not row.result.error), _kind)
+    stored = store.rows_on(task.row.request.dataset for task in tasks)
+    guides = grouped((row for row in stored if not row.result.error), _kind)
     if any(_kind(task.row) not in guides and not task.cell.method.algorithm.is_users for task in tasks):
         guides = grouped(shipped_rows(), _kind) | guides
     seconds, unknown = defaultdict[str, float](float), Counter[str]()

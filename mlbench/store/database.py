@@ -64,6 +64,11 @@ class Store:
                 return [row for row in self._read(connection, version) if row.key in wanted]
             return list(self._read(connection, version, keys)) if version else []
 
+    def rows_on(self, datasets: Iterable[str]) -> list[Row]:
+        """The rows that were asked for under these data sets' names."""
+        with self._reading() as (connection, version):
+            return list(self._read(connection, version, datasets, "dataset")) if version else []
+
     def searches(self, keys: Iterable[str] | None = None) -> dict[str, Row]:
         """Each as a row that has only its `search` and `origin`."""
         read = RowReader()
@@ -153,11 +158,11 @@ class Store:
         return keys
 
     def _read(
-        self, connection: sqlite3.Connection, version: int, keys: Iterable[str] | None = None
+        self, connection: sqlite3.Connection, version: int, keys: Iterable[str] | None = None, by: str = "key"
     ) -> Iterator[Row]:
         read, (tables, columns) = RowReader(), _TABLES_OF_FORMAT[version]
         query = f"SELECT key, dataset, algorithm, {columns} FROM {tables}"
-        for key, dataset, label, *texts in _selected(connection, query, keys):
+        for key, dataset, label, *texts in _selected(connection, query, keys, by):
             result, request = (self._parsed(text, f"the row {key} ({label} on {dataset})") for text in texts)
             yield read(upgraded({**result, **request, "dataset": dataset, "algorithm": label}, version))
 
@@ -274,14 +279,16 @@ class Store:
         return version if n_tables else 0
 
 
-def _selected(connection: sqlite3.Connection, query: str, keys: Iterable[str] | None) -> Iterator[Any]:
+def _selected(
+    connection: sqlite3.Connection, query: str, keys: Iterable[str] | None, by: str = "key"
+) -> Iterator[Any]:
     if keys is None:
         yield from connection.execute(query)
         return
     wanted = list(dict.fromkeys(keys))
     for start in range(0, len(wanted), _KEYS_A_QUERY):
         some = wanted[start : start + _KEYS_A_QUERY]
-        yield from connection.execute(f"{query} WHERE key IN ({','.join('?' * len(some))})", some)
+        yield from connection.execute(f"{query} WHERE {by} IN ({','.join('?' * len(some))})", some)
 
 
 def _write_logs(connection: sqlite3.Connection, logs: Mapping[str, str]) -> None:
