@@ -12,14 +12,17 @@ LOWEST_TESTS = mlbench tests/data tests/stats tests/test_api.py tests/test_measu
 	tests/experiment/test_assembly.py tests/report/test_request.py tests/report/test_terminal.py \
 	tests/runner/test_processes.py::test_on_a_cluster_only_the_task_that_ends_its_worker_fails
 
-.PHONY: demo test test-lowest lint quick reproduce reports benchmark bench docs
+.PHONY: demo test test-slow test-lowest lint index quick reproduce reports benchmark bench docs
 
 demo: $(VENV)/.installed
 	$(BIN)/mlbench run --algo lsffsl br ml-knn --dataset yeast --results build/demo > /dev/null
 	$(BIN)/mlbench report --control lsffsl --results build/demo
 
 test: $(VENV)/.installed-dev $(VENV)/.installed-deep
-	$(BIN)/pytest -n auto --dist worksteal
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+test-slow: $(VENV)/.installed-dev $(VENV)/.installed-deep
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # With a cache of its own, so that the two versions of numba do not replace each other's compiled code.
 test-lowest: $(LOWEST)/.installed-lowest

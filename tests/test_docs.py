@@ -29,6 +29,7 @@ def has_examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
+@pytest.mark.slow
 def test_examples_run(page, cli, inline, named_set):
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     printed = ""

@@ -95,6 +95,7 @@ def test_the_committed_report_is_whole(paper):
         ("omkmc", "enron", ["OMKMC-IK", "CMLL"], 0.005),
     ],
 )
+@pytest.mark.slow
 def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, dataset, algorithms, within):
     named_set(dataset)
     experiment = assemble(paper, Options())
@@ -114,6 +115,7 @@ def test_committed_rows_can_be_computed_again(tmp_path, named_set, paper, datase
             assert task.search_job().execute(task.cell.data.dataset).value.chosen == row.search.chosen
 
 
+@pytest.mark.slow
 def test_reuse_runs_only_the_new_method_and_is_never_silent(cli, inline, monkeypatch, tmp_path):
     monkeypatch.setenv("MLBENCH_DATA", str(tmp_path))  # so only the bundled yeast can be had
     shutil.copy(BUNDLED / "examples" / "my_method.py", ".")

@@ -155,6 +155,7 @@ def test_degenerate_data(algorithm, estimator, data, case):
 
 
 @pytest.mark.parametrize(("n_rows", "n_features"), [(40, 6000), (4000, 4)], ids=["wide", "tall"])
+@pytest.mark.slow
 def test_stays_within_memory_or_says_how_much_it_needs(estimator, data, monkeypatch, n_rows, n_features):
     """The machine has 100 MB: too little for a square matrix of the longer side."""
     estimator.fit(sparse.csr_array(data[0]), data[1])  # imports and compiles

@@ -57,6 +57,7 @@ def failures(estimator, leave_out=()):
 
 
 @pytest.mark.parametrize("algorithm", ONE_OF_EACH_CLASS.values(), ids=lambda algorithm: algorithm.name)
+@pytest.mark.slow
 def test_only_the_expected_checks_fail(algorithm):
     if not is_installed(algorithm.extra):
         pytest.skip(f"needs the extra {algorithm.extra}")

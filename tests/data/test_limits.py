@@ -51,6 +51,7 @@ def npz_with_huge_shape():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with RLIMIT_AS")
+@pytest.mark.slow
 def test_oversized_input_is_refused_within_a_memory_cap(saved):
     entities = "".join(f'<!ENTITY e{k + 1} "{f"&e{k};" * 10}">' for k in range(9))
     saved("entities.xml", f'<!DOCTYPE labels [<!ENTITY e0 "ha">{entities}]>{xml("&e9;")}')

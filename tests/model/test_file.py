@@ -88,6 +88,7 @@ def path():
     return Path("m.mlbench")
 
 
+@pytest.mark.slow
 def test_everything_built_in_gives_the_same_scores_in_another_process():
     expected = {}
     for number, algorithm in enumerate(everything()):

@@ -31,6 +31,7 @@ def all_sizes():
 
 
 @pytest.mark.parametrize("template", CLASSES)
+@pytest.mark.slow
 def test_all_stays_within_the_margins_at_seven_points_or_more(template, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lengths = r"\typeout{LENGTHS \the\columnwidth\space\the\textwidth\space\the\textheight}"

@@ -19,6 +19,8 @@ import mlbench
 from mlbench.store.database import Store
 from tests.toys import edit, figures, fits, parsed
 
+pytestmark = pytest.mark.slow
+
 SLOW = ("run", "--algo", "mine.py:Ridge[pause=0.2]", "--dataset", "a.npz", "--cv", "12")
 
 

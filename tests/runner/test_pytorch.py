@@ -65,6 +65,7 @@ def gpus(torch, monkeypatch):
     return cuda
 
 
+@pytest.mark.slow
 def test_a_plain_class_works_as_written_in_one_ready_worker_with_one_thread(torch, cli, request):
     both = ("plain.py:Plain", "deep-mlp[epochs=2]", "--device", "cpu")
     assert "Warning" not in cli(*RUN, *both, "--jobs", 1).stderr

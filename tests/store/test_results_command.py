@@ -131,6 +131,7 @@ def test_debug_runs_here_stops_at_a_failure_and_stores_nothing(cli):
     assert "no fold 3" in cli("run", "--algo", "prior", *debug, "--fold", 3, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_task_at_its_time_limit_waits_again_only_for_longer_or_on_request(cli):
     rows = [row for row in Store().rows() if row.request.label == "prior"]
     Store().remove(rows)
