@@ -90,8 +90,7 @@ def _curve(surface: Surface, measure: str) -> Drawing:
     places, means = place_values(plot.xaxis, values), surface.means(measure)
     plot.plot(places, means, label="mean", **series(0))
     if results.protocol.n_splits > 1:
-        samples = (results.values(surface.dataset, point, measure) for point in results.algorithms)
-        spread = np.array([sample.std(ddof=1) if len(sample) > 1 else 0 for sample in samples])
+        spread = surface.spreads(measure)
         plot.fill_between(places, means - spread, means + spread, color="0.87", label="± std")
         legend(figure)
     return figure

@@ -10,8 +10,10 @@ import pytest
 from mlbench.report.analysis.results import Entry
 from mlbench.report.analysis.sweeps import Surface, SweepResults
 from mlbench.report.document import Document, Findings, plain_text
+from mlbench.report.figures.style import style
 from mlbench.report.findings import of_ablation
 from mlbench.report.page import PAGES
+from mlbench.report.paper.figures import curve_figures
 from mlbench.report.paper.manuscript import manuscript
 from mlbench.report.render import write_document
 from mlbench.report.tables.table import Table, as_cell
@@ -147,3 +149,13 @@ def test_the_experiment_file_moves_parts_and_whole_comparisons(cli, project, inl
 def test_an_unknown_part_or_place_is_refused(cli, place):
     Path("paper.toml").write_text(f'datasets = ["yeast"]\nalgorithms = ["br"]\nplace = {place}')
     assert "place" in cli("run", "paper.toml", status=2).stderr
+
+
+def test_a_lone_curve_has_its_band_so_that_noise_does_not_look_like_a_peak():
+    [surface, *_] = study()[1][0].surfaces
+    means, spreads = surface.means("hamming_loss"), surface.spreads("hamming_loss")
+    lines = {"hamming_loss": {surface.dataset: {"Ours": means}}}
+    [figure] = curve_figures(lines, "alpha", [1, 2, 3], "curves", "", surface)
+    with style(PAGES["ieee"]):
+        low, high = figure.draw().axes[0].get_ylim()
+    assert low < (means - spreads).min() < means.min() < (means + spreads).max() < high

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from mlbench.arrays import Array
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.results import Results
@@ -29,6 +31,11 @@ class Surface:
     def means(self, measure: str) -> Array:
         shape = [len(axis) for axis in self.axes.values()]
         return analysis.means(self.results, measure).to_numpy().reshape(shape)
+
+    def spreads(self, measure: str) -> Array:
+        """Each point's standard deviation over the splits."""
+        samples = (self.results.values(self.dataset, point, measure) for point in self.results.algorithms)
+        return np.array([sample.std(ddof=1) if len(sample) > 1 else 0 for sample in samples])
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Curves:
     title: str
     y_title: str
     lines: Mapping[str, ArrayLike]
+    spread: Any = None  # of a lone line, which would otherwise fill its panel however little it moves
 
     @property
     def is_empty(self) -> bool:
@@ -49,6 +50,10 @@ def draw_curves(plotted: Sequence[Curves], x_title: str, values: Sequence[Any]) 
         for index, (name, line) in enumerate(curves.lines.items()):
             look: dict[str, Any] = series(index) | ({} if np.ndim(line) else {"marker": ""})
             plot.plot(places, np.broadcast_to(line, len(places)), label=name, **look)
+            if curves.spread is not None:
+                plot.fill_between(
+                    places, line - curves.spread, line + curves.spread, color="0.87", label="± std"
+                )
     legend(figure)
     return figure
 

@@ -149,7 +149,9 @@ class Chapters:
                 for measure in measures
             }
             caption = f"{listed(surface.method for surface in varied)}: {caption}"
-            figures = curve_figures(lines, axis_title(parameter, values), values, name, caption)
+            is_lone = len(sweep.surfaces) == 1 and varied[0].results.protocol.n_splits > 1
+            lone = varied[0] if is_lone else None
+            figures = curve_figures(lines, axis_title(parameter, values), values, name, caption, lone)
         chapter.sentences += findings.of_sweep(sweep, chapter.add_figures("curves", figures)).sentences
         chapter.sentences += findings.sensitivity(varied, measures[0])
         blocks = sweep_blocks(sweep, f"{prefix}sweep-", repeat(""))

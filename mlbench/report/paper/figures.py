@@ -39,7 +39,12 @@ def diagram_figures(
 
 
 def curve_figures(
-    lines: Mapping[str, Mapping[str, Lines]], x_title: str, values: Sequence[Any], name: str, caption: str
+    lines: Mapping[str, Mapping[str, Lines]],
+    x_title: str,
+    values: Sequence[Any],
+    name: str,
+    caption: str,
+    lone: Surface | None = None,
 ) -> list[Figure]:
     """`lines` is by measure and data set. The first figure holds as many measures as have room."""
     x_title, values = as_exponents(x_title, values)
@@ -50,7 +55,10 @@ def curve_figures(
         groups = [
             [
                 Curves(
-                    with_arrow(measure), "", {name: each[algorithms[0]] for name, each in by_dataset.items()}
+                    with_arrow(measure),
+                    "",
+                    {name: each[algorithms[0]] for name, each in by_dataset.items()},
+                    lone and lone.spreads(measure),
                 )
                 for measure, by_dataset in lines.items()
             ]
