@@ -5,7 +5,7 @@ more relevant. NaN in `truth` is an unknown label, which counts in no measure. A
 row or label of its input is NaN.
 """
 
-from mlbench.measures.evaluation import Evaluation, evaluate, evaluate_all
+from mlbench.measures.evaluation import Evaluation, checked_prediction, evaluate, evaluate_all
 from mlbench.measures.measure import Measure
 from mlbench.measures.registry import (
     COLUMNS,
@@ -30,6 +30,7 @@ __all__ = [
     "Evaluation",
     "Measure",
     "OwnMeasure",
+    "checked_prediction",
     "column_of",
     "evaluate",
     "evaluate_all",

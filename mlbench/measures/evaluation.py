@@ -51,15 +51,9 @@ class Evaluation:
         truth = np.asarray(truth)
         self._known = known_cells(truth)
         self._truth = _binary(np.where(self._known, truth, 0) if has_unknown(truth) else truth, "true labels")
-        self._predicted = _binary(predicted, "predicted labels")
-        self._scores = None if scores is None else np.asarray(scores, dtype=np.float64)
         if self._truth.ndim != 2 or self._truth.size == 0:
             raise ValueError(f"The true labels must have shape (rows, labels), not {self._truth.shape}.")
-        for what, array in (("scores", self._scores), ("predicted labels", self._predicted)):
-            if array is not None and array.shape != self._truth.shape:
-                raise ValueError(f"The {what} have shape {array.shape}, not {self._truth.shape}.")
-        if self._scores is not None and not np.isfinite(self._scores).all():
-            raise ValueError("The scores hold NaN or infinity.")
+        self._scores, self._predicted = checked_prediction(scores, predicted, self._truth.shape)
 
     def measure(self, name: str, convention: str = "strict") -> float:
         """Return one measure: a built-in one, or the user's as `file.py:function` or as a function."""
@@ -78,6 +72,20 @@ class Evaluation:
         rows = slice(None) if counts.all() else counts
         scores: Any = None if self._scores is None else self._scores[rows]
         return Cells(self._truth[rows], self._known[rows], scores, (self._predicted & self._known)[rows])
+
+
+def checked_prediction(
+    scores: ArrayLike | None, predicted: ArrayLike, shape: tuple[int, ...]
+) -> tuple[Array | None, Array]:
+    """Scores as floats and decisions as booleans, or an error that says what an algorithm got wrong."""
+    decisions = _binary(predicted, "predicted labels")
+    values = None if scores is None else np.asarray(scores, dtype=np.float64)
+    for what, array in (("scores", values), ("predicted labels", decisions)):
+        if array is not None and array.shape != shape:
+            raise ValueError(f"The {what} have shape {array.shape}, not {shape}.")
+    if values is not None and not np.isfinite(values).all():
+        raise ValueError("The scores hold NaN or infinity.")
+    return values, decisions
 
 
 def _binary(labels: ArrayLike, what: str) -> Array:

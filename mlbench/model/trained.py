@@ -19,6 +19,7 @@ from mlbench.data.columns.embedding import Embedding
 from mlbench.data.new_rows import NewRows
 from mlbench.errors import Failure, InputError
 from mlbench.machine import installed
+from mlbench.measures import checked_prediction
 from mlbench.model import probes
 from mlbench.model.file import archive
 from mlbench.model.file.names import OwnCode
@@ -136,26 +137,15 @@ class TrainedModel:
 
     def _answers(self, X: Matrix) -> tuple[Array, Array]:
         """Scores, which are NaN if the algorithm has none, and decisions."""
+        shape = X.shape[0], len(self.label_names)
         try:
             with self.own.active(), redirect_stdout(sys.stderr):  # an algorithm's prints are not results
-                scores, labels = checked(*self.predictor.predict(X), (X.shape[0], len(self.label_names)))
+                scores, labels = checked_prediction(*self.predictor.predict(X), shape)
         except (InputError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
             raise Failure(f"{self.algorithm} failed:\n{own_traceback(error)}") from error
         return np.full(labels.shape, np.nan) if scores is None else scores, labels.astype(np.int64)
-
-
-def checked(scores: Array | None, labels: Array, shape: tuple[int, int]) -> tuple[Array | None, Array]:
-    """A prediction as floats and bytes, or an error that says what a user's class got wrong."""
-    for what, part in (("scores", scores), ("predicted labels", labels)):
-        if part is not None and np.shape(part) != shape:
-            raise ValueError(f"The {what} have shape {np.shape(part)}, not {shape}.")
-    if not np.isin(labels, (0, 1)).all():
-        raise ValueError("The predicted labels must be 0 or 1.")
-    if scores is not None and not np.isfinite(scores := np.asarray(scores, np.float64)).all():
-        raise ValueError("The scores hold NaN or infinity.")
-    return scores, np.asarray(labels, np.uint8)
 
 
 def _embedding_with(model: str | os.PathLike[str], coding: Coding, path: Path) -> Coding:

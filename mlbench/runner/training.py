@@ -27,7 +27,7 @@ from mlbench.experiment.cell import Cell
 from mlbench.experiment.method import Method
 from mlbench.experiment.settings import Options
 from mlbench.machine import installed
-from mlbench.measures import find_measure
+from mlbench.measures import checked_prediction, find_measure
 from mlbench.model import probes, summary
 from mlbench.model.decisions import deciding
 from mlbench.model.estimators import check
@@ -35,7 +35,7 @@ from mlbench.model.file.names import OwnCode
 from mlbench.model.file.training_rows import holds_training_rows
 from mlbench.model.model import Model
 from mlbench.model.search import search
-from mlbench.model.trained import TrainedModel, checked
+from mlbench.model.trained import TrainedModel
 from mlbench.progress import progress_bar
 from mlbench.runner.execution import Resources
 from mlbench.runner.jobs import Job, Outcome
@@ -83,7 +83,8 @@ class _TunedJob(Job):
         if self.test is None:
             return Outcome(model)
         shape = len(self.test), dataset.Y.shape[1]
-        return Outcome(Predicted(*checked(*model.predict(dataset.X[self.test]), shape)))
+        scores, labels = checked_prediction(*model.predict(dataset.X[self.test]), shape)
+        return Outcome(Predicted(scores, labels.astype(np.uint8)))
 
 
 def candidates(options: Options) -> list[Cell]:
