@@ -24,7 +24,6 @@ class Basis(StrEnum):
     RECONSTRUCTED = "reconstructed"
     LIBRARY = "a library's own model"
     OWN = "mlbench's own method"
-    USER = "the user's own code"
 
 
 class Family(StrEnum):

@@ -186,8 +186,9 @@ device = click.option(
     expose_value=False,
     help="Where PyTorch networks run; auto takes a GPU if there is one.  [default: auto]",
 )
+jobs = click.option("--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]")
 computing = _all_of(
-    click.option("--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]"),
+    jobs,
     device,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this dask.distributed cluster."),
     click.option("--shard", metavar="I/N", help="Run only share I of N, for job arrays."),

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
     metavar="CV",
     help="Folds, a test share or given, as in a run.  [default: 5, and 0.2 above 20,000 rows]",
 )
-@click.option("--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]")
+@options.jobs
 @options.device
 def command(out: Path | None, report: Path | None, as_json: bool, force: bool, **given: Any) -> None:
     """Train a model on a table, say how good it is, and save it.
