@@ -56,6 +56,7 @@ bench: $(VENV)/.installed-deep $(PEERS)/.installed-peers
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.reading
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.methods --peers $(PEERS)/bin/python
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.release
 	$(BIN)/python -m benchmarks.commands
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.neural
 	$(BIN)/python -m benchmarks.training

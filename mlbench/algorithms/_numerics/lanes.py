@@ -68,6 +68,20 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, l
     return builder.bitcast(builder.gep(start, [at]), context.get_value_type(lanes).as_pointer())
 
 
+def _positions(count: int) -> Any:
+    return ir.VectorType(ir.IntType(32), count)
+
+
+def _in_every_lane(builder: Any, number: Any, kind: Any) -> Any:
+    in_first = builder.insert_element(ir.Constant(kind, None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(in_first, in_first, ir.Constant(_positions(kind.count), None))
+
+
+def _add_product(builder: Any, totals: Any, factors: Any, values: Any) -> Any:
+    # "contract" lets the processor multiply and add in one instruction.
+    return builder.fadd(totals, builder.fmul(factors, values, flags=["contract"]), flags=["contract"])
+
+
 @_operation
 def zeros(typing: Any, array: Any, count: Any) -> Any:
     """Return `count` zeros in the array's precision."""
@@ -104,14 +118,43 @@ def add_multiple(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         totals, number, values = arguments
-        # Put the factor in lane 0, then copy that lane to all of them.
-        in_first = builder.insert_element(ir.Constant(totals.type, None), number, ir.IntType(32)(0))
-        all_from_first = ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None)
-        factors = builder.shuffle_vector(in_first, in_first, all_from_first)
-        # "contract" lets the processor multiply and add in one instruction.
-        return builder.fadd(totals, builder.fmul(factors, values, flags=["contract"]), flags=["contract"])
+        return _add_product(builder, totals, _in_every_lane(builder, number, values.type), values)
 
     return lanes(lanes, lanes.dtype, lanes), generate
+
+
+@_operation
+def add_product(typing: Any, total: Any, factors: Any, lanes: Any) -> Any:
+    """Return total + factors * lanes, lane by lane."""
+    return lanes(lanes, lanes, lanes), lambda _, builder, __, arguments: _add_product(builder, *arguments)
+
+
+@_operation
+def clip(typing: Any, lanes: Any, least: Any, most: Any) -> Any:
+    """Like `np.clip`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = arguments[0]
+        for bound, within in zip(arguments[1:], "><", strict=True):
+            bounds = _in_every_lane(builder, bound, values.type)
+            values = builder.select(builder.fcmp_ordered(within, values, bounds), values, bounds)
+        return values
+
+    return lanes(lanes, lanes.dtype, lanes.dtype), generate
+
+
+@_operation
+def total(typing: Any, lanes: Any) -> Any:
+    """Return the sum of the lanes, whose count is a power of 2."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, half = arguments[0], lanes.count // 2
+        while half:
+            order = ir.Constant(_positions(lanes.count), [lane ^ half for lane in range(lanes.count)])
+            values, half = builder.fadd(values, builder.shuffle_vector(values, values, order)), half // 2
+        return builder.extract_element(values, ir.IntType(32)(0))
+
+    return lanes.dtype(lanes), generate
 
 
 @_operation

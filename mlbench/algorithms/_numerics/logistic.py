@@ -14,6 +14,7 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from mlbench.algorithms._numerics.conjugate import rough_solution
 from mlbench.algorithms._numerics.log_loss import Problem, Targets
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed, used_columns
 from mlbench.algorithms.memo import Memo
@@ -21,8 +22,7 @@ from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.errors import InputError
 
 _TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its loss
-_FORCING = 0.2  # conjugate gradients stop at this share of the gradient
-_MAX_STEPS, _MAX_CONJUGATE_STEPS, _MAX_HALVINGS = 200, 250, 40
+_MAX_STEPS, _MAX_HALVINGS = 200, 40
 _ROTATE_UP_TO = 1000
 _BYTES_A_CELL = 80  # of the working arrays, for each class and each row or feature
 _NARROW = 16  # columns; a product with fewer is hardly quicker
@@ -156,24 +156,14 @@ class _Hessian:
 
     def solve(self, diagonal: Array, curvature: Callable[[Array], Array], right_side: Array) -> Array:
         """An approximate solution, by preconditioned conjugate gradients."""
-        dots, owner = self._targets.dots, self._targets.owner
-        precondition, residual = self._preconditioner(diagonal), right_side.astype(np.float32)
-        step, direction = np.zeros_like(residual), precondition(residual)
-        sizes = dots(residual, direction)
-        goals = _FORCING**2 * sizes
-        for _ in range(_MAX_CONJUGATE_STEPS):
-            if not (running := sizes > goals).any():
-                break
+
+        def times(direction: Array) -> Array:
             product = multiply(self._X_t, curvature(multiply(self._X, direction)))
             product += self._penalties * direction
-            lengths = _ratios(sizes, dots(direction, product), running)[owner]
-            step += lengths * direction
-            residual -= lengths * product
-            scaled, before = precondition(residual), sizes
-            sizes = dots(residual, scaled)
-            direction *= _ratios(sizes, before, running)[owner]
-            direction += scaled
-        return step.astype(np.float64)
+            return product
+
+        dots, owner = self._targets.dots, self._targets.owner
+        return rough_solution(times, self._preconditioner(diagonal), right_side, dots, owner)
 
     def _preconditioner(self, row_weights: Array) -> Callable[[Array], Array]:
         """Divides by the Hessian's diagonal, as it would be with each column's weighted means taken off X."""
@@ -191,7 +181,3 @@ class _Hessian:
             return scaled
 
         return precondition
-
-
-def _ratios(above: Array, below: Array, wanted: Array) -> Array:
-    return np.divide(above, below, out=np.zeros_like(above), where=wanted & (below > 0))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils.extmath import safe_sparse_dot
 
+from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.arrays import Array, Matrix, require_memory
 
 
@@ -45,10 +46,15 @@ def shrink_singular_values(A: Array, amount: float) -> tuple[Array, float]:
     if A.shape[0] < A.shape[1]:
         shrunk, total = shrink_singular_values(A.T, amount)
         return np.ascontiguousarray(shrunk.T), total
-    if np.vdot(A, A) <= amount**2:
+    return _shrunk(np.ascontiguousarray(A), float(amount))
+
+
+@compiled()
+def _shrunk(A: Array, amount: float) -> tuple[Array, float]:
+    gram = A.T @ A
+    if np.trace(gram) <= amount**2:
         return np.zeros_like(A), 0.0
-    squares, vectors = np.linalg.eigh(A.T @ A)
-    kept = squares > amount**2
-    values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    squares, vectors = np.linalg.eigh(gram)
+    values = np.sqrt(np.maximum(squares, amount**2))
     shrunk = A @ ((vectors * (1 - amount / values)) @ vectors.T) if amount else A
-    return shrunk, float((values - amount).sum())
+    return shrunk, np.maximum(values - amount, 0).sum()

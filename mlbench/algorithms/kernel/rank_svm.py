@@ -7,7 +7,7 @@ import numpy as np
 from mlbench.algorithms._numerics.kernel_expansion import SIGMA, kernel_outputs, sigma_for
 from mlbench.algorithms._numerics.kernels import gaussian_kernel
 from mlbench.algorithms._numerics.lbfgs import minimise
-from mlbench.algorithms._numerics.pair_loss import add_pair_loss
+from mlbench.algorithms._numerics.pair_loss import PairLoss
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed
 from mlbench.algorithms._numerics.row_thresholds import RowThreshold, best_cuts
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
@@ -96,13 +96,14 @@ class RankSVM(MultiLabelClassifier):
     def _objective(self, X: Matrix, mean: Array, Y: Array) -> Callable[[Array, Array], float]:
         """The problem in W and the biases of the centred features, which is far better conditioned."""
         columns, (F, slopes) = transposed(X), np.empty((2, *Y.shape))
+        pair_loss = PairLoss(Y, _MARGIN, _KNEE, self.C / _KNEE)
 
         def objective(flat: Array, flat_gradient: Array) -> float:
             weights, gradient = flat.reshape(-1, Y.shape[1]), flat_gradient.reshape(-1, Y.shape[1])
             W = weights[:-1]
             np.add(multiply(X, W, out=F), weights[-1] - mean @ W, out=F)
             slopes.fill(0)
-            loss = add_pair_loss(F, Y, _MARGIN, _KNEE, self.C / _KNEE, slopes)
+            loss = pair_loss.add(F, slopes)
             gradient[-1] = slopes.sum(axis=0)
             multiply(columns, slopes, out=gradient[:-1])
             gradient[:-1] += W - np.outer(mean, gradient[-1])
@@ -127,6 +128,6 @@ ALGORITHMS = [
         citation="elisseeff2001kernel",
         basis=Basis.CHECKED,
         family=Family.MARGIN,
-        grid={"C": powers(2, -5, 5)},
+        grid={"C": powers(2, -9, 8)},
     )
 ]

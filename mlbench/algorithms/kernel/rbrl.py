@@ -10,11 +10,12 @@ from sklearn.utils.extmath import row_norms
 from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms._numerics.kernel_expansion import SIGMA, kernel_outputs, sigma_for
 from mlbench.algorithms._numerics.kernels import gaussian_kernel
-from mlbench.algorithms._numerics.pair_loss import add_pair_loss
+from mlbench.algorithms._numerics.pair_loss import PairLoss
 from mlbench.algorithms._numerics.proximal import momentum_weights
-from mlbench.algorithms._numerics.running_product import RunningProduct, in_single_precision, rough_product
+from mlbench.algorithms._numerics.running_product import RunningProduct
 from mlbench.algorithms._numerics.shifted import ShiftedRows
 from mlbench.algorithms._numerics.spectrum import shrink_singular_values
+from mlbench.algorithms._numerics.thin_products import SymmetricMatrix
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
@@ -22,14 +23,13 @@ from mlbench.algorithms.parameters import choice, count, non_negative, powers
 from mlbench.arrays import Array, Matrix, require_memory
 
 _PAIR_MARGIN = 2.0
-_NO_KNEE = 1e300
 
 
 class _Design(NamedTuple):
     """What the steps need of Z, which is X or the kernel matrix."""
 
     times: Callable[[Array], Array]
-    gradient: Callable[[Array, Array], Array]  # Z'R + Omega(P), from R and P
+    gradient: Callable[[Array, Array], Array]  # Z'R + lambda1 Omega(P), from R and P
     squared_row_norms: Array
 
 
@@ -68,15 +68,20 @@ class RBRL(MultiLabelClassifier):
         if self.kernel == "linear":
             require_memory(8 * 8 * (n + d) * q, f"RBRL on {n:,} rows and {q:,} labels")
             rows = memo.get("shifted rows", lambda: ShiftedRows(X))
+            norms = row_norms(X, squared=True)
             design = _Design(
-                rows.times, lambda R, P: rows.transposed_times(R) + P, row_norms(X, squared=True)
+                rows.running_product(q),
+                lambda R, P: _combined(rows.transposed_times(R), P, self.lambda1),
+                norms,
             )
         else:
             require_memory(13 * n**2 + 16 * 8 * n * q, f"RBRL's kernel on {n:,} rows")
             self.X_ = X.copy()
             self.sigma_ = sigma_for(self.sigma, self.n_features_in_)
             K, norms = memo.get(("kernel", self.sigma_), lambda: _kernel_matrix(X, self.sigma_))
-            design = _Design(RunningProduct(K, q), lambda R, P: rough_product(K, R + P), norms)
+            design = _Design(
+                RunningProduct(K.times, n, q), lambda R, P: K.times(_combined(R, P, self.lambda1)), norms
+            )
         self.coef_, self.objective_ = self._descend(design, Y, d if self.kernel == "linear" else n)
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
@@ -93,23 +98,24 @@ class RBRL(MultiLabelClassifier):
         W = W_before = np.zeros((n_weights, Y.shape[1]))
         F = F_before = np.zeros(Y.shape)
         slopes, values = np.empty(Y.shape), []
+        pair_loss = PairLoss(Y, _PAIR_MARGIN, math.inf, self.lambda2)
+
+        def loss(F: Array) -> float:
+            """Return the two losses of the scores F, and write their gradient into `slopes`."""
+            return _squared_hinge(F.ravel(), Y.ravel(), slopes.ravel()) + pair_loss.add(F, slopes)
+
         for momentum in momentum_weights(self.max_steps):
             V, ZV = _extrapolated(W, W_before, momentum), _extrapolated(F, F_before, momentum)
-            self._loss(ZV, Y, slopes)
-            V -= Z.gradient(slopes, self.lambda1 * V) / L
+            loss(ZV)
+            V = _combined(V, Z.gradient(slopes, V), -1 / L)
             W_before, F_before = W, F
             W, trace_norm = shrink_singular_values(V, self.lambda3 / L)
             F = Z.times(W)
             penalty = self.lambda1 / 2 * np.vdot(W, W if is_linear else F) + self.lambda3 * trace_norm
-            values.append(self._loss(F, Y, slopes) + penalty)
+            values.append(loss(F) + penalty)
             if len(values) > 1 and abs(values[-1] - values[-2]) <= self.tol * values[-2]:
                 break
         return W, np.array(values)
-
-    def _loss(self, F: Array, Y: Array, slopes: Array) -> float:
-        """Return the two losses of the scores F, and write their gradient into `slopes`."""
-        label_loss = _squared_hinge(F.ravel(), Y.ravel(), slopes.ravel())
-        return label_loss + add_pair_loss(F, Y, _PAIR_MARGIN, _NO_KNEE, float(self.lambda2), slopes)
 
     def _lipschitz_bound(self, squared_row_norms: Array, Y: Array) -> float:
         n_true = Y.sum(axis=1, keepdims=True, dtype=np.int64)
@@ -125,14 +131,19 @@ class RBRL(MultiLabelClassifier):
         return math.sqrt(3 * (squared_norm**2 + self.lambda1**2 * ridge + self.lambda2**2 * ranking)) or 1.0
 
 
-def _kernel_matrix(X: Matrix, sigma: float) -> tuple[Array, Array]:
+def _kernel_matrix(X: Matrix, sigma: float) -> tuple[SymmetricMatrix, Array]:
     K = gaussian_kernel(X, X, sigma)
-    return in_single_precision(K), row_norms(K, squared=True)
+    return SymmetricMatrix(K), row_norms(K, squared=True)
 
 
 @compiled()
 def _extrapolated(current: Array, before: Array, momentum: float) -> Array:
-    return current + momentum * (current - before)
+    return (current.ravel() + momentum * (current.ravel() - before.ravel())).reshape(current.shape)
+
+
+@compiled()
+def _combined(A: Array, B: Array, factor: float) -> Array:
+    return (A.ravel() + factor * B.ravel()).reshape(A.shape)
 
 
 @compiled(fastmath=True)
@@ -156,12 +167,12 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.MARGIN,
         settings=settings,
-        grid={"lambda1": penalties, "lambda2": (0.01, 1.0), "lambda3": (0.1, 10.0)},
+        grid={"lambda1": penalties, "lambda2": (0.0, *powers(2, -7, 6)), "lambda3": (0.0, *trace_weights)},
         test_settings={"max_steps": 50},
     )
     # Standardised features are long, so the linear model needs a far heavier penalty than the kernel.
-    for name, title, form, settings, penalties in (
-        ("rbrl", "RBRL", "with a Gaussian kernel", {}, powers(10, -2, 1)),
-        ("rbrl-linear", "RBRL-linear", "linear", {"kernel": "linear"}, powers(10, -1, 4)),
+    for name, title, form, settings, penalties, trace_weights in (
+        ("rbrl", "RBRL", "with a Gaussian kernel", {}, powers(2, -9, 5), powers(2, -7, 4)),
+        ("rbrl-linear", "RBRL-linear", "linear", {"kernel": "linear"}, powers(2, 0, 17), powers(2, -4, 8)),
     )
 ]

@@ -30,7 +30,7 @@ class BinaryRelevance(Transformation):
     base: str | BaseEstimator = "svm"
 
     def _fit_varying(self, training: Training) -> None:
-        if self._is_logistic():
+        if self._is_base("logistic"):
             self.classifiers_ = list(self._logistic_regressions(training))
         else:
             X = training.X
@@ -54,7 +54,7 @@ class BinaryRelevance(Transformation):
                 yield model
 
     def _predict_varying(self, X: Matrix) -> Prediction:
-        if self._is_logistic():
+        if self._is_base("logistic"):
             weights = np.vstack([each.coef_ for each in self.classifiers_])
             logits = X @ weights.T + np.hstack([each.intercept_ for each in self.classifiers_])
             return Prediction(expit(logits), logits > 0)

@@ -153,6 +153,6 @@ ALGORITHMS = [
         summary="a tree of label groups, entered from the root",
         estimator=HOMER,
         citation="tsoumakas2008effective",
-        grid={**GRID, "k": (2, 3, 4, 5, 6)},
+        grid={**GRID, "k": (2, 3, 4, 5, 6, 8, 12)},
     ),
 ]

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.parameters import count
-from mlbench.algorithms.wrappers.single_label import fit_classifier, probabilities
+from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
 from mlbench.arrays import Matrix, require_memory
 
@@ -29,21 +30,22 @@ class LabelPowerset(Transformation):
     )
 
     def _fit_varying(self, training: Training) -> None:
-        X, Y, random = training.X, training.Y, training.random
-        n_labels = Y.shape[1]
-        self.subsets_ = covering_subsets(n_labels, self.k or n_labels, self.subsets or 2 * n_labels, random)
-        self.models_ = []
-        for subset in self.subsets_:
-            label_sets, classes = np.unique(Y[:, subset], axis=0, return_inverse=True)
-            require_memory(24 * len(Y) * len(label_sets), f"A powerset of {len(label_sets):,} label sets")
-            self.models_.append((fit_classifier(self._new_base(random), X, classes.ravel()), label_sets))
+        Y, rows, q = training.Y, np.arange(len(training.Y)), training.Y.shape[1]
+        self.subsets_ = covering_subsets(q, self.k or q, self.subsets or 2 * q, training.random)
+        found = [np.unique(Y[:, subset], axis=0, return_inverse=True) for subset in self.subsets_]
+        self.label_sets_ = [label_sets for label_sets, _ in found]
+        most = max(map(len, self.label_sets_))
+        require_memory(24 * len(Y) * most, f"A powerset of {most:,} label sets")
+        self.models_ = self._fit_problems(training, (Problem(rows, classes.ravel()) for _, classes in found))
 
     def _predict_varying(self, X: Matrix) -> Prediction:
         holders = np.bincount(np.concatenate(self.subsets_))
         scores, votes = np.zeros((2, X.shape[0], len(holders)))
-        for subset, (classifier, label_sets) in zip(self.subsets_, self.models_, strict=True):
-            scores[:, subset] += probabilities(classifier, X) @ label_sets
-            votes[:, subset] += label_sets[classifier.predict(X)]
+        for subset, sets, answer in zip(
+            self.subsets_, self.label_sets_, answers(self.models_, X), strict=True
+        ):
+            scores[:, subset] += answer.probabilities @ sets
+            votes[:, subset] += sets[answer.chosen]
         return Prediction(scores / holders, votes > holders / 2)
 
 
@@ -65,6 +67,7 @@ ALGORITHMS = [
         LabelPowerset,
         "tsoumakas2011random",
         settings=settings,
+        revision="2",
     )
     for name, title, summary, settings in (
         ("lp", "LP", "label powerset: one class a label set", {}),

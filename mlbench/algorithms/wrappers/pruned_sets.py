@@ -112,7 +112,7 @@ class EnsembleOfPrunedSets(PrunedSets):
         return Prediction(votes if self.scores == "votes" else scores, votes >= 0.5)
 
 
-_GRID = {**GRID, "p": (1, 2, 3, 4, 5), "b": (1, 2, 3)}
+_GRID = {**GRID, "p": (0, 1, 2, 3, 4, 5, 8), "b": (0, 1, 2, 3, 4, 6, 9)}
 ALGORITHMS = [
     wrapper(
         name="ps",

@@ -78,6 +78,6 @@ ALGORITHMS = [
         summary="label powerset on disjoint groups of labels",
         estimator=DisjointRAkEL,
         citation="tsoumakas2011random",
-        grid={**GRID, "k": (2, 3, 4, 5)},
+        grid={**GRID, "k": (2, 3, 4, 5, 6, 8)},
     ),
 ]

@@ -45,7 +45,9 @@ BASES: dict[str, Callable[[], BaseEstimator]] = {
     "knn": FewerNeighbours,
 }
 _BASE_BY_FOLDED_NAME = {fold_name(name): make for name, make in BASES.items()}
-GRID = {"C": powers(2, -5, 5)}
+GRID = {"C": powers(2, -11, 9)}
+# The hinge wants a smaller C than the log loss, and a large one only slows it.
+_LINEAR_SVMS_LARGEST_C, _OTHERS_SMALLEST_C = 16, 2**-8
 
 
 @dataclass(frozen=True)
@@ -111,14 +113,14 @@ class Transformation(MultiLabelClassifier):
         base.set_params(**dict.fromkeys(unset, seed), **({} if self.C is None else {"C": self.C}))
         return base if isinstance(self.base, str) else OnCopies(base)
 
-    def _is_logistic(self) -> bool:
-        """Whether the base is `logistic` with no parameter but C, which our own solver fits."""
-        return isinstance(self.base, str) and fold_name(self.base) == "logistic"
+    def _is_base(self, name: str) -> bool:
+        """Whether the base has this name and no parameter but C, so that a solver of ours can fit it."""
+        return isinstance(self.base, str) and fold_name(self.base) == name
 
     def _fit_problems(self, training: Training, problems: Iterable[Problem]) -> list[Models]:
         # Drawn whatever the base, so that a seed poses the same problems to every base.
         seeds = np.random.RandomState(training.random.randint(2**31 - 1))
-        if self._is_logistic():
+        if self._is_base("logistic"):
             return list(fit_together(Solver(training.X, training.memo), self.C or 1.0, problems))
         return list(fit_each(lambda: self._new_base(seeds), training.X, problems))
 
@@ -164,12 +166,16 @@ def with_constant_labels(
     return Prediction(scores, labels)
 
 
-def _grid_if_base_has_c(grid: Grid, estimator: Transformation, n_rows: int) -> Grid:
-    has_c = "C" in estimator.template().get_params()
-    return {name: values for name, values in grid.items() if has_c or name != "C"}
+def _grid_for_base(grid: Grid, estimator: Transformation, n_rows: int) -> Grid:
+    base = estimator.template()
+    if "C" not in grid or "C" not in base.get_params():
+        return {name: values for name, values in grid.items() if name != "C"}
+    if isinstance(base, LinearSVC):
+        return {**grid, "C": [C for C in grid["C"] if C <= _LINEAR_SVMS_LARGEST_C]}
+    return {**grid, "C": [C for C in grid["C"] if C >= _OTHERS_SMALLEST_C]}
 
 
 # A wrapper's entry in the registry.
 wrapper = partial(
-    Algorithm, basis=Basis.MULAN, family=Family.TRANSFORMATION, grid=GRID, usable_grid=_grid_if_base_has_c
+    Algorithm, basis=Basis.MULAN, family=Family.TRANSFORMATION, grid=GRID, usable_grid=_grid_for_base
 )

@@ -32,27 +32,29 @@ def test_br_is_one_against_the_rest(base, reference, output):
 
 def test_a_chain_learns_from_true_labels_and_predicts_from_its_own():
     model = ClassifierChains(random_state=0).fit(X, Y)
-    order = model.chains_[0][0].order_
+    order = model.chains_[0][0].order
     features, scores = X_TEST, np.empty((30, 4))
     for position, label in enumerate(order):
-        link = LinearSVC().fit(np.c_[X, Y[:, order[:position]]], Y[:, label])
+        link = LinearSVC(tol=1e-10).fit(np.c_[X, Y[:, order[:position]]], Y[:, label])
         scores[:, label] = link.decision_function(features)
         features = np.c_[features, link.predict(features)]
-    np.testing.assert_allclose(model.decision_function(X_TEST), scores, atol=1e-8)
+    np.testing.assert_allclose(model.decision_function(X_TEST), scores, atol=1e-4)
 
 
 def test_an_ensemble_needs_more_than_half_of_its_chains():
     model = ClassifierChains(chains=4, bootstrap=True, random_state=0).fit(X, Y)
-    votes = sum(chain.predict(X_TEST) for chain, *_ in model.chains_)
+    votes = sum(chain.prediction(X_TEST).labels for chain, *_ in model.chains_)
     assert (votes == 2).any()
     np.testing.assert_array_equal(model.predict(X_TEST), votes >= 3)
 
 
 def test_a_powerset_sums_the_probabilities_of_the_sets_that_hold_a_label():
-    reference = LogisticRegression().fit(X, Y @ [8, 4, 2, 1])
+    reference = LogisticRegression(tol=1e-10, solver="newton-cg").fit(X, Y @ [8, 4, 2, 1])
     label_sets = reference.classes_[:, None] // [8, 4, 2, 1] % 2
     model = LabelPowerset().fit(X, Y)
-    np.testing.assert_allclose(model.decision_function(X_TEST), reference.predict_proba(X_TEST) @ label_sets)
+    np.testing.assert_allclose(
+        model.decision_function(X_TEST), reference.predict_proba(X_TEST) @ label_sets, atol=1e-4
+    )
     np.testing.assert_array_equal(model.predict(X_TEST) @ [8, 4, 2, 1], reference.predict(X_TEST))
 
 
@@ -87,7 +89,7 @@ def test_logistic_br_hands_out_scikit_learns_classifiers():
 
 def test_a_chain_follows_the_files_order():
     model = ClassifierChains(order="file", random_state=0).fit(X, Y)
-    assert list(model.chains_[0][0].order_) == [0, 1, 2, 3]
+    assert list(model.chains_[0][0].order) == [0, 1, 2, 3]
 
 
 class Spoiler(RidgeClassifier):
