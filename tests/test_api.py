@@ -32,4 +32,4 @@ def test_algos_describes_every_algorithm(cli):
         details = cli("algos", name.upper()).stdout
         assert in_sentences(algorithm.citation) in details
         assert f"Basis: {algorithm.basis}" in details
-    assert "lambda: 2^-10, 2^-8, 2^-6, 2^-4" in cli("algos", "lsffsl").stdout
+    assert "lambda: 0, 2^-7, 2^-6, 2^-5" in cli("algos", "lsffsl").stdout

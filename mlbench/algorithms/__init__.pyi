@@ -4,7 +4,9 @@ from mlbench.algorithms.auto.self_tuning import Auto as Auto
 from mlbench.algorithms.auto.self_tuning import AutoKernelRidge as AutoKernelRidge
 from mlbench.algorithms.auto.self_tuning import AutoRidge as AutoRidge
 from mlbench.algorithms.base import MultiLabelClassifier as MultiLabelClassifier
+from mlbench.algorithms.kernel.br_rbf import GaussianBR as GaussianBR
 from mlbench.algorithms.kernel.isolation_kernel import IsolationKernel as IsolationKernel
+from mlbench.algorithms.kernel.krr import KRR as KRR
 from mlbench.algorithms.kernel.lift import LIFT as LIFT
 from mlbench.algorithms.kernel.lsffsl_kernel import KernelLSFFSL as KernelLSFFSL
 from mlbench.algorithms.kernel.ml_loc import MLLOC as MLLOC

@@ -1,6 +1,6 @@
 """What must be known of an algorithm or step to name its tasks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -37,3 +37,7 @@ class Definition:
         """The value as keys hold it: `s=1.0` is `s=1`."""
         is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
         return int(value) if is_whole and parameter in self.real else value
+
+    def spelt_axis(self, parameter: str, values: Iterable[Any]) -> list[Any]:
+        """As a built-in grid has them, so that writing such a grid out asks for the same search."""
+        return [float(each) if type(each) is int and parameter in self.real else each for each in values]

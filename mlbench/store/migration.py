@@ -116,16 +116,11 @@ def _spell_whole_numbers(values: Values) -> None:
 
 
 def _respelt(listing: Listing, values: Values) -> str:
-    def spelt(name: str, value: Any) -> Any:
-        return (
-            [spelt(name, each) for each in value] if isinstance(value, list) else listing.spelt(name, value)
-        )
-
     chosen, own_grid = values.get("chosen", {}), values.get("grid", {})
     usual_grid = {name: listing.grid.get(name) for name in chosen}
     grids = [
         (usual_grid, usual_grid),
-        (own_grid, {name: spelt(name, axis) for name, axis in own_grid.items()}),
+        (own_grid, {name: listing.spelt_axis(name, axis) for name, axis in own_grid.items()}),
     ]
     searches = [
         [(kind, values["select"], grid, 1) for grid in pair]

@@ -114,6 +114,9 @@ class Records:
         """All that have this algorithm, parameters and protocol, on any data and with any code."""
         return self._by_setup.get(_setup(wanted), [])
 
+    def with_label(self, label: str) -> list[Record]:
+        return self._by_label.get(label, [])
+
     def copies(self) -> list[tuple[str, str]]:
         """Each name of a data set that has given way, with the name that it now goes by."""
         names = {record.request.dataset for record in self.current}
@@ -185,6 +188,10 @@ class Records:
     @cached_property
     def _by_setup(self) -> dict[Hashable, list[Record]]:
         return grouped(self.all, lambda record: _setup(record.task))
+
+    @cached_property
+    def _by_label(self) -> dict[str, list[Record]]:
+        return grouped(self.all, lambda record: record.request.label)
 
     @cached_property
     def _columns(self) -> dict[str, list[Record]]:

@@ -21,4 +21,4 @@ def test_every_name_stands_once_under_its_family(cli, monkeypatch):
 def test_details_need_no_extra_and_show_the_grid(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     assert 'pip install "mlbench[xgboost]"' in cli("algos", "xgboost").output
-    assert "k: 5, 10, 20" in cli("algos", "mlfc").output
+    assert "k: 3, 5, 10, 15" in cli("algos", "mlfc").output

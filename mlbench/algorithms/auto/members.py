@@ -13,8 +13,9 @@ from sklearn.tree import ExtraTreeRegressor
 
 from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_neighbours
 from mlbench.algorithms.auto.ridges import total_variance
-from mlbench.algorithms.auto.sample import Fitted, Member, Sample, View
+from mlbench.algorithms.auto.sample import Fitted, Member, Sample
 from mlbench.algorithms.base import copy_for_solvers
+from mlbench.algorithms.views import View
 from mlbench.arrays import Array, Matrix, dense
 from mlbench.unknown import known_cells
 

@@ -20,8 +20,9 @@ from sklearn.utils.extmath import safe_sparse_dot
 from mlbench.algorithms._numerics.compiled import compiled
 from mlbench.algorithms._numerics.kernels import gaussian_from_distances, squared_distances
 from mlbench.algorithms.auto.left_out import LeftOut
-from mlbench.algorithms.auto.sample import Fitted, Recipe, Sample, View
+from mlbench.algorithms.auto.sample import Fitted, Recipe, Sample
 from mlbench.algorithms.parameters import powers
+from mlbench.algorithms.views import View
 from mlbench.arrays import Array, Matrix, dense, require_memory
 from mlbench.data.folds import n_units
 

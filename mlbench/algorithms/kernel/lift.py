@@ -152,6 +152,6 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
         revision="2",
-        grid={"r": tuple(tenths / 10 for tenths in range(1, 11))},
+        grid={"r": (0.01, 0.02, 0.05, *(tenths / 10 for tenths in range(1, 11)))},
     )
 ]

@@ -99,6 +99,6 @@ ALGORITHMS = [
         citation="cheng2021labelspecific",
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
-        grid={"gamma": powers(4, 0, 3), "C": powers(4, 0, 3)},
+        grid={"gamma": powers(2, -2, 9), "C": powers(2, -4, 7)},
     )
 ]

@@ -188,7 +188,7 @@ ALGORITHMS = [
         citation="huang2012multilabel",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
-        grid={"lambda1": powers(4, -2, 2)},
+        grid={"lambda1": powers(2, -11, 5)},
         revision="2",
         test_settings={"m": 3},
     )

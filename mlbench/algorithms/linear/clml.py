@@ -156,8 +156,10 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
         grid={
-            "gamma": (0.1, 1.0, 10.0),
-            **dict.fromkeys(("beta", "lambda2", "lambda1", "alpha"), powers(2, -10, 10)),
+            "gamma": powers(2, -1, 11),
+            **dict.fromkeys(("beta", "lambda2"), (0.0, *powers(2, -10, 3))),
+            "lambda1": (0.0, *powers(2, -16, -3)),
+            "alpha": (0.0, *powers(2, -12, 1)),
         },
     )
 ]

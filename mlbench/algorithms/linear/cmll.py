@@ -177,20 +177,14 @@ def _regularised_solve(gram: Array, rho: float, right: Array) -> Array:
     return np.linalg.solve(gram, right)
 
 
-_TENTHS = tuple(tenths / 10 for tenths in range(1, 11))
+_TENTHS = tuple(tenths / 10 for tenths in range(2, 11))
 _variant = partial(
     Algorithm,
     estimator=CMLL,
     citation="lv2021compact",
     basis=Basis.RECONSTRUCTED,
     family=Family.CORRELATION,
-    grid={
-        "rho": powers(10, -5, 0),
-        "mu": _TENTHS,
-        "beta": powers(10, -5, 5),
-        "nu": _TENTHS,
-        "lambda_": (0.0, 1e-3, 0.1),
-    },
+    grid={"rho": powers(2, -9, 10), "mu": _TENTHS, "beta": (0.0, *powers(10, -5, 3)), "nu": _TENTHS},
 )
 
 ALGORITHMS = [

@@ -15,7 +15,7 @@ from mlbench.algorithms._numerics.products import by_density, multiply, transpos
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix
 from mlbench.unknown import has_unknown, known_cells
 
@@ -247,7 +247,7 @@ ALGORITHMS = [
         citation="zhu2018multilabel",
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
-        grid={"rho": (2**-5, 2**-3, 1.0), "k": (5, 10, 20)},
+        grid={"rho": powers(2, -6, 7), "k": (3, 5, 10, 15, 20, 30, 40, 60, 100)},
         test_settings={"k": 3, "max_iter": 2},
     )
 ]

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state, gen_batches
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
 _BLOCK_ENTRIES = 2**20
@@ -147,7 +147,11 @@ ALGORITHMS = [
         citation="si2024multilabel",
         basis=Basis.CHECKED,
         family=Family.CORRELATION,
-        grid={"gamma": (0.1, 1.0, 10.0), "lambda_": (0.1, 1.0, 10.0), "beta": (0.1, 2.0, 10.0)},
+        grid={
+            "gamma": (0.0, *powers(2, -6, 8)),
+            "lambda_": powers(2, -3, 13),
+            "beta": (0.0, *powers(2, -6, 8)),
+        },
         test_settings={"max_iter": 10},
     )
 ]

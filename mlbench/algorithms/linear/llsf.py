@@ -200,7 +200,7 @@ class _Moments:
         return W, np.ascontiguousarray((W.T @ self.G).T), W @ self.R
 
 
-_RHO = (0.1, 1.0, 10.0)
+_RHO = powers(2, -5, 8)
 
 # The stopping rule makes the scores jump about in rho, so a worse middle value must not hide the far one.
 _DIRECTIONS = ({"rho": 2}, {"beta": 1}, {"rho": 1}, {"alpha": 1})
@@ -214,7 +214,7 @@ ALGORITHMS = [
         citation="huang2015learning",
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
-        grid={"beta": powers(2, -10, 10), "alpha": powers(2, -10, 10), "rho": _RHO},
+        grid={"beta": (0.0, *powers(2, -9, 3)), "alpha": (0.0, *powers(2, -12, 2)), "rho": _RHO},
         directions=_DIRECTIONS,
         revision="2",
     ),
@@ -226,7 +226,12 @@ ALGORITHMS = [
         citation="huang2016learning",
         basis=Basis.CHECKED,
         family=Family.SPECIFIC_FEATURES,
-        grid={"gamma": powers(4, -5, 5), "beta": powers(4, -5, 5), "rho": _RHO, "alpha": powers(4, -5, 5)},
+        grid={
+            "gamma": powers(2, 3, 18),
+            "beta": (0.0, *powers(2, -11, 2)),
+            "rho": _RHO,
+            "alpha": (0.0, *powers(2, -11, 3)),
+        },
         directions=({"gamma": 1}, *_DIRECTIONS),
         revision="2",
     ),

@@ -232,11 +232,11 @@ ALGORITHMS = [
         basis=Basis.PAPER,
         family=Family.SPECIFIC_FEATURES,
         grid={
-            "s": powers(2, -3, -1),
-            "C": powers(2, 2, 4),
-            "L": (400, 600, 800, 1000),
-            "lambda_": powers(2, -10, -4, 2),
-            "alpha": powers(2, -10, -4, 2),
+            "s": powers(2, -8, 1),
+            "C": powers(2, -3, 6),
+            "L": (200, 400, 600, 800, 1000, 1500, 2000, 3000),
+            "lambda_": (0.0, *powers(2, -7, 3)),
+            "alpha": (0.0, *powers(2, -7, 3)),
         },
         test_settings={"L": 40},
     )

@@ -14,7 +14,7 @@ from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_par
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.linear.clml import best_threshold
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative, parameter, positive
+from mlbench.algorithms.parameters import count, non_negative, parameter, positive, powers
 from mlbench.algorithms.preprocess import Preprocessor, unit_rows_without_zeros
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.unknown import has_unknown, known_cells, labels_by_known_rows
@@ -180,6 +180,6 @@ ALGORITHMS = [
         citation="huang2019improving",
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
-        grid={"rho": (1.0, 2.0, 4.0, 8.0)},
+        grid={"rho": powers(2, -6, 7)},
     )
 ]

@@ -15,7 +15,7 @@ from mlbench.algorithms._numerics.ridge import ridge_solution
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
 
 
@@ -125,6 +125,6 @@ ALGORITHMS = [
         citation="zhang2018multilabel",
         basis=Basis.RECONSTRUCTED,
         family=Family.SPECIFIC_FEATURES,
-        grid={"beta": (0.01, 0.03, 0.1, 0.3, 1.0), "alpha": (0.1, 1.0, 10.0), "k": (5, 10, 20)},
+        grid={"beta": powers(2, -7, 5), "alpha": powers(2, -10, 3), "k": (3, 5, 10, 15, 20, 30, 50, 80, 120)},
     )
 ]

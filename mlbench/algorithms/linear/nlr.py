@@ -13,7 +13,7 @@ from mlbench.algorithms._numerics.spectrum import Spectrum
 from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
 
 # Raw scores that lie closer together than this differ only by rounding.
@@ -134,9 +134,9 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
         grid={
-            "gamma": (10.0, 1000.0),
-            "beta": (0.1, 10.0, 100.0),
-            "lambda_": (1.3, 1.7, 2.1, 2.5, 2.9, 3.3),
+            "gamma": powers(2, -3, 12),
+            "beta": powers(2, 2, 14),
+            "lambda_": (1.3, 1.7, 2.1, 2.5, 2.9, 3.3, 4.0, 5.0, 6.0, 8.0, 12.0),
         },
     )
 ]

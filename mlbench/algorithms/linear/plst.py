@@ -86,7 +86,7 @@ class CPLST(PLST):
 
 
 _GRID: dict[str, tuple[float | str, ...]] = {
-    "ridge": powers(10, -2, 2),
+    "ridge": powers(2, -5, 14),
     "M": (0.2, 0.4, 0.5, 0.6, 0.8, "all"),
 }
 

@@ -10,7 +10,7 @@ from mlbench.algorithms._numerics.spectrum import Spectrum, shrink_singular_valu
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative
+from mlbench.algorithms.parameters import count, non_negative, powers
 from mlbench.algorithms.preprocess import append_ones
 from mlbench.arrays import Array, Matrix, require_memory
 
@@ -96,7 +96,7 @@ ALGORITHMS = [
         citation="xie2022partial",
         basis=Basis.CHECKED,
         family=Family.WEAK_LABELS,
-        grid={"lambda_": (1.0, 10.0, 100.0)},
+        grid={"lambda_": powers(2, -2, 13)},
         test_settings={"max_iter": 150},
     )
 ]

@@ -7,10 +7,8 @@ from mlbench.algorithms._numerics.neighbours import neighbour_places
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import choice, count
+from mlbench.algorithms.parameters import NEIGHBOURS, choice, count
 from mlbench.arrays import Array, Matrix
-
-_GRID = {"k": tuple(range(1, 31))}
 
 
 @stores_parameters
@@ -39,7 +37,7 @@ class BRkNN(MultiLabelClassifier):
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         n, q = self.Y_.shape
         # One search serves the whole grid.
-        reach = max(self.k, *_GRID["k"]) if memo.is_shared else self.k
+        reach = max(self.k, *NEIGHBOURS) if memo.is_shared else self.k
         neighbours = memo.get(("places", reach), lambda: neighbour_places(self.X_, reach, X)).copy()
         neighbours.data = (neighbours.data <= min(self.k, n)).astype(np.float64)
         votes, voters = (neighbours @ self.Y_).toarray(), neighbours.sum(axis=1)[:, None] + q / n
@@ -62,7 +60,7 @@ ALGORITHMS = [
         citation="spyromitros2008empirical",
         basis=Basis.MULAN,
         family=Family.NEIGHBOURS,
-        grid=_GRID,
+        grid={"k": NEIGHBOURS},
         whole_grid_is_cheap=True,
     )
 ]

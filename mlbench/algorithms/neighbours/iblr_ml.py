@@ -8,12 +8,10 @@ from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_nei
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, positive
+from mlbench.algorithms.parameters import NEIGHBOURS, count, positive, powers
 from mlbench.algorithms.wrappers.single_label import answers, each_label, fit_together
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.scaling import ColumnScaler
-
-_SIZES = (5, 10, 15, 20, 25, 30)
 
 
 @stores_parameters
@@ -55,7 +53,9 @@ class IBLRML(MultiLabelClassifier):
         """The labels' shares among the neighbours of each row of X, or of each training row."""
         n = self.Y_.shape[0]
         # One search serves the whole grid.
-        reach = min(max(self.k, *_SIZES) if memo.is_shared else self.k, most_neighbours(n, self.row_groups_))
+        reach = min(
+            max(self.k, *NEIGHBOURS) if memo.is_shared else self.k, most_neighbours(n, self.row_groups_)
+        )
         k, key = min(self.k, reach), ("neighbours", reach, X is None)
         nearest = memo.get(key, lambda: nearest_neighbours(self.X_, reach, X, self.row_groups_))[:, :k]
         starts = k * np.arange(len(nearest) + 1)
@@ -72,6 +72,6 @@ ALGORITHMS = [
         citation="cheng2009combining",
         basis=Basis.MULAN,
         family=Family.NEIGHBOURS,
-        grid={"k": _SIZES, "C": (0.1, 1.0, 10.0)},
+        grid={"k": NEIGHBOURS, "C": powers(2, -3, 11)},
     )
 ]

@@ -6,10 +6,8 @@ from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_nei
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative
+from mlbench.algorithms.parameters import NEIGHBOURS, count, non_negative
 from mlbench.arrays import Array, Matrix
-
-_GRID = {"k": (8, 9, 10, 11, 12)}
 
 
 @stores_parameters
@@ -56,8 +54,9 @@ class MLkNN(MultiLabelClassifier):
 
     def _votes(self, X: Matrix | None, memo: Memo) -> Array:
         """How many neighbours of each row of X, or of each training row, carry each label."""
-        # A few neighbours more cost next to nothing, and let one search serve the whole grid.
-        reach = min(max(self.k, *_GRID["k"]), most_neighbours(len(self.Y_), self.row_groups_))
+        # The neighbours for the grid's largest k serve all the others.
+        wanted = max(self.k, *NEIGHBOURS) if memo.is_shared else self.k
+        reach = min(wanted, most_neighbours(len(self.Y_), self.row_groups_))
         if reach == 0:
             return np.zeros((1 if X is None else X.shape[0], self.n_labels_), dtype=np.intp)
         neighbours = memo.get(
@@ -78,7 +77,7 @@ ALGORITHMS = [
         citation="zhang2007mlknn",
         basis=Basis.CHECKED,
         family=Family.NEIGHBOURS,
-        grid=_GRID,
+        grid={"k": NEIGHBOURS},
         whole_grid_is_cheap=True,
         usable_grid=lambda grid, _, n_rows: {
             name: [k for k in values if k < n_rows] or values[:1] if name == "k" else values

@@ -201,6 +201,7 @@ def _lowest_tie(z: float) -> float:
     return z if z >= -_LOG_LARGEST else -np.inf
 
 
+_RATIOS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1.0)
 ALGORITHMS = [
     Algorithm(
         name=name,
@@ -211,7 +212,7 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.NEIGHBOURS,
         settings=settings,
-        grid={"ratio": (0.05, 0.1, 0.2, 0.3, 0.5)} if settings.get("pca", True) else {},
+        grid={"ratio": _RATIOS} if settings.get("pca", True) else {},
     )
     for name, title, summary, settings in (
         (

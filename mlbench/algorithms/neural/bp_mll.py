@@ -14,12 +14,12 @@ from mlbench.algorithms._numerics.shares import share_of
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, flag, is_number, parameter, positive
+from mlbench.algorithms.parameters import count, flag, is_number, parameter, positive, powers
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.scaling import ColumnScaler
 
 _INPUT_LIMIT = 0.8
-_EPOCHS = (25, 50, 100)
+_EPOCHS = (5, 10, 25, 50, 75, 100, 150, 200)
 
 
 class _Run(NamedTuple):
@@ -120,7 +120,11 @@ ALGORITHMS = [
         basis=Basis.MULAN,
         family=Family.NEURAL,
         revision="2",
-        grid={"rate": (0.002, 0.01, 0.05), "hidden": (0.2, 0.5, 1.0), "epochs": _EPOCHS},
+        grid={
+            "rate": powers(2, -11, -1),
+            "hidden": (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0, 2.0),
+            "epochs": _EPOCHS,
+        },
         test_settings={"epochs": 10},
     )
 ]

@@ -268,8 +268,8 @@ ALGORITHMS = [
         basis=Basis.PAPER,
         family=Family.NEURAL,
         grid={
-            "lambda1": powers(2, -5, 6),
-            "lambda2": powers(2, -5, 6),
+            "lambda1": powers(2, -7, 5),
+            "lambda2": (0.0, *powers(2, -11, 1)),
             "k": tuple(range(1, _LARGEST_SEARCHED_K + 1)),
         },
         # Good settings lie on a ridge of nearly constant k lambda2 / lambda1: go along it, then across it.

@@ -86,6 +86,9 @@ ALGORITHMS = [
         citation="zhang2009mlrbf",
         basis=Basis.CHECKED,
         family=Family.NEURAL,
-        grid={"ratio": (0.01, 0.02, 0.05, 0.1), "width": (0.5, 1.0, 2.0)},
+        grid={
+            "ratio": (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5),
+            "width": (0.125, 0.25, 0.35, 0.5, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0, 8.0, 16.0, 32.0),
+        },
     )
 ]

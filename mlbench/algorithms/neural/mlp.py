@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier
 from mlbench.algorithms.base import stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import count, non_negative, positive
+from mlbench.algorithms.parameters import count, non_negative, positive, powers
 from mlbench.algorithms.probabilistic import SinglePrecision
 from mlbench.arrays import Array, Matrix, require_memory
 
@@ -76,8 +76,8 @@ ALGORITHMS = [
         basis=Basis.LIBRARY,
         family=Family.NEURAL,
         grid={
-            "alpha": (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
-            "learning_rate_init": (0.0003, 0.001, 0.003, 0.01),
+            "alpha": powers(2, -10, 4),
+            "learning_rate_init": (1e-4, 3e-4, 5e-4, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.05),
         },
         test_settings={"hidden": 8, "max_iter": 5},
     )

@@ -83,7 +83,7 @@ ALGORITHMS = [
         basis=Basis.CHECKED,
         family=Family.ONLINE,
         settings={"kernel": "gaussian", "eta": DEFAULT_ETA["gaussian"]},
-        grid={"sigma2": powers(2, -5, 5), "eta": _ETAS},
+        grid={"sigma2": powers(2, -5, 12), "eta": powers(2, -4, 9)},
     ),
     _variant(
         name="falt-ik",

@@ -85,8 +85,8 @@ class OMKMC(OnlineClassifier):
         return bool(epoch >= self.warm_up)
 
 
-_GRID = {"eta": powers(2, -5, 5), "alpha": powers(2, -5, 5), "lambda_": powers(10, -10, -5)}
-_GRID_WITHOUT_ALPHA = {name: values for name, values in _GRID.items() if name != "alpha"}
+_GRID = {"eta": powers(2, -4, 10), "alpha": (0.0, *powers(2, -9, 3))}
+_GRID_WITHOUT_ALPHA = {"eta": _GRID["eta"]}
 _GAUSSIAN = {"kernel": "gaussian", "eta": DEFAULT_ETA["gaussian"]}
 _ISOLATION = {"kernel": "isolation", "eta": DEFAULT_ETA["isolation"]}
 _variant = partial(

@@ -13,7 +13,7 @@ from mlbench.algorithms.memo import Memo
 from mlbench.algorithms.parameters import count
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
-_ROUNDS = (25, 50, 100, 200, 400, 800)
+_ROUNDS = (5, 10, 25, 50, 100, 200, 300, 400, 600, 800, 1200, 1600)
 
 
 class _Round(NamedTuple):

@@ -10,10 +10,9 @@ from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms.base import Holdout, MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family, require_extra
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import choice, count, fraction, non_negative
+from mlbench.algorithms.parameters import choice, count, fraction, non_negative, powers
 from mlbench.arrays import Array, Matrix, dense, require_memory
 
-_RULES = (50, 100, 250, 500, 1000)
 _BLOCK_ENTRIES = 2**22
 
 
@@ -48,7 +47,8 @@ class BOOMER(MultiLabelClassifier):
         """A shorter model is the start of a longer one, so one fit serves every number of rules."""
         for candidate in candidates:
             model, X, Y, X_held_out, memo = self._candidate(candidate, holdout)
-            model._grow(X, Y, memo, max(model.rules, *_RULES) if "rules" in candidate else model.rules)
+            alike = (each for each in candidates if {**each, "rules": 0} == {**candidate, "rules": 0})
+            model._grow(X, Y, memo, max(each.get("rules", self.rules) for each in alike))
             yield model._predict(X_held_out, memo)
 
     def _fit(self, X: Matrix, Y: Array, memo: Memo) -> None:
@@ -108,7 +108,11 @@ ALGORITHMS = [
         citation="rapp2020learning",
         basis=Basis.LIBRARY,
         family=Family.TREES,
-        grid={"rules": _RULES, "l2": (0.25, 1.0, 4.0, 16.0, 64.0), "shrinkage": (0.1, 0.3, 0.5)},
+        grid={
+            "rules": (250, 500, 750, 1000, 1500, 2000, 3000, 4000),
+            "l2": (0.0, *powers(2, -3, 7)),
+            "shrinkage": (0.02, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0),
+        },
         test_settings={"rules": 20},
         extra="boomer",
     )

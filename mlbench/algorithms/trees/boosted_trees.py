@@ -78,9 +78,9 @@ ALGORITHMS = [
         basis=Basis.LIBRARY,
         family=Family.TREES,
         grid={
-            "max_depth": (2, 3, 4, 6, 8),
-            "learning_rate": (0.05, 0.1, 0.2),
-            "colsample_bynode": (0.1, 0.3, 1.0),
+            "max_depth": (1, 2, 3, 4, 5, 6, 8, 10, 14),
+            "learning_rate": (0.02, 0.035, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5),
+            "colsample_bynode": (0.01, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0),
         },
         test_settings={"n_estimators": 3},
         extra="xgboost",

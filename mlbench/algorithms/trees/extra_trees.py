@@ -61,7 +61,10 @@ ALGORITHMS = [
         citation="geurts2006extremely",
         basis=Basis.LIBRARY,
         family=Family.TREES,
-        grid={"max_features": (0.03, 0.1, 0.3, 0.6), "min_samples_leaf": (1, 2, 5)},
+        grid={
+            "max_features": (0.01, 0.03, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0),
+            "min_samples_leaf": (1, 2, 3, 5, 10),
+        },
         test_settings={"n_estimators": 3},
     )
 ]

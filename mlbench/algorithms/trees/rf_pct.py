@@ -90,7 +90,7 @@ ALGORITHMS = [
         citation="kocev2007ensembles",
         basis=Basis.CHECKED,
         family=Family.TREES,
-        grid={"features": ("sqrt", 0.1, 0.3), "min_leaf": (1, 2, 5)},
+        grid={"features": ("sqrt", 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8), "min_leaf": (1, 2, 3, 5, 8, 15)},
         test_settings={"trees": 3},
     )
 ]

@@ -1,7 +1,7 @@
 """An experiment's results: for each cell, the latest record of the same content, whatever its names were."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from mlbench.experiment.cell import Cell
@@ -62,7 +62,24 @@ def _record_of(cell: Cell, records: Records) -> Record | None:
             has_data = cell.data.holds(record.task, record.request)
             if has_data or cell.data.was_named_by(record.task, record.request):
                 found.append(_judged(cell, record, has_data, records))
+    found = found or list(_of_another_search(cell, records))
     return max(found, key=lambda each: (not each.stale, _ranks_unseen_last(each), each.recency), default=None)
+
+
+def _of_another_search(cell: Cell, records: Records) -> Iterator[Record]:
+    """A release may change a built-in grid. The file that asked for the old one still has its figures."""
+    wanted, method = cell.identity, cell.method
+    for record in records.with_label(method.label) if method.grid or method.tuned_as else ():
+        task, row = record.task, record.rows[0]
+        is_alike = (task.setting, task.method, task.steps, task.sweep) == (
+            wanted.setting,
+            wanted.method,
+            wanted.steps,
+            wanted.sweep,
+        )
+        agrees = all(row.result.parameters.get(name) == value for name, value in method.parameters.items())
+        if is_alike and agrees and row.search.chosen and cell.data.holds(task, record.request):
+            yield replace(record.named(**cell.names), stale="its search has changed since it ran")
 
 
 def _may_be_of(cell: Cell, record: Record) -> bool:

@@ -10,8 +10,9 @@ from sklearn.linear_model import Ridge
 
 from mlbench.algorithms import Auto, AutoKernelRidge, AutoRidge
 from mlbench.algorithms.auto import members, ridges
-from mlbench.algorithms.auto.sample import Sample, Views
+from mlbench.algorithms.auto.sample import Sample
 from mlbench.algorithms.auto.stack import THRESHOLDS, fit_stack, soft_logit, thresholds
+from mlbench.algorithms.views import Views
 from mlbench.measures import evaluate
 from tests.algorithms.splits import generated, given_split
 
