@@ -67,6 +67,8 @@ def run(
     condition: Levels | None = None,
     search: str | None = None,
     select: Measure | None = None,
+    trials: int | None = None,
+    rescale: bool | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     tuned_as: Mapping[str, str] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
@@ -112,6 +114,8 @@ def run(
         "condition": condition,
         "search": search,
         "select": select,
+        "trials": trials,
+        "rescale": rescale,
         "measures": measures,
         "convention": convention,
     }
@@ -247,6 +251,8 @@ def train(
     cv: int | float | str | None = None,
     search: str | None = None,
     select: Measure | None = None,
+    trials: int | None = None,
+    rescale: bool | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     seed: int | None = None,
     scale: str | None = None,
@@ -269,7 +275,7 @@ def train(
 
     reading = {match_name(key, COLUMN_KEYS, "keyword"): value for key, value in reading.items()}
     settings: dict[str, Any] = {"cv": cv, "search": search, "select": select, "seed": seed, "scale": scale}
-    settings["unknown_as_zero"] = unknown_as_zero
+    settings |= {"trials": trials, "rescale": rescale, "unknown_as_zero": unknown_as_zero}
     if isinstance(data, pd.DataFrame):
         data = load(data, labels, **reading)
     else:

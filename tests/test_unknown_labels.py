@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import mlbench
 from mlbench.errors import InputError
-from mlbench.measures import COLUMNS, CONVENTIONS, Evaluation, evaluate_all
+from mlbench.measures import COLUMNS, CONVENTIONS, Evaluation, LabelCounts, evaluate_all
 from mlbench.measures.registry import FURTHER_MEASURES
 from mlbench.steps.pcut import PCut
 from mlbench.steps.rcut import RCut
@@ -100,8 +100,8 @@ def test_no_measure_reads_an_unknown_cell():
     truth, scores, predicted = predictions()
     gaps = np.isnan(truth)
     first, second = (
-        Evaluation(truth, scores, predicted),
-        Evaluation(truth, scores + 3 * gaps, predicted ^ gaps),
+        Evaluation(truth, scores, predicted, LabelCounts.of(truth)),
+        Evaluation(truth, scores + 3 * gaps, predicted ^ gaps, LabelCounts.of(truth)),
     )
     for measure in [*COLUMNS.values(), *((name, "strict") for name in FURTHER)]:
         assert first.measure(*measure) == second.measure(*measure), measure

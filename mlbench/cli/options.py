@@ -203,6 +203,17 @@ computing = _all_of(
     click.option("--dry-run", is_flag=True, help="Count the work, estimate its time, and do none of it."),
     results,
 )
+trials = click.option("--trials", type=int, metavar="N", help="Points in a light search.  [default: 20]")
+_light_search = _all_of(
+    trials,
+    click.option(
+        "--no-rescale",
+        "rescale",
+        flag_value=False,
+        default=None,
+        help="A light search keeps the data's own scaling.",
+    ),
+)
 running = _all_of(
     click.option(
         "--algo",
@@ -214,6 +225,7 @@ running = _all_of(
     click.option(
         "--search", type=one_of("none", "light", "fast", "grid"), help="Nested tuning.  [default: none]"
     ),
+    _light_search,
     click.option(
         "--select", metavar="MEASURE", help="What a search optimises.  [default: average_precision]"
     ),
@@ -243,6 +255,7 @@ training = _all_of(
     together,
     unknown_as_zero,
     click.option("--search", type=one_of("none", "light", "fast", "grid"), help="Tuning.  [default: fast]"),
+    _light_search,
     click.option(
         "--select",
         metavar="MEASURE",

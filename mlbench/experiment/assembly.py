@@ -12,7 +12,7 @@ from mlbench.experiment.experiment import Comparison, Experiment, Sweep
 from mlbench.experiment.file import experiment_path, read_experiment
 from mlbench.experiment.method import Method
 from mlbench.experiment.own import Loader, Recaller
-from mlbench.experiment.settings import COLUMN_KEYS, Options, given_settings, place_of, style_of
+from mlbench.experiment.settings import COLUMN_KEYS, SEARCH_KEYS, Options, given_settings, place_of, style_of
 from mlbench.experiment.source import DataSource
 from mlbench.experiment.tuning import added_methods, tuned, written_methods
 from mlbench.spec.protocol import Condition, Protocol
@@ -28,8 +28,8 @@ def assemble(
     loader = Loader(folder) if recorded is None else Recaller(folder, requests=recorded)
     written, given = read_experiment(path, loader) if path else {}, given_settings(options.settings)
     added = added_methods(options, given)
-    # Beside added algorithms, `--search` and `--select` are meant for those alone.
-    override = {key: value for key, value in given.items() if not added or key not in ("search", "select")}
+    # Beside added algorithms, `--search` and its like are meant for those alone.
+    override = {key: value for key, value in given.items() if not added or key not in SEARCH_KEYS}
     with place_of(str(path or "")):
         methods = tuned([*written_methods(written, loader, override), *added], written)
         n_written = len(methods) - len(added)

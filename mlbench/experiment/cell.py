@@ -31,8 +31,8 @@ class Cell:
 
     @cached_property
     def method(self) -> Method:
-        """The column's, with the parameters that are fixed on this data set."""
-        return self.column.on_dataset(self.data.name)
+        """The column's, as it runs on this data set."""
+        return self.column.on_dataset(self.data.name, self.data.size)
 
     @property
     def further_measures(self) -> tuple[str, ...]:

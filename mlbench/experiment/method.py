@@ -3,7 +3,7 @@
 A method only describes. `mlbench.model` makes the estimators.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,10 +16,12 @@ from mlbench.experiment.parameters import Parameters, of_part
 from mlbench.measures import OwnMeasure
 from mlbench.spec.definition import Definition, Grid
 from mlbench.spec.notation import format_parameters, plain
+from mlbench.spec.protocol import OWN_SCALING, SCALING_AXIS, VIEWS
 from mlbench.steps.registry import Kind, parse_chain
 
 # Part of every searched row's key: raise it when a search could choose a point of another merit.
 SEARCH_REVISION = 1
+DEFAULT_TRIALS = 20
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Method:
 
     Attributes
     ----------
+    trials, rescale : how many points a light search tries, and whether it tries other scalings too.
+    all_trials_up_to : a size of data, in rows times labels. Twice this size gets half the trials, and so on.
     own_grid : searched in place of the algorithm's grid.
     on : for a data set's name, parameters that are fixed there alone.
     tuned_as : the method whose search chooses this one's parameters.
@@ -42,6 +46,9 @@ class Method:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     search: str = "none"
     select: str = "average_precision"
+    trials: int = DEFAULT_TRIALS
+    rescale: bool = True
+    all_trials_up_to: int | None = None
     own_grid: Grid | None = None
     on: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     tuned_as: "Method | None" = None
@@ -67,7 +74,7 @@ class Method:
         method = cls("", algorithm, tuple(step for step, _ in steps), loader=own_loader)
         of_steps = {f"{step.name}.{name}": value for step, given in steps for name, value in given.items()}
         method = replace(method, parameters=method.names.named({**of_steps, **fixed}, of_algorithm=True))
-        return replace(method, label=label or method._default_label(estimator))
+        return replace(method, label=label or method.default_label(estimator))
 
     @cached_property
     def names(self) -> Parameters:
@@ -80,10 +87,19 @@ class Method:
         return {**of_steps, **(self.names.axes(grid) if self.algorithm.is_users else grid)}
 
     @cached_property
-    def grid(self) -> Grid:
-        """What the search varies: empty without a search, and never a parameter that is fixed."""
-        grid = {} if self.search == "none" else self.own_grid or self.usual_grid
+    def parameter_grid(self) -> Grid:
+        """The parameters that the search varies: none without a search, and never one that is fixed."""
+        defaults_alone = self.search == "none" or (self.search == "light" and self.trials == 1)
+        grid = {} if defaults_alone else self.own_grid or self.usual_grid
         return {name: tuple(values) for name, values in grid.items() if name not in self.parameters}
+
+    @cached_property
+    def grid(self) -> Grid:
+        """All that the search varies. A light search has the scaling too, so it runs for every method."""
+        if self.search != "light":
+            return self.parameter_grid
+        others = VIEWS if self.rescale and self.trials > 1 else ()
+        return {**self.parameter_grid, SCALING_AXIS: (OWN_SCALING, *others)}
 
     def grid_point(self, stored: Mapping[str, Any]) -> dict[str, Any]:
         """The grid's own values for a choice that has been through JSON, where a tuple becomes a list."""
@@ -95,15 +111,21 @@ class Method:
         return {
             name: value
             for name, value in values.items()
-            if self.names.has(name) and name not in self.parameters
+            if (name == SCALING_AXIS or self.names.has(name)) and name not in self.parameters
         }
 
-    def on_dataset(self, name: str) -> Self:
-        """This method with the parameters that are fixed on that data set."""
-        tuner = self.tuned_as
+    def on_dataset(self, name: str, size: Callable[[], int]) -> Self:
+        """With the parameters that are fixed on that data set, and the trials that its size allows."""
+        tuner, most = self.tuned_as, self.all_trials_up_to
         borrowed = self.borrowed(tuner._fixed_on(name)) if tuner else {}
-        parameters = {**borrowed, **self.parameters, **self._fixed_on(name)}
-        return replace(self, parameters=parameters, on={}, tuned_as=tuner and tuner.on_dataset(name))
+        return replace(
+            self,
+            parameters={**borrowed, **self.parameters, **self._fixed_on(name)},
+            on={},
+            trials=min(self.trials, max(1, self.trials * most // size())) if most else self.trials,
+            all_trials_up_to=None,
+            tuned_as=tuner and tuner.on_dataset(name, size),
+        )
 
     def base(self, value: Any) -> OwnClass | None:
         """The class that a built-in algorithm's parameter `base` names, if it is the user's."""
@@ -126,8 +148,9 @@ class Method:
         """A hash of the fixed parameters and the search."""
         grid = self.grid
         if self.own_grid:
-            grid = {name: [self.names.spelt(name, value) for value in grid[name]] for name in grid}
-        search = (self.search, self.select, grid, SEARCH_REVISION) if grid else None
+            grid = {name: self._spelt_axis(name, values) for name, values in grid.items()}
+        effort = (self.trials, self.all_trials_up_to) if self.search == "light" else ()
+        search = (self.search, self.select, grid, SEARCH_REVISION, *effort) if grid else None
         tuner = self.tuned_as
         borrowing = [(tuner.algorithm.name, tuner.chain_name, tuner.setup)] if tuner else []
         return digest(self.spelt(self.parameters), search, *borrowing)
@@ -157,7 +180,11 @@ class Method:
     def spelt(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {name: self.names.spelt(name, value) for name, value in values.items()}
 
-    def _default_label(self, estimator: Any) -> str:
+    def _spelt_axis(self, name: str, values: Sequence[Any]) -> list[Any]:
+        spelt = [self.names.spelt(name, value) for value in values]
+        return spelt if self.algorithm.is_users else self.algorithm.spelt_axis(name, spelt)
+
+    def default_label(self, estimator: Any = None) -> str:
         steps = [step.name + format_parameters(of_part(step.name, self.parameters)) for step in self.steps]
         if estimator is not None:
             return self._joined(type(estimator).__name__, steps)

@@ -25,6 +25,7 @@ Check: TypeAlias = Callable[[Any], Any]
 
 DIAGRAMS = ("nemenyi", "bonferroni-dunn", "wilcoxon-holm")
 SEARCHES = ("none", "light", "fast", "grid")
+MAX_TRIALS = 1000
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Options:
     """What a call adds to an experiment file, or says in place of one.
 
     `algorithms` and `datasets` add to every comparison. `settings` has keys of an experiment file, and wins
-    over the file; there `search` and `select` apply to the added algorithms, or to all if none is added.
+    over the file; there the keys of a search apply to the added algorithms, or to all if none is added.
     `tuned_as` gives, for an added algorithm's label, the label of the one whose search it borrows.
     """
 
@@ -213,10 +214,13 @@ def _place(value: Any) -> dict[str, str]:
     return checked(value if isinstance(value, dict) else {"all": value}, places)
 
 
-def _digits(value: Any) -> int:
-    if not 1 <= _of_type(int, "a whole number")(value) <= 10:
-        raise InputError(f"expected a whole number from 1 to 10, not {value}.")
-    return value
+def _count(most: int) -> Check:
+    def check(value: Any) -> int:
+        if not 1 <= _of_type(int, "a whole number")(value) <= most:
+            raise InputError(f"expected a whole number from 1 to {most:,}, not {value}.")
+        return value
+
+    return check
 
 
 def _names(value: Any) -> str | tuple[str, ...]:
@@ -254,7 +258,12 @@ def _claim(table: Any) -> dict[str, Any]:
 
 _labels = _of_type((str, int, list), "a count, a pattern, an XML file or a list of names")
 
-SEARCH_KEYS: dict[str, Check] = {"search": _one_of(SEARCHES, "search"), "select": _measure}
+SEARCH_KEYS: dict[str, Check] = {
+    "search": _one_of(SEARCHES, "search"),
+    "select": _measure,
+    "trials": _count(MAX_TRIALS),
+    "rescale": _of_type(bool, "true or false"),
+}
 PROTOCOL_KEYS: dict[str, Check] = {
     "cv": _cv,
     "condition": _condition,
@@ -274,7 +283,7 @@ STYLE_KEYS: dict[str, Check] = {
     "std": _of_type(bool, "true or false"),
     "bold": _one_of(("best", "tied"), "value of bold"),
     "missing": _one_of(("drop", "last"), "value of missing"),
-    "digits": _digits,
+    "digits": _count(10),
     "diagrams": _list_of(_one_of(DIAGRAMS, "diagram")),
     "diagram_measures": _list_of(_measure),
     "numbers": _table_of(_text_or_number),
@@ -326,6 +335,7 @@ EXPERIMENT_KEYS: dict[str, Check] = {
     **SEARCH_KEYS,
     **COLUMN_KEYS,
     "unknown_as_zero": _of_type(bool, "true or false"),
+    "all_trials_up_to": _table_of(_count(10**12)),
     "reuse": _of_type(bool, "true or false"),
     "unseen": _one_of(("last", "scored"), "value of unseen"),
     "algorithms": lambda value: (

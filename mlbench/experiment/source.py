@@ -69,6 +69,11 @@ class DataSource:
     def scaling(self) -> str:
         return Dataset.scaling if self.paths else (self.entry or self.dataset).scaling
 
+    def size(self) -> int:
+        """Rows times labels."""
+        entry = self.entry
+        return entry.rows * entry.labels if entry and entry.rows and entry.labels else self.dataset.Y.size
+
     @property
     def is_present(self) -> bool:
         """Whether it can be read without a download."""

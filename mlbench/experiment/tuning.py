@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from mlbench.errors import InputError, match_name
+from mlbench.errors import InputError, fold_name, match_name
 from mlbench.experiment.method import Method
 from mlbench.experiment.own import Loader
-from mlbench.experiment.settings import Options, place_of
+from mlbench.experiment.settings import SEARCH_KEYS, Options, place_of
 
 logger = logging.getLogger(__name__)
 
-_OF_A_SEARCH = {"search", "select", "grid"}
+_OF_A_SEARCH = {*SEARCH_KEYS, "grid"}
 
 
 class Asked(NamedTuple):
@@ -87,22 +87,33 @@ def refuse_twins(names: list[str], kind: str, remedy: str) -> None:
 
 def _with_search(method: Method, table: Mapping[str, Any], file: Mapping[str, Any]) -> Method:
     settings, grid = {**file, **table}, table.get("grid")
-    search = settings.get("search", "grid" if grid else "none")
+    search = settings.get("search", "light" if "trials" in settings else "grid" if grid else "none")
     if "tuned_as" in table:
         search = "none"
     elif "asks_for_search" in table and search == "none" and "search" not in table:
         search = "grid"  # a grid in the call wins over the file's search = "none"
-    elif table.get("search", "none") != "none" and not (grid or method.usual_grid):
+    elif "trials" in table and search not in ("light", "none"):
+        raise InputError(f"Only the light search has a number of trials, and the search is {search}.")
+    elif table.get("search") in ("fast", "grid") and not (grid or method.usual_grid):
         logger.warning(f"{method.label} has no grid, so it is not searched. Give it your own.")
     return replace(
         method,
         search=search,
         select=settings.get("select", method.select),
+        trials=settings.get("trials", method.trials),
+        rescale=settings.get("rescale", method.rescale),
+        all_trials_up_to=_size_limit(method, settings.get("all_trials_up_to", {})),
         own_grid=method.names.axes(grid) if grid else method.own_grid,
         on={name: method.names.named(fixed) for name, fixed in table.get("on", {}).items()},
         unseen="last" if method.algorithm.is_users else settings.get("unseen", "last"),
         unknown_as_zero=settings.get("unknown_as_zero", method.unknown_as_zero),
     )
+
+
+def _size_limit(method: Method, limits: Mapping[str, int]) -> int | None:
+    """By the method's label, or else by its text, such as br[base=forest]."""
+    folded = {fold_name(name): size for name, size in limits.items()}
+    return folded.get(fold_name(method.label)) or folded.get(fold_name(method.default_label()))
 
 
 def _as_ablation(method: Method, tuner: Method, table: Mapping[str, Any]) -> Method:

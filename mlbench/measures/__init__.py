@@ -5,6 +5,7 @@ more relevant. NaN in `truth` is an unknown label, which counts in no measure. A
 row or label of its input is NaN.
 """
 
+from mlbench.measures.cells import LabelCounts
 from mlbench.measures.evaluation import Evaluation, checked_prediction, evaluate, evaluate_all
 from mlbench.measures.measure import Measure
 from mlbench.measures.registry import (
@@ -28,6 +29,7 @@ __all__ = [
     "MEASURES",
     "MULANS_OWN",
     "Evaluation",
+    "LabelCounts",
     "Measure",
     "OwnMeasure",
     "checked_prediction",

@@ -2,10 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, Self
 
 from mlbench.arrays import Array
 from mlbench.measures.ranking import Ranking
 from mlbench.measures.sets import set_measures
+
+
+class LabelCounts(NamedTuple):
+    """The number of training rows, and how many of them have each label."""
+
+    n_rows: int
+    counts: Array
+
+    @classmethod
+    def of(cls, Y: Array) -> Self:
+        return cls(len(Y), (Y == 1).sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +32,7 @@ class Cells:
     known: Array
     scores: Array
     predicted: Array
+    training: LabelCounts | None = None
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mlbench.arrays import Array
 from mlbench.errors import match_name
-from mlbench.measures.cells import Cells
+from mlbench.measures.cells import Cells, LabelCounts
 from mlbench.measures.registry import (
     COLUMNS,
     CONVENTIONS,
@@ -47,8 +47,14 @@ class Evaluation:
     Where `scores` is None, every built-in measure that reads scores is NaN.
     """
 
-    def __init__(self, truth: ArrayLike, scores: ArrayLike | None, predicted: ArrayLike) -> None:
-        truth = np.asarray(truth)
+    def __init__(
+        self,
+        truth: ArrayLike,
+        scores: ArrayLike | None,
+        predicted: ArrayLike,
+        training: LabelCounts | None = None,
+    ) -> None:
+        truth, self._training = np.asarray(truth), training
         self._known = known_cells(truth)
         self._truth = _binary(np.where(self._known, truth, 0) if has_unknown(truth) else truth, "true labels")
         if self._truth.ndim != 2 or self._truth.size == 0:
@@ -71,7 +77,8 @@ class Evaluation:
         counts = self._known.any(axis=1)
         rows = slice(None) if counts.all() else counts
         scores: Any = None if self._scores is None else self._scores[rows]
-        return Cells(self._truth[rows], self._known[rows], scores, (self._predicted & self._known)[rows])
+        predicted = (self._predicted & self._known)[rows]
+        return Cells(self._truth[rows], self._known[rows], scores, predicted, self._training)
 
 
 def checked_prediction(

@@ -17,3 +17,4 @@ class Measure:
     compute: Callable[..., float] | None = field(default=None, compare=False, repr=False)
     has_conventions: bool = False
     reads_decisions: bool = True
+    reads_training: bool = False

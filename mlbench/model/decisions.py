@@ -22,7 +22,7 @@ def deciding(method: Method, has_rivals: bool = False) -> Method:
     has_threshold = "decide" in method.parameters or any(
         step.family == Kind.THRESHOLD for step in method.steps
     )
-    if method.grid or has_threshold:
+    if method.parameter_grid or has_threshold:
         return method
     is_self_tuning = not method.algorithm.is_users and "decide" in method.algorithm.defaults
     rule = _DECIDE_FOR.get(method.select) if find_measure(method.select).reads_decisions else "per-label"

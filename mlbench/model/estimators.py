@@ -117,7 +117,8 @@ def _first_point(method: Method) -> dict[str, Any]:
 
 def _check_gives_scores(method: Method, points: Iterable[Mapping[str, Any]]) -> None:
     """Without scores, every point would tie, and the search would choose nothing."""
-    if not (method.grid and method.algorithm.is_users) or find_measure(method.select).reads_decisions:
+    is_searched = method.parameter_grid and method.algorithm.is_users
+    if not is_searched or find_measure(method.select).reads_decisions:
         return
     estimators = (create(method, point) for point in points)
     if not any(hasattr(each, name) for each in estimators for name in adapter.SCORING_METHODS):

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix
+from mlbench.arrays import Array, Matrix, dense
 from mlbench.scaling import ColumnScaler
+from mlbench.spec.protocol import VIEWS
 
 
 class Features:
@@ -25,7 +26,8 @@ class Features:
         self.blocks_: list[tuple[int, int, Numbers | Words]] = []
         for start, stop, scaling in ((0, self.embedded, "none"), (self.embedded, ends[0], self.scaling)):
             if start < stop:
-                self.blocks_.append((start, stop, Numbers(_columns(X, start, stop), scaling)))
+                numbers = ViewedNumbers if scaling in VIEWS else Numbers
+                self.blocks_.append((start, stop, numbers(_columns(X, start, stop), scaling)))
         self.blocks_ += [(start, stop, Words(X[:, start:stop])) for start, stop in pairwise(ends)]
         return self
 
@@ -69,6 +71,21 @@ class Numbers:
             _values(X), self.means if isinstance(X, np.ndarray) else self.means[X.indices], where=missing
         )
         return X
+
+
+class ViewedNumbers(Numbers):
+    """Filled, and then in one of the scalings that a light search tries."""
+
+    def __init__(self, X: Matrix, scaling: str) -> None:
+        from mlbench.algorithms.views import Views
+
+        super().__init__(X, "none")
+        self.view = getattr(Views(self._filled(X)), VIEWS[scaling])
+
+    def transform(self, X: Matrix) -> Matrix:
+        viewed = self.view(self._filled(X))
+        # A user's class that was written for dense data must not get sparse data from a search.
+        return dense(viewed) if isinstance(X, np.ndarray) else viewed
 
 
 class Words:

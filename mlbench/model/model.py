@@ -21,6 +21,7 @@ from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.model.estimators import create, create_steps, needs_zeros, parameters_of
 from mlbench.model.features import Features, prepared_features
+from mlbench.spec.protocol import OWN_SCALING, SCALING_AXIS
 from mlbench.steps.registry import Kind
 from mlbench.unknown import has_unknown, known_means
 
@@ -83,7 +84,9 @@ class Model:
     def __init__(
         self, method: Method, scaling: str, seed: int, parameters: Mapping[str, Any] | None = None
     ) -> None:
-        self.method, self.scaling, self.seed, self.parameters = method, scaling, seed, dict(parameters or {})
+        self.method, self.seed, self.parameters = method, seed, dict(parameters or {})
+        chosen = self.parameters.get(SCALING_AXIS, OWN_SCALING)
+        self.scaling = scaling if chosen == OWN_SCALING else chosen
         self.steps = create_steps(method, self.parameters, seed)
         self.before = [self.steps[step.name] for step in method.steps if step.family != Kind.THRESHOLD]
         self.selections = [step for step in self.before if hasattr(step, "get_support")]
@@ -119,7 +122,7 @@ class Model:
         return self.predictor_.predict(X)
 
     def fold(self, training: Dataset, held_out: Array) -> Fold:
-        """For `predict_candidates`. The models of one search may share it."""
+        """For `predict_candidates`. The models of one search may share it, if they scale alike."""
         X, X_held_out = prepared_features(
             training.X[~held_out], training.X[held_out], self.scaling, training.words, training.embedded
         )

@@ -2,80 +2,45 @@
 
 import itertools
 import math
-import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
+from mlbench.digests import shuffled
+
 FAST_POINTS = 25
-LIGHT_POINTS = 12
-LIGHT_SECONDS = 60
+_MOST_COMPARED = 1000
 
 Point: TypeAlias = tuple[int, ...]  # a position on each axis of the grid
 Merits: TypeAlias = Callable[[Sequence[Point], int], list[float]]  # points, inner fold -> higher is better
 
 
-class LightSearch:
-    """At most 12 points and 60 CPU seconds. Every direction is tried before any is refined."""
+def spread_points(shape: Point, tried: Point, seed: int) -> Iterator[Point]:
+    """Every other point of the grid, in an order that gives the values of each axis about equal turns.
 
-    def __init__(self, merits: Merits, n_folds: int, shape: Point) -> None:
-        self._merits, self._n_folds, self._shape = merits, n_folds, shape
-        self._tried: dict[Point, float] = {}
-        self._started = time.process_time()
-        self.cut_short = False
+    A position of the point `tried` may lie beyond its axis.
 
-    @property
-    def best(self) -> Point:
-        """The first of equals, so the start stands until something beats it."""
-        return max(self._tried, key=self._tried.__getitem__)
-
-    def run(self, start: Point, directions: Sequence[Point]) -> Point:
-        self._try([start])
-        if math.prod(self._shape) <= LIGHT_POINTS:
-            self._try(list(itertools.product(*map(range, self._shape))))
-            return self.best
-        strides = [math.ceil(_reach(self._shape, direction) / 4) for direction in directions]
-        for number, (direction, stride) in enumerate(zip(directions, strides, strict=True), 1):
-            # Each later direction must still get a point.
-            self._try(self._steps(direction, stride)[: max(1, self._room - (len(directions) - number))])
-        moved = [self._has_moved(start, direction) for direction in directions]
-        while self._room and not self.cut_short:
-            n_tried, before = len(self._tried), strides
-            strides = [
-                stride if went else max(1, stride // 2) for stride, went in zip(strides, moved, strict=True)
-            ]
-            for index, direction in enumerate(directions):
-                best = self.best
-                self._try(self._steps(direction, strides[index]))
-                moved[index] = self.best != best
-            if len(self._tried) == n_tried and strides == before and max(strides) <= 1:
-                break
-        return self.best
-
-    @property
-    def _room(self) -> int:
-        return LIGHT_POINTS - len(self._tried)
-
-    def _steps(self, direction: Point, stride: int) -> list[Point]:
-        steps = dict.fromkeys(_moved(self.best, direction, step, self._shape) for step in (-stride, stride))
-        return [point for point in steps if point not in self._tried]
-
-    def _has_moved(self, start: Point, direction: Point) -> bool:
-        return bool(np.dot(np.subtract(self.best, start) != 0, np.abs(direction)))
-
-    def _try(self, points: Sequence[Point]) -> None:
-        """Points that go together share work. Their costs vary, so a batch aims at 1/8 of the time left."""
-        waiting = [point for point in points if point not in self._tried][: self._room]
-        while waiting:
-            spent = time.process_time() - self._started
-            if self._tried and spent >= LIGHT_SECONDS:
-                self.cut_short = True
+    >>> list(spread_points((2, 2), (0, 0), seed=1))
+    [(1, 1), (0, 1), (1, 0)]
+    """
+    seen, turns = {tried}, Counter(enumerate(tried))
+    while True:
+        axes = [
+            sorted(shuffled(size, seed, len(seen), axis).tolist(), key=lambda place: turns[axis, place])
+            for axis, size in enumerate(shape)
+        ]
+        # In a small grid, the values that have had the fewest turns may have met already.
+        if (point := tuple(places[0] for places in axes)) in seen:
+            new = (each for each in itertools.product(*axes) if each not in seen)
+            near = list(itertools.islice(new, _MOST_COMPARED))
+            if not near:
                 return
-            n_affordable = max(1, int((LIGHT_SECONDS - spent) / 8 * len(self._tried) / max(spent, 1e-3)))
-            batch, waiting = waiting[:n_affordable], waiting[n_affordable:]
-            sums = np.sum([self._merits(batch, fold) for fold in range(self._n_folds)], axis=0)
-            self._tried |= dict(zip(batch, sums.tolist(), strict=True))
+            point = min(near, key=lambda each: sum(turns[turn] for turn in enumerate(each)))
+        seen.add(point)
+        turns.update(enumerate(point))
+        yield point
 
 
 def best_of_grid(merits: Merits, n_folds: int, shape: Point, start: Point) -> Point:

@@ -18,7 +18,7 @@ from mlbench.report.rank_wording import POST_HOC
 from mlbench.report.tables.captions import scaling, searches
 from mlbench.report.tables.table import Table
 from mlbench.resources import BUNDLED
-from mlbench.spec.protocol import Condition, described
+from mlbench.spec.protocol import SCALING_AXIS, Condition, described
 from mlbench.steps.registry import STEPS
 from mlbench.store.row import Row
 from mlbench.words import listed
@@ -27,8 +27,6 @@ _SHORT_LIST = 5
 _SEARCHES = {
     "grid": "grid search, with 5-fold cross-validation on the training rows alone",
     "fast": "a search of at most 25 grid points, with 5-fold cross-validation on the training rows alone",
-    "light": "a search of at most 12 grid points on the training rows alone, with 3-fold cross-validation "
-    "or, above 1,000 rows, one hold-out of a third",
 }
 _CONVENTIONS = {
     "strict": "In ranking measures, tied labels take their worst rank, and rows with no label are left out.",
@@ -189,7 +187,7 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
     by_algorithm = analysis.rows_by_algorithm(group)
     independent = [name for name, rows in by_algorithm.items() if not rows[0].request.tuned_like]
     for (search, select), names in tuned.items():
-        subject, how = _some(names, independent, "All"), _SEARCHES.get(search, f"{search} search")
+        subject, how = _some(names, independent, "All"), _SEARCHES.get(search) or _light_search(group)
         yield [f"{subject} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
     for lender, names in ablations.items():
         yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
@@ -202,6 +200,17 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
         yield ["There is no parameter search."]
     elif len(own) < len(unsearched):
         yield ["The rest run without a search."]
+
+
+def _light_search(group: Sequence[Results]) -> str:
+    found = [row.search for results in group for row in results.rows() if row.search.kind == "light"]
+    most = max(search.trials or 12 for search in found)  # mlbench 0.1 tried 12, and did not record it
+    rescales = any(search.grid.get(SCALING_AXIS, ())[1:] for search in found)
+    return (
+        f"a search of at most {most} grid point{'s' * (most > 1)}"
+        f"{', which also chooses among four scalings of the features,' if rescales else ''} on the training "
+        "rows alone, with 3-fold cross-validation or, above 1,000 rows, one hold-out of a third"
+    )
 
 
 def _paired_test(results: Results) -> Iterator[Prose]:

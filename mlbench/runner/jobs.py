@@ -20,7 +20,8 @@ from mlbench.data.dataset import Dataset
 from mlbench.errors import InputError
 from mlbench.experiment.method import Method
 from mlbench.machine import installed, machine, versions
-from mlbench.measures import COLUMNS, Evaluation, column_of
+from mlbench.measures import COLUMNS, Evaluation, LabelCounts, column_of
+from mlbench.measures.thresholds import at_thresholds
 from mlbench.model.estimators import with_users_modules
 from mlbench.model.features import Features
 from mlbench.model.model import Model
@@ -136,7 +137,8 @@ class SearchJob(Job):
                 chosen=plain(choice.parameters),
                 on_edge=choice.on_edge,
                 fits=choice.n_fits,
-                cut_short=choice.cut_short,
+                trials=choice.trials,
+                thresholds=choice.thresholds,
                 seconds=round(seconds.wall, 4),
                 cpu_seconds=round(seconds.cpu, 4),
             )
@@ -145,9 +147,10 @@ class SearchJob(Job):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ScoredJob(Job):
-    """Fits a model and measures it on the test rows."""
+    """Fits a model and measures it on the test rows, by its own decisions and at its search's thresholds."""
 
     test: Array
+    thresholds: Mapping[str, float]
     further_measures: Sequence[str]
     convention: str
     keep_predictions: bool
@@ -158,8 +161,10 @@ class ScoredJob(Job):
         fitted = clock.now()
         prediction = model.predict(dataset.X[self.test])
         predict_seconds = clock.since(fitted).wall
-        evaluation = Evaluation(dataset.truth[self.test], *prediction)
+        truth, counts = dataset.truth[self.test], LabelCounts.of(training.truth)
+        evaluation = Evaluation(truth, *prediction, counts)
         measures = {column: evaluation.measure(*measure) for column, measure in COLUMNS.items()}
+        measures |= at_thresholds(truth, prediction.scores, self.thresholds)
         result = Result(
             measures=measures,
             parameters=plain(model.parameters_),
@@ -167,7 +172,7 @@ class ScoredJob(Job):
             predict_seconds=round(predict_seconds, 6),
             cpu_seconds=round(clock.since(start).cpu + model.spared_seconds_, 4),
         )
-        outcome = Outcome(result, self._packed(*prediction, _objective(model.estimator_)))
+        outcome = Outcome(result, self._packed(*prediction, counts, _objective(model.estimator_)))
         try:
             for name in self.further_measures:
                 measures[column_of(name, self.convention)] = evaluation.measure(name, self.convention)
@@ -175,14 +180,16 @@ class ScoredJob(Job):
             return replace(outcome, measure_error=str(error))
         return outcome
 
-    def _packed(self, scores: Array, labels: Array, objective: Array) -> bytes:
-        if self.keep_predictions and np.size(scores) > predictions.MAX_SCORES:
+    def _packed(self, scores: Array, labels: Array, counts: LabelCounts, objective: Array) -> bytes:
+        if not self.keep_predictions:
+            return b""
+        if np.size(scores) > predictions.MAX_SCORES:
             warnings.warn(
                 f"a task has over {predictions.MAX_SCORES:,} scores, so its predictions are not kept",
                 stacklevel=1,
             )
             return b""
-        return predictions.packed_predictions(scores, labels, objective) if self.keep_predictions else b""
+        return predictions.packed_predictions(scores, labels, objective, counts)
 
 
 def _is_first(name: str, variant: Any) -> bool:

@@ -61,6 +61,7 @@ class Task:
             train=split.train,
             test=split.test,
             parameters={**(cell.method.borrowed(point) if self.lender else point), **cell.point},
+            thresholds=searched.search.thresholds if searched and not (self.lender or cell.point) else {},
             further_measures=cell.further_measures,
             convention=cell.style.convention,
             keep_predictions=keep_predictions,

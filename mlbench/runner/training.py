@@ -27,7 +27,7 @@ from mlbench.experiment.cell import Cell
 from mlbench.experiment.method import Method
 from mlbench.experiment.settings import Options
 from mlbench.machine import installed
-from mlbench.measures import checked_prediction, find_measure
+from mlbench.measures import LabelCounts, checked_prediction, find_measure
 from mlbench.model import probes, summary
 from mlbench.model.decisions import deciding
 from mlbench.model.estimators import check
@@ -94,7 +94,7 @@ def candidates(options: Options) -> list[Cell]:
     cells = []
     for cell in comparison.cells():
         method = cell.method
-        if options.settings.get("search") is None and not method.own_grid:
+        if options.settings.get("search") is None and method.search == "none":
             method = replace(method, search="fast")
         check(method := deciding(method, has_rivals=len(comparison.methods) > 1))
         protocol = _protocol(cell.data.dataset, options.settings.get("cv"), cell.protocol.seed)
@@ -202,7 +202,9 @@ def _held_out(dataset: Dataset, splits: Sequence[Split]) -> HeldOut:
     rows = np.concatenate([split.test for split in splits])
     numbers = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
     units = rows if dataset.units is None else dataset.units[rows]
-    return HeldOut(dataset.truth[rows], numbers, np.unique(units, return_inverse=True)[1])
+    return HeldOut(
+        dataset.truth[rows], numbers, np.unique(units, return_inverse=True)[1], LabelCounts.of(dataset.truth)
+    )
 
 
 def _cross_validated(

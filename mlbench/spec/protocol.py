@@ -10,6 +10,9 @@ from mlbench.errors import InputError, match_name
 from mlbench.words import listed
 
 SCALINGS = ("none", "minmax", "standard")
+# What a light search tries beside the data's own scaling, each with the method of `Views` that does it.
+VIEWS = {"bounded": "bounded", "ranked": "ranked", "standardised": "standard"}
+SCALING_AXIS, OWN_SCALING = "features.scaling", "own"
 MAX_SPLITS = 10_000
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import stats
 
 from mlbench.arrays import Array
-from mlbench.measures import Evaluation, find_measure
+from mlbench.measures import Evaluation, LabelCounts, find_measure
 from mlbench.measures.counting import mean_of_defined
 from mlbench.measures.labels import label_auc
 from mlbench.unknown import known_cells
@@ -41,17 +41,19 @@ class HeldOut:
     truth : their labels, with NaN where one is unknown.
     splits : the number of each row's split.
     units : each row's group, counting from 0. Rows are drawn by whole groups.
+    training : the counts of the labels among the rows that the final model learns from.
     """
 
     truth: Array
     splits: Array
     units: Array
+    training: LabelCounts | None = None
 
     def measured(
         self, predicted: Predicted, names: Sequence[str], rows: Array | slice = slice(None)
     ) -> Array:
         scores = None if predicted.scores is None else predicted.scores[rows]
-        evaluation = Evaluation(self.truth[rows], scores, predicted.labels[rows])
+        evaluation = Evaluation(self.truth[rows], scores, predicted.labels[rows], self.training)
         return np.array(
             [
                 mean_of_defined(self.areas(predicted, rows))

@@ -5,7 +5,9 @@ import io
 import itertools
 import json
 import math
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -13,7 +15,7 @@ from mlbench.errors import InputError, match_name
 from mlbench.measures import COLUMNS, CONVENTIONS, MEASURES, MULANS_OWN, column_of
 from mlbench.store.migration import upgraded
 from mlbench.store.plausible import check_row
-from mlbench.store.row import COLUMN_TYPES, FORMAT_VERSION, Row, RowReader
+from mlbench.store.row import COLUMN_TYPES, FORMAT_VERSION, Row
 from mlbench.writing import header_of
 
 # Programs may count columns, so these keep their places and any new one comes after "format".
@@ -29,7 +31,7 @@ _OF_FORMAT_2 = [
     "tuned_like", "grid", "cut_short", "imports", "libraries", "other_measures",
 ]  # fmt: skip
 _OF_FORMAT_3 = ["stale", "cell", "unseen", "data_hashes", "opened", "definitions", "flaw"]
-_OPTIONAL = ["device"]  # a file without it is of rows from a CPU
+_OPTIONAL = ["device", "trials", "thresholds"]  # a file without them has their defaults
 _TYPES: dict[str, Any] = {name: get_origin(kind) or kind for name, kind in COLUMN_TYPES.items()}
 # A spreadsheet takes text that starts with one of these for a formula, unless an apostrophe comes first.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -98,7 +100,8 @@ def is_export(path: Path) -> bool:
     return needed <= set(header_of(path)) <= known
 
 
-def read_csv(path: Path) -> list[Row]:
+def read_csv(path: Path, is_trusted: bool = False) -> list[Row]:
+    """The rows of an export. Those of a trusted file are not checked for whether they are plausible."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             reader, read = csv.DictReader(file), _LineReader()
@@ -109,7 +112,8 @@ def read_csv(path: Path) -> list[Row]:
                     " `mlbench export` wrote, unchanged."
                 )
             try:
-                return [read(record) for record in reader if any(record.values())]
+                rows = (read(record) for record in reader if any(record.values()))
+                return list(rows if is_trusted else map(check_row, rows))
             except InputError as error:
                 raise InputError(f"{path}, line {reader.line_num}: {error}") from None
     except (UnicodeDecodeError, csv.Error) as error:
@@ -144,26 +148,40 @@ def _cell(value: Any) -> str:
 
 class _LineReader:
     def __init__(self) -> None:
-        self._read = RowReader()
-        self._columns = {convention: _measure_columns(convention) for convention in CONVENTIONS}
+        self._seen: dict[tuple[str, str | None], Any] = {}
 
     def __call__(self, record: dict[str, Any]) -> Row:
         if None in record or None in record.values():
             raise InputError("the line has another number of cells than the header.")
-        if not 0 < (version := _value(record, "format", int)) <= FORMAT_VERSION:
+        if not 0 < (version := self._shared(record, "format", int)) <= FORMAT_VERSION:
             raise InputError(f"format {version} is from a newer mlbench. Upgrade mlbench.")
         names = itertools.chain(
             _FIRST, *[_OF_FORMAT_1, _OF_FORMAT_2, _OF_FORMAT_3][:version], record.keys() & _OPTIONAL
         )
-        values = {name: _value(record, name, _TYPES[name]) for name in names if name in _TYPES}
+        values = {name: self._shared(record, name, _TYPES[name]) for name in names if name in _TYPES}
         if not values["error"]:
             for name in MULANS_OWN:  # an earlier export has the strict value under the plain name
                 record.setdefault(f"{name}_strict", record[name])
-            columns = self._columns[match_name(record["convention"], CONVENTIONS, "convention")]
+            columns = _columns_of(record["convention"])
             measures = {column: _value(record, title, float) for title, column in columns.items()}
             others = _value(record, "other_measures", dict) if version > 1 else {}
-            values["measures"] = {column: measures[column] for column in COLUMNS} | others
-        return check_row(self._read(upgraded(values, version)))
+            values["measures"] = {column: measures[column] for column in COLUMNS} | {
+                sys.intern(name): value for name, value in others.items()
+            }
+        return Row.of_flat(upgraded(values, version))
+
+    def _shared(self, record: dict[str, Any], name: str, kind: type) -> Any:
+        """Most cells repeat. Reading each text once is quicker, and lets a large export fit in memory."""
+        if kind is float:
+            return _value(record, name, kind)
+        if (cell := (name, record.get(name))) not in self._seen:
+            self._seen[cell] = _value(record, name, kind)
+        return self._seen[cell]
+
+
+@cache
+def _columns_of(convention: str) -> dict[str, str]:
+    return _measure_columns(match_name(convention, CONVENTIONS, "convention"))
 
 
 def _value(record: dict[str, Any], name: str, kind: type) -> Any:

@@ -20,7 +20,7 @@ import numpy as np
 from mlbench.arrays import Array
 from mlbench.digests import digest
 from mlbench.errors import InputError
-from mlbench.measures import Evaluation, OwnMeasure, column_of
+from mlbench.measures import Evaluation, LabelCounts, OwnMeasure, column_of, find_measure
 from mlbench.store.row import Row
 from mlbench.unknown import has_unknown, with_nan
 from mlbench.writing import replacing
@@ -43,6 +43,7 @@ class TaskPredictions:
         `truth` has NaN where a label is unknown.
     objective : the estimator's `objective_`, one value an iteration; empty if it has none.
     label_names : one for each column.
+    training : the training rows' counts of the labels; None where they were not kept.
     """
 
     repeat: int
@@ -53,6 +54,7 @@ class TaskPredictions:
     predicted: Array
     objective: Array
     label_names: tuple[str, ...]
+    training: LabelCounts | None = None
 
 
 class NoPredictions(InputError):
@@ -69,8 +71,14 @@ def packed(**arrays: Array) -> bytes:
     return content.getvalue()
 
 
-def packed_predictions(scores: Array, predicted: Array, objective: Sequence[float] | Array = ()) -> bytes:
+def packed_predictions(
+    scores: Array,
+    predicted: Array,
+    objective: Sequence[float] | Array = (),
+    training: LabelCounts | None = None,
+) -> bytes:
     return packed(
+        **({"label_counts": training.counts} if training else {}),
         scores=np.asarray(scores, dtype=np.float64),
         predicted=np.packbits(np.asarray(predicted, dtype=bool), axis=1),
         objective=np.asarray(objective, dtype=np.float64),
@@ -123,8 +131,9 @@ class Predictions:
         predicted = np.unpackbits(own["predicted"], axis=1, count=n_labels).astype(np.int64)
         names = self._label_names(row, n_labels)
         scores: Any = own["scores"] if own["scores"].ndim else None  # None was packed as one NaN
+        training = LabelCounts(row.result.n_train, own["label_counts"]) if "label_counts" in own else None
         return TaskPredictions(
-            row.task.repeat, row.task.fold, rows, truth, scores, predicted, own["objective"], names
+            row.task.repeat, row.task.fold, rows, truth, scores, predicted, own["objective"], names, training
         )
 
     def are_lost(self, row: Row) -> bool:
@@ -154,7 +163,8 @@ class Predictions:
         lacking = [name for name in lacking if not isinstance(name, OwnMeasure) or name.function]
         if row.result.error or not lacking or not (kept := self.get(row)):
             return row
-        evaluation = Evaluation(kept.truth, kept.scores, kept.predicted)
+        lacking = [name for name in lacking if kept.training or not find_measure(name).reads_training]
+        evaluation = Evaluation(kept.truth, kept.scores, kept.predicted, kept.training)
         try:
             values = {column_of(name, convention): evaluation.measure(name, convention) for name in lacking}
         except InputError as error:

@@ -14,7 +14,13 @@ FORMAT_VERSION = 3
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Search:
-    """The search that chose a task's parameters. Tasks with the same training rows share one."""
+    """The search that chose a task's parameters. Tasks with the same training rows share one.
+
+    Attributes
+    ----------
+    trials, thresholds : a light search's number of points, and its threshold for each measure of decisions.
+    cut_short : whether the light search of mlbench 0.1 met its time limit.
+    """
 
     kind: str = "none"
     select: str = ""
@@ -25,6 +31,8 @@ class Search:
     fits: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
+    trials: int = 0
+    thresholds: dict[str, float] = field(default_factory=dict)
     cut_short: bool = False
 
 
@@ -101,6 +109,17 @@ class Row:
     def with_result(self, **changes: Any) -> Self:
         return replace(self, result=replace(self.result, **changes))
 
+    @classmethod
+    def of_flat(cls, values: Mapping[str, Any]) -> Self:
+        """The inverse of `flat`."""
+        parts = {
+            part: kind(
+                **{name: values[column] for column, name in _FIELD_OF[part].items() if column in values}
+            )
+            for part, kind in _PARTS.items()
+        }
+        return cls(**parts)
+
     def flat(self, *parts: str) -> dict[str, Any]:
         """The values of these parts, or of all, under the names that stores and exports give them."""
         return {
@@ -126,7 +145,7 @@ COLUMN_TYPES = {
 
 
 class RowReader:
-    """The inverse of `Row.flat`. The rows share their equal values, so that a large store fits in memory."""
+    """Makes rows that share their equal values, so that a large store fits in memory."""
 
     def __init__(self) -> None:
         self._seen: dict[str, Any] = {}
@@ -134,14 +153,7 @@ class RowReader:
     def __call__(self, values: Mapping[str, Any]) -> Row:
         shared = {column: self._shared(value) for column, value in values.items() if column != "measures"}
         shared["measures"] = {sys.intern(name): value for name, value in values.get("measures", {}).items()}
-        return Row(
-            **{
-                part: kind(
-                    **{name: shared[column] for column, name in _FIELD_OF[part].items() if column in shared}
-                )
-                for part, kind in _PARTS.items()
-            }
-        )
+        return Row.of_flat(shared)
 
     def _shared(self, value: Any) -> Any:
         if isinstance(value, dict | list):

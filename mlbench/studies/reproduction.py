@@ -11,7 +11,7 @@ from mlbench.errors import match_name
 from mlbench.experiment.assembly import assemble
 from mlbench.experiment.experiment import Comparison, Experiment
 from mlbench.experiment.file import experiment_path
-from mlbench.experiment.settings import Options
+from mlbench.experiment.settings import SEARCH_KEYS, Options
 from mlbench.report.analysis.asked import results_of, sweep_results
 from mlbench.report.analysis.claims import Verdict, excused, verdicts
 from mlbench.report.analysis.published import Published
@@ -119,7 +119,7 @@ class Reproduction:
         only: Sequence[str] = (),
         is_custom: bool = False,
     ) -> Self:
-        not_for_paper = ("control", "labels", *(("search", "select") if asked.algorithms else ()))
+        not_for_paper = ("control", "labels", *(SEARCH_KEYS if asked.algorithms else ()))
         changes = {
             key: value
             for key, value in asked.settings.items()

@@ -14,7 +14,7 @@ from mlbench.algorithms import MLGAL, MLkNN
 from mlbench.digests import shuffled
 from mlbench.experiment.method import Method
 from mlbench.model.search import search
-from mlbench.model.strategies import FAST_POINTS, LIGHT_POINTS, LightSearch, best_by_descent
+from mlbench.model.strategies import FAST_POINTS, best_by_descent
 from mlbench.studies.quick import generated
 from tests.toys import fits, parsed
 
@@ -141,38 +141,25 @@ def test_llsf_dl_is_not_stopped_by_a_dip_in_the_middle_of_rho(monkeypatch):
         return [{0.1: 0.75, 1: 0.74, 10: 0.78}[self.parameters(point)["rho"]] for point in points]
 
     monkeypatch.setattr("mlbench.model.evaluator.Evaluator.merits", merits)
-    method = replace(Method.parse("llsf-dl"), search="fast")
+    method = searching("llsf-dl", "fast", gamma=[1, 4, 16], beta=[1, 2, 4], rho=[0.1, 1, 10])
     assert search(method, generated("d", 30, 3, 3), "none", 0).parameters["rho"] == 10
 
 
-@pytest.mark.parametrize("n_axes", [1, 2, 3, 6, 11])
-def test_the_light_search_starts_at_the_default_and_tries_every_axis_before_it_refines(n_axes):
-    tried = []
+@pytest.mark.parametrize(
+    ("text", "grid", "best", "on_edge"),
+    [
+        ("llsf", {"beta": [0, 1, 2]}, 0, []),
+        ("llsf", {"beta": [0.5, 1, 2]}, 0.5, ["beta"]),
+        ("llsf", {"beta": [0, 1, 2]}, 2, ["beta"]),
+        ("ml-knn", {"k": [1, 2, 3]}, 1, []),
+        ("ml-knn", {"k": [2, 3, 4]}, 2, ["k"]),
+        ("lift", {"r": [0.1, 0.5, 1.0]}, 1, []),
+        ("lift", {"r": [0.1, 0.5, 1]}, 1, []),
+    ],
+)
+def test_an_end_is_an_edge_only_if_a_value_lies_beyond_it(monkeypatch, text, grid, best, on_edge):
+    def merits(self, points, fold):
+        return [float(best in self.parameters(point).values()) for point in points]
 
-    def merits(points, fold):
-        tried.extend(points if fold == 0 else ())
-        return [-float(np.square(np.subtract(point, 2)).sum()) for point in points]
-
-    start, directions = (10,) * n_axes, [tuple(row) for row in np.eye(n_axes, dtype=int).tolist()]
-    best = LightSearch(merits, 3, (21,) * n_axes).run(start, directions)
-    assert tried[0] == start
-    assert len(tried) == len(set(tried)) <= LIGHT_POINTS
-    assert np.ptp(tried[: 1 + 2 * n_axes], axis=0).all()
-    assert best == max(tried, key=lambda point: merits([point], 1))
-    assert n_axes > 1 or best == (2,)
-
-
-@pytest.mark.parametrize(("n_rows", "n_fits"), [(1000, 9), (1001, 3)])
-def test_the_light_search_holds_out_a_third_of_many_rows(n_rows, n_fits):
-    choice = search(searching("llsf", "light", beta=[0.01, 1, 1e6]), generated("d", n_rows, 3, 2), "none", 0)
-    assert (choice.ran, choice.n_fits, choice.cut_short) == ("light", n_fits, False)
-
-
-def test_a_light_search_that_runs_out_of_time_keeps_its_best_point_and_says_so(
-    cli, project, inline, monkeypatch
-):
-    monkeypatch.setattr("mlbench.model.strategies.LIGHT_SECONDS", 0)
-    cli("run", "--algo", "ml-knn", "--dataset", "a.npz", "--cv", 2, "--search", "light")
-    for row in parsed(cli("export").stdout):
-        assert (json.loads(row["chosen"])["k"], row["search_fits"], row["cut_short"]) == (10, "3", "true")
-    assert "ended at their time limit" in cli("report").stdout
+    monkeypatch.setattr("mlbench.model.evaluator.Evaluator.merits", merits)
+    assert search(searching(text, **grid), generated("d", 30, 3, 3), "none", 0).on_edge == on_edge

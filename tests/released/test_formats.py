@@ -162,7 +162,7 @@ def test_the_splits_are_scored_and_pair_with_a_run(cli, released):
         ({"method": "m.py:Sub", "parameters": {"k": 3, "preprocess": "none"}}, True),
         ({"method": "cc", "parameters": {"base": "m.py:Base"}}, True),
         ({"method": "mbr", "groups": "some"}, True),
-        ({"method": "cc", "parameters": {"base": "svm"}}, False),
+        ({"method": "clr", "parameters": {"base": "svm"}}, False),
         ({"method": "m.py:Own", "parameters": {"alpha": 1}}, False),
         ({"method": "m.py:Sub", "parameters": {"preprocess": "none"}, "code_files": {"m.py": "x"}}, False),
     ],

@@ -90,6 +90,7 @@ def test_nothing_leaks(jobs, tmp_path, cv, condition, steps, search, grouped):
         condition=condition,
         search=search,
         select="macro_f1",
+        rescale=False,  # the first column names the rows
         grid=grid,
         results=tmp_path,
     )

@@ -2,6 +2,7 @@
 
 MODULES = (
     "top_k",
+    "propensity",
     "micro_auc",
     "macro_average_precision",
     "normalised_coverage",

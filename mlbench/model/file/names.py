@@ -31,6 +31,7 @@ CLASSES = {
     "column": "mlbench.data.sheet:Column",
     "features": "mlbench.model.features:Features",
     "numbers": "mlbench.model.features:Numbers",
+    "viewed-numbers": "mlbench.model.features:ViewedNumbers",
     "words": "mlbench.model.features:Words",
     "scaler": "mlbench.scaling:ColumnScaler",
     "preprocessor": "mlbench.algorithms.preprocess:Preprocessor",
@@ -40,7 +41,7 @@ CLASSES = {
     "ranking-network": "mlbench.algorithms._numerics.ranking_network:Network",
     "row-threshold": "mlbench.algorithms._numerics.row_thresholds:RowThreshold",
     "logistic-solution": "mlbench.algorithms._numerics.logistic:Solution",
-    "auto.views": "mlbench.algorithms.auto.sample:Views",
+    "auto.views": "mlbench.algorithms.views:Views",
     "auto.linear-model": "mlbench.algorithms.auto.ridges:LinearModel",
     "auto.kernel-model": "mlbench.algorithms.auto.ridges:KernelModel",
     "auto.centred-kernel": "mlbench.algorithms.auto.ridges:CentredKernel",
@@ -62,6 +63,7 @@ CLASSES = {
     "base.logistic": "mlbench.algorithms.wrappers.single_label:LogisticBatch",
     "base.one-class": "mlbench.algorithms.wrappers.single_label:OneClass",
     "base.on-copies": "mlbench.algorithms.wrappers.single_label:OnCopies",
+    "base.linear-chain": "mlbench.algorithms.wrappers.chains:LinearChain",
     "base.knn": "mlbench.algorithms.wrappers.transformation:FewerNeighbours",
     # scikit-learn's public estimators go by their public names. These are parts of them.
     "sklearn-tree": "sklearn.tree._tree:Tree",
@@ -83,9 +85,9 @@ FUNCTIONS = {
     "squared-distances": "mlbench.algorithms._numerics.kernels:squared_distances",
     "auto.euclidean": "mlbench.algorithms.auto.ridges:_euclidean",
     "auto.manhattan": "mlbench.algorithms.auto.ridges:_manhattan",
-    "auto.bounded": "mlbench.algorithms.auto.sample:Views.bounded",
-    "auto.ranked": "mlbench.algorithms.auto.sample:Views.ranked",
-    "auto.standard": "mlbench.algorithms.auto.sample:Views.standard",
+    "auto.bounded": "mlbench.algorithms.views:Views.bounded",
+    "auto.ranked": "mlbench.algorithms.views:Views.ranked",
+    "auto.standard": "mlbench.algorithms.views:Views.standard",
 }
 NAMES = {place: name for name, place in (CLASSES | FUNCTIONS).items()}
 _REGISTRIES = {"algorithm": ALGORITHMS, "step": STEPS}
