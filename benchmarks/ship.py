@@ -1,10 +1,11 @@
-"""Computes the benchmark's missing rows, a data set at a time, and writes them to results/benchmark/rows/.
+"""Computes the benchmark's missing rows, a data set at a time, and writes them to results/benchmark/.
 
-A data set's file is first written when its methods have all run.
-Methods whose optional extra is absent are passed over: run this again where they are installed.
+Each method runs with its defaults and tuned. Methods whose optional extra is absent are passed over: run this
+again where they are installed.
 """
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -14,17 +15,20 @@ from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.cli import options
 from mlbench.cli.running import run_missing
 from mlbench.errors import match_name
+from mlbench.store.row import Row
 from mlbench.store.shipped import read_shipped
 from mlbench.studies.benchmark import TIME_LIMIT, Benchmark
 from mlbench.studies.reproduction import RowsFile
 
 
 @click.command(cls=options.ListsCommand)
-@click.option("--suite", type=options.one_of("small", "full"), default="full")
+@click.option("--suite", type=options.one_of("small", "full", "large"), default="full")
 @click.option("--algo", multiple=True, help="Only these of the benchmark's algorithms.")
 @click.option("--dataset", multiple=True, help="Only these of its data sets.")
+@click.option("--only", type=options.one_of("defaults", "tuned"), help="Only these rows.")
+@click.option("--fold", type=int, help="Only this fold, for a pilot.")
 @options.computing
-def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], **given: Any) -> None:
+def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], only: str | None, **given: Any) -> None:
     """With --shard the rows stay in its store: import the shards' stores, then run this without it."""
     logging.basicConfig(format="%(message)s")
     logging.getLogger("mlbench").setLevel(logging.INFO)
@@ -34,21 +38,27 @@ def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], **given: A
     for name in (name for name in wanted if name not in algorithms):
         click.echo(f"{name} is not installed, and is passed over.", err=True)
     given["timeout"] = given["timeout"] or TIME_LIMIT
+    parts = {"defaults": benchmark.untuned, "tuned": benchmark}
     for name in [match_name(name, benchmark.datasets, "data set") for name in dataset] or benchmark.datasets:
-        click.echo(name, err=True)
-        path = benchmark.path(name)
-        try:
-            rows = run_missing(
-                benchmark.experiment(algorithms, [name]),
-                given,
-                skip_unavailable=True,
-                shipped=read_shipped(path),
-            )
-        except click.exceptions.Exit as stop:  # a dry run or a shard has done its part of this data set
-            if stop.exit_code == 130:
-                raise
-            continue
-        RowsFile(path, benchmark.settings["convention"]).write([row for row in rows if not row.origin.reused])
+        for kind in [only] if only else parts:
+            click.echo(f"{name}, {kind}", err=True)
+            # A method with one trial has the same task in both files.
+            known = [row for part in parts.values() for row in read_shipped(part.path(name))]
+            try:
+                _compute(parts[kind], algorithms, name, given, known)
+            except click.exceptions.Exit as stop:  # a dry run or a shard has done its part of this data set
+                if stop.exit_code == 130:
+                    raise
+
+
+def _compute(
+    benchmark: Benchmark, algorithms: list[str], dataset: str, given: dict[str, Any], known: list[Row]
+) -> None:
+    rows = run_missing(
+        benchmark.experiment(algorithms, [dataset]), given, skip_unavailable=True, shipped=known
+    )
+    file = RowsFile(benchmark.path(dataset), benchmark.settings["convention"])
+    file.write([replace(row, origin=replace(row.origin, reused=False)) for row in rows])
 
 
 if __name__ == "__main__":

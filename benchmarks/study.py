@@ -15,7 +15,7 @@ def average_ranks(figures: pd.DataFrame, measure: str) -> pd.Series:
 
 
 def table() -> str:
-    benchmark = Benchmark.of()
+    benchmark = Benchmark.shown()
     study = pd.read_csv(Path(__file__).with_name("study.csv"), comment="#", index_col=["measure", "dataset"])
     folds = pd.concat(pd.read_csv(benchmark.path(name)) for name in benchmark.with_rows())
     measures = study.index.unique("measure")

@@ -27,10 +27,10 @@ from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
 from mlbench.store.records import Records
-from mlbench.studies.benchmark import TIME_LIMIT, Benchmark
+from mlbench.studies.benchmark import FURTHER_MEASURES, TIME_LIMIT, Benchmark
 from tests.toys import RIDGE, changed, fits, line
 
-BENCHMARK = Benchmark.of()
+BENCHMARK, FULL, LARGE = Benchmark.shown(), Benchmark.of(), Benchmark.of("large")
 VARIANTS = {"mlnb-basic", "mlnb-pca", "omkmc-gk-ew", "omkmc-ik-ew", "falt", "falt-ik", "falt-m-ik"}
 
 
@@ -46,39 +46,75 @@ def two_sets(monkeypatch, named_set, project, inline):
     monkeypatch.setattr(Benchmark, "with_rows", lambda self: names)
 
 
-def test_the_experiment_follows_its_rule():
-    left_out = {
-        *VARIANTS,
-        "bp-mll",
-        *(name for name, each in ALGORITHMS.index.items() if each.extra == "deep"),
-    }
-    assert {name.partition("[")[0] for name in BENCHMARK.algorithms} == set(ALGORITHMS.index) - left_out
-    assert all(catalogue.find(name).rows <= 6500 for name in BENCHMARK.datasets)
-    assert (len(set(BENCHMARK.datasets)), len(Benchmark.of("small").datasets)) == (27, 13)
+def entry_of(algorithm):
+    return ALGORITHMS.index[algorithm.partition("[")[0]]
 
 
-def test_each_file_has_every_method_at_its_present_revision_and_setup(shipped):
-    installed = [
-        name for name in BENCHMARK.algorithms if is_installed(ALGORITHMS.index[name.partition("[")[0]].extra)
-    ]
-    [comparison] = BENCHMARK.experiment(installed, BENCHMARK.with_rows()).comparisons
-    results = results_of(comparison, Records(shipped))
-    assert not {cell: entry.problem for cell, entry in results.entries.items() if len(entry.rows) != 3}
-    for name in set(BENCHMARK.algorithms) - set(installed):
-        rows = [row for row in shipped if row.task.method == name]
-        assert [row.task.revision for row in rows] == [ALGORITHMS.index[name].revision] * 3 * len(
-            results.datasets
-        )
-    assert max(row.result.fit_seconds for row in shipped) < TIME_LIMIT
+def test_the_experiments_follow_their_rules():
+    assert {entry_of(name).name for name in FULL.algorithms} == set(ALGORITHMS.index) - VARIANTS
+    assert all(catalogue.find(name).rows <= 6500 for name in FULL.datasets)
+    assert [len(set(each.datasets)) for each in (FULL, Benchmark.of("small"), LARGE)] == [21, 12, 6]
+    for each in (FULL, LARGE):
+        assert set(each.settings["all_trials_up_to"]) <= set(each.algorithms) <= set(FULL.algorithms)
+    shared = FULL.settings.keys() - {"cv", "all_trials_up_to"}
+    assert {key: LARGE.settings[key] for key in shared} == {key: FULL.settings[key] for key in shared}
 
 
-def test_some_shipped_cells_are_recomputed(shipped, named_set, tmp_path):
+def test_the_first_edition_goes_when_the_full_suite_is_complete():
+    assert len(FULL.shipped) < 3 * len(FULL.algorithms) * len(FULL.datasets)
+
+
+@pytest.mark.parametrize(
+    "benchmark", [FULL, FULL.untuned, LARGE, LARGE.untuned], ids=lambda each: each.folder.name
+)
+def test_every_shipped_row_has_the_present_revision_and_setup(benchmark):
+    installed = [name for name in benchmark.algorithms if is_installed(entry_of(name).extra)]
+    [comparison] = benchmark.experiment(installed, benchmark.with_rows()).comparisons
+    results = results_of(comparison, Records(benchmark.shipped))
+    counted = {row.key for entry in results.entries.values() for row in entry.rows}
+    for row in benchmark.shipped:
+        assert row.task.revision == entry_of(row.request.label).revision
+        assert row.key in counted or row.request.label not in installed
+        assert row.result.error or set(FURTHER_MEASURES) <= row.result.measures.keys()
+        assert max(row.result.fit_seconds, row.search.seconds) < TIME_LIMIT
+    if benchmark.folder.is_relative_to(LARGE.folder):
+        assert len(benchmark.shipped) == len(LARGE.algorithms) * len(LARGE.datasets)
+
+
+def test_some_shipped_cells_are_recomputed(named_set, tmp_path):
     named_set("flags")
-    experiment = BENCHMARK.experiment(["ml-knn", "br[base=logistic]", "plst", "ridge"], ["flags"])
-    by_key = {row.key: row for row in shipped}
+    experiment = FULL.experiment(["krr", "br[base=logistic]", "plst", "ridge"], ["flags"])
+    by_key = {row.key: row for row in FULL.shipped}
     for row in debug(make_plan(experiment, Store(tmp_path))):
         assert row.search.chosen == by_key[row.key].search.chosen
         assert row.result.measures == pytest.approx(by_key[row.key].result.measures, abs=2e-3)
+
+
+@pytest.mark.parametrize(("decisions", "column"), [("common", "macro_f1_at_threshold"), ("own", "macro_f1")])
+def test_the_large_suite_ranks_by_the_decisions_asked_for(cli, decisions, column):
+    options = ("--suite", "large", "--decisions", decisions, "--measure", "macro_f1", "psp@3")
+    found = json.loads(cli("benchmark", *options, "--json").stdout)["average_ranks"]
+    for measure, held in {"macro_f1": column, "psp@3": "psp@3"}.items():
+        lines = [(row.request.dataset, row.request.label, row.result.measures[held]) for row in LARGE.shipped]
+        table = pd.DataFrame(lines).pivot(index=0, columns=1, values=2)
+        assert found[measure]["PLST"] == pytest.approx(table.rank(axis=1, ascending=False).mean()["plst"])
+    assert ("makes its own decisions" in cli("benchmark", *options).stdout) == (decisions == "own")
+
+
+def test_a_methods_defaults_are_ranked_among_its_tuned_rivals():
+    def table(benchmark):
+        lines = [
+            (row.request.dataset, row.request.label, row.result.measures["ranking_loss"])
+            for row in benchmark.shipped
+        ]
+        return pd.DataFrame(lines).pivot(index=0, columns=1, values=2)
+
+    board = LARGE.leaderboard(measures=["ranking_loss"])
+    expected = table(LARGE).assign(llsf=table(LARGE.untuned).llsf).rank(axis=1).mean().llsf
+    assert board.rank_with_defaults("LLSF") == pytest.approx(expected)
+    searches = [row.search for row in LARGE.shipped if row.request.label == "llsf"]
+    assert board.edge_share("LLSF") == np.mean([bool(each.on_edge) for each in searches])
+    assert (board.trials("Prior"), board.edge_share("Prior")) == ([4], None)
 
 
 def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monkeypatch):
@@ -96,15 +132,14 @@ def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monk
     assert board["average_ranks"]["ranking_loss"]["ML-kNN"] == pytest.approx(np.mean(ranks))
     text = cli("benchmark").stdout
     assert all(word in text for word in ("BOOMER", "vote counts"))
-    assert "budget leaves out reuters-k500 and corel5k." in " ".join(text.split())
-    assert "budget" not in cli("benchmark", "--suite", "small").stdout
+    assert "Auto†" in text and "first protocol" in text
     assert not Path("results").exists()
-    assert "only the 14 measures" in cli("benchmark", "--measure", "ndcg@3", status=2).stderr
+    assert "rows lack ndcg@7" in cli("benchmark", "--measure", "ndcg@7", status=2).stderr
 
 
 def test_the_readme_and_the_manual_show_what_the_rows_give():
     """If this fails: make reports."""
-    for page, text in pages.texts(BENCHMARK.leaderboard()):
+    for page, text in pages.texts():
         assert page.read_text(encoding="utf-8") == text
 
 
@@ -144,7 +179,7 @@ def test_the_studys_ranks_tie_at_three_decimals_and_put_a_failure_last():
 
 
 def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
-    benchmark = Benchmark.of()
+    benchmark = Benchmark.shown()
     vars(benchmark)["shipped"] = [
         changed(
             row, cut_short=(row.request.label, row.request.dataset) == ("ecc", "flags") and row.task.fold < 3
@@ -158,27 +193,33 @@ def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
 def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypatch):
     machines = {"flags": "A", "chd_49": "A", "emotions": "B"}
     monkeypatch.setattr(Benchmark, "with_rows", lambda self: list(machines))
-    benchmark = Benchmark.of()
+    benchmark = Benchmark.shown()
     vars(benchmark)["shipped"] = [
         changed(
             row,
-            machine={"ecc": "A", "lp": "C"}.get(row.request.label, machines[row.request.dataset]),
+            machine="A" if row.request.label == "ecc" else machines[row.request.dataset],
             search_cpu_seconds=0,
             cpu_seconds={"flags": 1, "chd_49": 3, "emotions": 50}[row.request.dataset],
         )
         for row in shipped
         if row.request.dataset in machines
     ]
-    board = benchmark.leaderboard()
+    elsewhere = [
+        changed(row, machine="C" if row.request.dataset == "flags" else "A")
+        for row in benchmark.shipped
+        if row.request.label == "lp"
+    ]
+    vars(benchmark)["shipped"] = [row for row in benchmark.shipped if row.request.label != "lp"]
+    board = benchmark.leaderboard(elsewhere)
     assert board.cpu_seconds == {name: 2 for name in board.order if name != "LP"}
     assert "on the 2 data sets that ran on A;" in leaderboard_table(board).notes[1]
 
 
 def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
     Path("mine.py").write_text(RIDGE.replace('"""Least squares."""', "grid = {'alpha': [0.1, 10]}"))
-    arguments = ("--algo", "mine.py:Ridge", "prior", "--measure", "average_precision")
+    arguments = ("--algo", "mine.py:Ridge", "--trials", 2, "--measure", "average_precision")
     done = cli("benchmark", *arguments, "--top", 3, "--out", "r", "--figures", "svg")
-    assert "6 reused, 6 to run" in done.stderr
+    assert "6 to run" in done.stderr
     assert fits() == 6 * (2 * 3 + 1)
     ranks = json.loads(cli("benchmark", *arguments, "--json").stdout)["average_ranks"]["average_precision"]
     assert len(ranks) == len(BENCHMARK.algorithms) + 1
@@ -189,6 +230,18 @@ def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
     }
     assert len(line(Path("r/tables/average_precision.md").read_text(encoding="utf-8"), "flags")) == 3 + 2
     assert Path("r/tables/ranks-by-kind.tex").exists()
+
+
+def test_a_built_in_method_is_not_run_again_and_a_users_gets_the_common_thresholds(
+    cli, two_sets, monkeypatch
+):
+    monkeypatch.setattr(Benchmark, "shown", Benchmark.of)
+    monkeypatch.setattr(Benchmark, "with_rows", lambda self: ["flags"])
+    Path("mine.py").write_text(RIDGE)
+    done = cli("benchmark", "--algo", "mine.py:Ridge", "prior", "--against", "br", "prior", "plst")
+    assert "3 reused, 3 to run" in done.stderr
+    assert line(done.stdout, "Ridge") and "own decisions count" not in done.stdout
+    assert "every method's scores are cut at one threshold" in " ".join(done.stdout.split())
 
 
 def test_scores_from_another_language_join(cli, two_sets):

@@ -23,9 +23,16 @@ if TYPE_CHECKING:
 @click.option("--grid", multiple=True, metavar="P=V,V,...", help="An axis of their grid; repeat for more.")
 @click.option(
     "--suite",
-    type=options.one_of("small", "full"),
+    type=options.one_of("small", "full", "large"),
     default="full",
-    help="small: the sets of at most 1,100 rows.",
+    help="small: the sets of at most 1,100 rows. large: sets of 5,000 to 28,596 rows.",
+)
+@options.trials
+@click.option(
+    "--decisions",
+    type=options.one_of("common", "own"),
+    default="common",
+    help="common: one rule for every method's threshold.  [default]",
 )
 @click.option(
     "--measure", multiple=True, metavar="NAME...", help="Measures to rank on; the first gives the order."
@@ -46,6 +53,8 @@ if TYPE_CHECKING:
 def command(
     against: tuple[str, ...],
     suite: str,
+    trials: int | None,
+    decisions: str,
     top: int,
     rope: float | None,
     as_json: bool,
@@ -69,16 +78,16 @@ def command(
     from mlbench.report.render import PAPER_FILES, REPORT_FILES, for_stdout, write_document
     from mlbench.studies.benchmark import Benchmark
 
-    benchmark, measures = Benchmark.of(suite), options.measures_named(given["measure"])
+    benchmark, measures = Benchmark.shown(suite), options.measures_named(given["measure"])
     writer = options.writer(force)
     if splits:
         _write_splits(benchmark, splits, with_test_labels, writer)
         return
-    board = benchmark.leaderboard((), measures, rope, against)
+    board = benchmark.leaderboard((), measures, rope, against, decisions == "own")
     if out:
         writer.check_folder(out, REPORT_FILES + PAPER_FILES)
-    if own := _own_rows(benchmark, given):
-        board = benchmark.leaderboard(own, measures, rope, against)
+    if own := _own_rows(benchmark if trials is None else benchmark.with_trials(trials), given):
+        board = benchmark.leaderboard(own, measures, rope, against, decisions == "own")
     if out:
         write_document(benchmark_report(board, top), out, page, figures, writer)
         click.echo(f"Wrote the report to {out}: open report.html.", err=True)
@@ -134,7 +143,8 @@ def _write_splits(benchmark: "Benchmark", folder: Path, with_test_labels: bool, 
     from mlbench.experiment.source import DataSource
     from mlbench.runner.external import SplitFiles, write_splits
 
-    sources, files = list(map(DataSource, benchmark.with_rows())), SplitFiles("mat", with_test_labels)
+    sources = [DataSource(name, copies=benchmark.settings["copies"]) for name in benchmark.with_rows()]
+    files = SplitFiles("mat", with_test_labels)
     n_splits = write_splits(sources, [benchmark.protocol], None, folder, files, writer)
     click.echo(
         f"Wrote {n_splits} splits to {folder}. Once each has its answers: "

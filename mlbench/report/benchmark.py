@@ -6,8 +6,8 @@ from functools import partial
 
 from mlbench.grouping import unique
 from mlbench.measures import find_measure, in_words
-from mlbench.report.analysis import comparison as analysis
-from mlbench.report.analysis.leaderboard import AUTO_WAS_DEVELOPED_ON, ELO_ANCHOR, Leaderboard, Rating
+from mlbench.measures.thresholds import THRESHOLDED
+from mlbench.report.analysis.leaderboard import ELO_ANCHOR, GUIDING_SETS, Leaderboard, Rating
 from mlbench.report.bayesian import bayesian_sentence, bayesian_table
 from mlbench.report.composition import result_blocks
 from mlbench.report.document import Block, Bullets, Document, Figure, Heading, Notice, Paragraph, lowered
@@ -21,8 +21,8 @@ from mlbench.stats import RankTests
 from mlbench.words import listed
 
 _HANDICAP = (
-    "Every method with a grid was tuned on average precision, in which tied labels take their worst rank. "
-    "That handicaps methods whose scores are vote counts, and does not serve F1."
+    "Every method was tuned on average precision, in which tied labels take their worst rank. That handicaps "
+    "methods whose scores are vote counts."
 )
 _MOST_NAMES = 12
 
@@ -86,30 +86,32 @@ def rank_against_time_figure(board: Leaderboard) -> Figure:
 
 def leaderboard_table(board: Leaderboard) -> Table:
     leading, ratings = board.ranks[board.measures[0]], board.elo(board.measures[0])
+    has_trials = any(board.trials(name) for name in board.order if name not in board.own)
     rows: list[Row] = [
         [
             str(leading.place(name)),
-            Cell(name, name in board.own),
+            Cell(f"{name}†" if name in board.ours else name, name in board.own),
             *(rank_cell(ranks, name, 1) for ranks in board.ranks.values()),
             *_elo_cells(ratings.get(name)),
+            *(_tuning_cells(board, name) if has_trials else ()),
             f"{100 * board.win_shares[name]:.0f}%",
-            str(len(board.failures(name))),
             _seconds(board.cpu_seconds[name]) if name in board.cpu_seconds else DASH,
         ]
         for name in board.order
     ]
     failed = [f"{name} on {listed(sets)}" for name in board.order if (sets := board.failures(name))]
-    n_timed = len(board.timed_datasets)
+    n_timed, lead = len(board.timed_datasets), in_words(board.measures[0])
     part = f"the {n_timed} data sets that ran on " if n_timed < len(board.results.datasets) else ""
     notes = [
-        f"Elo: a rating from the wins on {in_words(board.measures[0])} in each split, with its 95% interval; "
+        f"Elo: a rating from the wins on {lead} in each split, with its 95% interval; "
         f"{ELO_ANCHOR if ELO_ANCHOR in ratings else 'the mean'} has 1000. Tier: the data cannot tell a "
         "method from the first of its tier.",
         "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
         f"task's search and fit, on {part}{board.machine}; a dash if it ran elsewhere.",
+        *(_on_tuning(board) if has_trials else _on_first_edition(board)),
+        *_on_decisions(board),
         _HANDICAP,
-        *_on_short_searches(board),
-        *_on_auto(board),
+        *_on_ours(board),
     ]
     if failed:
         notes.append(f"A method ranks last where it failed: {'; '.join(failed)}.")
@@ -119,20 +121,25 @@ def leaderboard_table(board: Leaderboard) -> Table:
         "Leaderboard",
         f"Average ranks of {len(rows)} methods on {len(leading.datasets)} data sets, by "
         f"{board.results.protocol.description}; 1 is the best.",
-        ["#", "Method", *titles, "Elo", "Tier", "Wins", "Failures", "CPU"],
+        ["#", "Method", *titles, "Elo", "Tier", *["Untuned", "Trials", "Edge"] * has_trials, "Wins", "CPU"],
         rows,
         notes=notes,
         keys=2,
     )
 
 
+def _tuning_cells(board: Leaderboard, name: str) -> list[str]:
+    rank, trials, share = board.rank_with_defaults(name), board.trials(name), board.edge_share(name)
+    return [
+        DASH if rank is None else f"{rank:.1f}",
+        "–".join(map(str, unique(trials[:1] + trials[-1:]))) or DASH,
+        DASH if share is None else f"{share:.0%}",
+    ]
+
+
 def _cautions(board: Leaderboard) -> Iterator[Block]:
-    n_sets = len(board.results.datasets)
     if board.absent:
-        yield Paragraph(
-            f"The benchmark has rows for {n_sets} of this suite's {n_sets + len(board.absent)} data sets. "
-            f"Its computing budget leaves out {listed(board.absent)}."
-        )
+        yield Paragraph(f"The benchmark has no rows for {listed(board.absent)}.")
     left_out = {name: lacking for ranks in board.ranks.values() for name, lacking in ranks.left_out.items()}
     for name, lacking in left_out.items():
         yield Notice(f"The ranks leave out {name}, which has no figure for {_some(list(lacking))}.")
@@ -169,27 +176,63 @@ def _standing(name: str, measure: str, ranks: RankTests) -> str:
     )
 
 
-def _on_short_searches(board: Leaderboard) -> Iterator[str]:
+def _on_tuning(board: Leaderboard) -> Iterator[str]:
+    overall = "" if (share := board.edge_share()) is None else f"; over all methods it is {share:.0%}"
+    yield (
+        f"Untuned: its average rank on {in_words(board.measures[0])} with its defaults, among the others as "
+        "they are. Trials: the points that a search tried. A costly method gets fewer on larger data, and "
+        "one without a grid has only the four scalings. Edge: the share of its searches that ended on an "
+        f"edge of the grid that could be moved{overall}."
+    )
+
+
+def _on_first_edition(board: Leaderboard) -> Iterator[str]:
+    yield (
+        "These rows are from the benchmark's first protocol, which favours mlbench's own methods: only they "
+        "rescale the features, and the others had 12 trials on narrow grids."
+    )
     shares = [(share, name) for name in board.order if (share := board.cut_short_share(name))]
     if shares:
         hurried = ", ".join(f"{name} {share:.0%}" for share, name in sorted(shares, reverse=True))
         yield (
-            "A search that runs out of time takes its best point so far, which handicaps slow methods. That "
+            "A search that ran out of time took its best point so far, which handicaps slow methods. That "
             f"happened in these shares of their tasks: {hurried}."
         )
 
 
-def _on_auto(board: Leaderboard) -> Iterator[str]:
-    methods = analysis.methods([board.results])
-    title = next((name for name in board.order if methods.get(name) == "auto"), None)
-    guided = [name for name in board.results.datasets if name in AUTO_WAS_DEVELOPED_ON]
-    ranks = board.ranks_on([name for name in board.results.datasets if name not in guided], board.measures[0])
-    if title and guided and ranks.datasets:
+def _on_decisions(board: Leaderboard) -> Iterator[str]:
+    deciding = [name for name in board.measures if find_measure(name).reads_decisions]
+    ruled = [name for name in deciding if board.has_one_rule and name in THRESHOLDED]
+    if ruled:
         yield (
-            f"{title} is mlbench's own, and trials on {listed(guided)} guided it. On the other "
-            f"{len(ranks.datasets)} data sets it has place {ranks.place(title)}, with an average rank of "
-            f"{ranks.average_ranks[title]:.1f}."
+            f"For {listed(map(in_words, ruled))}, every method's scores are cut at one threshold, which is "
+            "tuned for that measure on held-out training rows."
         )
+        rows = {name: board.results.rows(algorithm=name) for name in board.own}
+        if lacking := [name for name in rows if not any(row.search.thresholds for row in rows[name])]:
+            yield f"There are no such scores for {listed(lacking)}, whose own decisions count."
+    if others := [name for name in deciding if name not in ruled]:
+        yield (
+            f"For {listed(map(in_words, others))}, each method makes its own decisions, so the ranks say "
+            "more about its threshold than about its scores."
+        )
+
+
+def _on_ours(board: Leaderboard) -> Iterator[str]:
+    if not board.ours:
+        return
+    guided = [name for name in board.results.datasets if name in GUIDING_SETS]
+    ranks = board.ranks_on([name for name in board.results.datasets if name not in guided], board.measures[0])
+    if not guided:
+        yield "† mlbench's own method. Its recipe was not chosen on these data sets."
+    elif ranks.datasets:
+        places = (f"{name} {ranks.place(name)} ({ranks.average_ranks[name]:.1f})" for name in board.ours)
+        yield (
+            f"† mlbench's own method, which trials on {listed(guided)} guided. The places and average ranks "
+            f"on the other {len(ranks.datasets)} data sets: {', '.join(places)}."
+        )
+    else:
+        yield "† mlbench's own method, which trials on these data sets guided."
 
 
 def _kinds_table(board: Leaderboard) -> Table:

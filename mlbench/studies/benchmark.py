@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -15,21 +15,28 @@ from mlbench.experiment.experiment import Experiment
 from mlbench.experiment.method import Method
 from mlbench.experiment.settings import Options, given_settings, style_of
 from mlbench.measures import MEASURES
+from mlbench.measures.thresholds import THRESHOLDED, thresholded
 from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.analysis.results import Results
 from mlbench.resources import BUNDLED
 from mlbench.spec.protocol import Protocol
 from mlbench.store.records import Records
 from mlbench.store.row import Row
-from mlbench.store.shipped import read_shipped
+from mlbench.store.shipped import read_shipped, shipped_means
+from mlbench.words import listed
 
-TIME_LIMIT = 600  # seconds for a fit or a search
+TIME_LIMIT = 3600  # seconds for a fit or a search
 SMALL_ROWS = 1100
+# No predictions ship, so every row holds these beside the 14 measures.
+FURTHER_MEASURES = (
+    *(f"{name}@{k}" for name in ("precision", "psp") for k in (1, 3, 5)),
+    *("ndcg@3", "ndcg@5", "macro_average_precision"),
+)
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    """`settings` are the file's but for its two lists, and `folder` has the rows."""
+    """`settings` are the file's but for its two lists. `folder` has a file of rows for each data set."""
 
     title: str
     datasets: Sequence[str]
@@ -39,16 +46,35 @@ class Benchmark:
 
     @classmethod
     def of(cls, suite: str = "full") -> Self:
-        settings = tomllib.loads((BUNDLED / "experiments" / "benchmark.toml").read_text(encoding="utf-8"))
+        if suite == "large":
+            return cls._read("benchmark-large", "large", suite)
+        return cls._read("benchmark", "full", suite)
+
+    @classmethod
+    def shown(cls, suite: str = "full") -> Self:
+        """The first edition stands in for `full` and `small` until their rows are complete."""
+        return cls.of(suite) if suite == "large" else cls._read("benchmark-first", "first", suite)
+
+    @classmethod
+    def _read(cls, file: str, folder: str, suite: str) -> Self:
+        settings = tomllib.loads((BUNDLED / "experiments" / f"{file}.toml").read_text(encoding="utf-8"))
         datasets = [
             name
             for name in settings.pop("datasets")
-            if suite == "full" or (catalogue.find(name).rows or 0) <= SMALL_ROWS
+            if suite != "small" or (catalogue.find(name).rows or 0) <= SMALL_ROWS
         ]
         title = settings.pop("title") + (", small suite" if suite == "small" else "")
         return cls(
-            title, datasets, settings.pop("algorithms"), settings, BUNDLED / "results" / "benchmark" / "rows"
+            title, datasets, settings.pop("algorithms"), settings, BUNDLED / "results" / "benchmark" / folder
         )
+
+    @cached_property
+    def untuned(self) -> Self:
+        """The same with one trial, which is each method's defaults."""
+        return replace(self.with_trials(1), folder=self.folder / "defaults")
+
+    def with_trials(self, trials: int) -> Self:
+        return replace(self, settings=self.settings | {"trials": trials})
 
     @property
     def protocol(self) -> Protocol:
@@ -61,6 +87,12 @@ class Benchmark:
     def shipped(self) -> list[Row]:
         return [row for name in self.datasets for row in read_shipped(self.path(name))]
 
+    @property
+    def measures(self) -> list[str]:
+        """Those that the shipped rows hold."""
+        held = next((row.result.measures for row in self.shipped if not row.result.error), {})
+        return [*MEASURES, *(name for name in FURTHER_MEASURES if name in held)]
+
     def with_rows(self) -> list[str]:
         """The data sets whose rows are there."""
         if not (names := [name for name in self.datasets if self.path(name).exists()]):
@@ -71,16 +103,21 @@ class Benchmark:
         self, algorithms: Sequence[str | Method], datasets: Sequence[str], grid: Any = None
     ) -> Experiment:
         """Some algorithms under the benchmark's protocol. Only these are imported, and need be installed."""
-        return assemble(None, Options(algorithms, datasets, self.settings, grid or {}))
+        settings = self.settings | {"measures": [*self.settings["measures"], *FURTHER_MEASURES]}
+        return assemble(None, Options(algorithms, datasets, settings, grid or {}))
 
     def study_file(self) -> str:
         """An experiment file under this protocol, in which an author's method meets shipped rivals."""
-        # The author's paper should have the default, corrected test.
-        settings = {key: value for key, value in self.settings.items() if key != "test"}
-        settings["datasets"] = self.with_rows()
-        lines = "\n".join(f"{key} = {json.dumps(value)}" for key, value in settings.items())
+        settings = self.settings | {"datasets": self.with_rows()}
+        del settings["all_trials_up_to"]
+        lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
+        lines += [
+            "",
+            "[all_trials_up_to]    # rows times labels; on larger data these methods get fewer trials",
+        ]
+        lines += [f"{json.dumps(name)} = {size}" for name, size in self.settings["all_trials_up_to"].items()]
         template = (BUNDLED / "experiments" / "benchmark-study.toml").read_text(encoding="utf-8")
-        return template.replace("# PROTOCOL", lines)
+        return template.replace("# PROTOCOL", "\n".join(lines))
 
     def scored_outside(self, stored: Iterable[Row], name: str) -> list[Row]:
         """The rows that `mlbench score` has stored under a name, on the benchmark's data and splits."""
@@ -88,11 +125,12 @@ class Benchmark:
             row for row in stored if row.task.method.casefold() == f"external:{name}".casefold()
         )
         scalings = {entry.fingerprint: entry.scaling for entry in map(catalogue.find, self.datasets)}
+        splits = {(row.task.data, row.task.split) for row in self.shipped}
         return [
             row
             for row in records.current_rows()
-            if (row.protocol, row.task.scaling, row.task.groups)
-            == (self.protocol, scalings.get(row.task.data), "")
+            if (row.protocol, row.task.scaling) == (self.protocol, scalings.get(row.task.data))
+            and (row.task.data, row.task.split) in splits
         ]
 
     def leaderboard(
@@ -101,16 +139,19 @@ class Benchmark:
         measures: Sequence[str] | None = None,
         rope: float | None = None,
         against: Sequence[str] = (),
+        own_decisions: bool = False,
     ) -> Leaderboard:
         """The shipped columns, or those in `against`, and the user's. One that is both is shown once."""
         asked = {"measures": measures or self.settings["measures"], "rope": rope}
         style = style_of(given_settings(self.settings | asked))
-        if further := [name for name in style.measures if name not in MEASURES]:
-            raise InputError(
-                f"The benchmark ships no predictions, so it has only the 14 measures, not {further[0]}."
-            )
+        if further := [name for name in style.measures if name not in self.measures]:
+            raise InputError(f"The benchmark's rows lack {further[0]}. They have {listed(self.measures)}.")
+        shipped = self.shipped
+        has_one_rule = not own_decisions and any(row.search.thresholds for row in shipped)
+        if has_one_rule:
+            shipped, own = list(map(_at_thresholds, shipped)), list(map(_at_thresholds, own))
         names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
-        columns, joining = Records(self.shipped).columns(against), Records(own).columns()
+        columns, joining = Records(shipped).columns(against), Records(own).columns()
         for title, records in joining.items():
             twins = (
                 name
@@ -129,4 +170,26 @@ class Benchmark:
         results = Results.of("", self.protocol, style, cells)
         kinds = {name: catalogue.find(name).kind for name in results.datasets}
         absent = [name for name in self.datasets if name not in kinds]
-        return Leaderboard(self.title, results, list(joining), kinds, absent)
+        lead = style.measures[0]
+        defaults = self._defaults(
+            results, thresholded(lead) if has_one_rule and lead in THRESHOLDED else lead
+        )
+        return Leaderboard(self.title, results, list(joining), kinds, absent, has_one_rule, defaults)
+
+    def _defaults(self, results: Results, measure: str) -> dict[tuple[str, str], float]:
+        paths = {name: self.untuned.path(name) for name in results.datasets}
+        means = {name: shipped_means(path, measure) for name, path in paths.items() if path.exists()}
+        return {
+            (name, title): means[name][entry.rows[0].request.label]
+            for (name, title), entry in results.entries.items()
+            if entry.rows
+            and entry.rows[0].origin.reused
+            and entry.rows[0].request.label in means.get(name, ())
+        }
+
+
+def _at_thresholds(row: Row) -> Row:
+    """With the figures of the common rule in place of those of the method's own decisions."""
+    figures = row.result.measures
+    tuned = {name: figures[thresholded(name)] for name in THRESHOLDED if thresholded(name) in figures}
+    return row.with_result(measures=figures | tuned)

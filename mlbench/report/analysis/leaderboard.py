@@ -1,7 +1,7 @@
 """The benchmark's figures: ranks, wins, failures and times of many algorithms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median, multimode
 from typing import NamedTuple
@@ -16,10 +16,11 @@ from mlbench.measures import find_measure
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.bayesian import BayesianTests, rope_of
 from mlbench.report.analysis.results import Results
-from mlbench.store.row import Row
+from mlbench.spec.protocol import SCALING_AXIS
 
-# Trials on these chose the recipe of `auto`, so only the others test it fairly.
-AUTO_WAS_DEVELOPED_ON = ("arts", "birds", "emotions", "enron", "medical", "yeast")
+OUR_METHODS = ("auto", "kernel-ridge", "ridge")
+# Trials on these chose the recipes of our methods, so only the others test them fairly.
+GUIDING_SETS = ("arts", "birds", "emotions", "enron", "medical", "yeast")
 ELO_ANCHOR = "BR"
 
 
@@ -41,6 +42,8 @@ class Leaderboard:
     own : the user's algorithms.
     kinds : for each data set, "text", "images", "biology" or "other".
     absent : the suite's data sets that have no shipped rows.
+    has_one_rule : whether decisions are by the common rule for thresholds, and not each method's own.
+    defaults : by data set and algorithm, the first measure's mean with no tuning; NaN after a failure.
     """
 
     title: str
@@ -48,6 +51,8 @@ class Leaderboard:
     own: Sequence[str]
     kinds: Mapping[str, str]
     absent: Sequence[str] = ()
+    has_one_rule: bool = False
+    defaults: Mapping[tuple[str, str], float] = field(default_factory=dict)
 
     @property
     def measures(self) -> Sequence[str]:
@@ -127,31 +132,63 @@ class Leaderboard:
         return sum(row.search.cut_short for row in rows) / max(len(rows), 1)
 
     @cached_property
+    def ours(self) -> list[str]:
+        """mlbench's own methods."""
+        methods = analysis.methods([self.results])
+        return [name for name in self.order if methods.get(name) in OUR_METHODS]
+
+    def rank_with_defaults(self, algorithm: str) -> float | None:
+        """Its average rank on the first measure if it alone were not tuned."""
+        ranks = self.ranks[self.measures[0]]
+        if not ranks.datasets or any((name, algorithm) not in self.defaults for name in ranks.datasets):
+            return None
+        sign = 1 if find_measure(self.measures[0]).higher_is_better else -1
+        others = self._means[self.measures[0]].loc[ranks.datasets].drop(columns=algorithm).to_numpy()
+        untuned = np.array([[self.defaults[name, algorithm]] for name in ranks.datasets])
+        leads = np.nan_to_num(sign * (others - untuned), nan=1).round(12)
+        return float(np.mean(1 + ((np.sign(leads) + 1) / 2).sum(axis=1)))
+
+    def trials(self, algorithm: str) -> list[int]:
+        """The numbers that its searches had, rising; none where they were not recorded."""
+        return sorted({row.search.trials for row in self.results.rows(algorithm=algorithm)} - {0})
+
+    def edge_share(self, algorithm: str | None = None) -> float | None:
+        """Of the searches that tuned a parameter, the share that ended on an edge which could be moved."""
+        searches = (row.search for row in self.results.rows(algorithm=algorithm))
+        ends = [bool(each.on_edge) for each in searches if each.grid.keys() - {SCALING_AXIS}]
+        return sum(ends) / len(ends) if ends else None
+
+    @cached_property
     def machine(self) -> str:
-        """The one that most rows come from. Times from any other are left out."""
-        return _commonest_machine(self.results.rows())
+        """The one that ran the most data sets by itself. A tie goes by name."""
+        return max(multimode(self._sole_machines.values()), default="")
 
     @cached_property
     def timed_datasets(self) -> list[str]:
-        """Those that ran on that machine, so that all medians are over the same data."""
-        return [
-            name
-            for name in self.results.datasets
-            if _commonest_machine(self.results.rows(name)) == self.machine
-        ]
+        return [name for name, machine in self._sole_machines.items() if machine == self.machine]
 
     @cached_property
     def cpu_seconds(self) -> dict[str, float]:
-        """Each algorithm's median over its tasks, for the search and the fit together."""
-        seconds = {
-            name: [
-                row.search.cpu_seconds + row.result.cpu_seconds
-                for row in self.results.rows(algorithm=name)
-                if row.origin.hardware == self.machine and row.request.dataset in self.timed_datasets
-            ]
+        """The median of a task's search and fit, for the algorithms that ran the timed data sets there."""
+        timed = {
+            name: [row for dataset in self.timed_datasets for row in self.results.rows(dataset, name)]
             for name in self.results.algorithms
         }
-        return {name: median(values) for name, values in seconds.items() if values}
+        return {
+            name: median(row.search.cpu_seconds + row.result.cpu_seconds for row in rows)
+            for name, rows in timed.items()
+            if {row.origin.hardware for row in rows} == {self.machine}
+        }
+
+    @cached_property
+    def _sole_machines(self) -> dict[str, str]:
+        """For each data set on which one machine ran all the shipped algorithms, that machine."""
+        shipped = [name for name in self.results.algorithms if name not in self.own]
+        machines = {
+            dataset: {row.origin.hardware for name in shipped for row in self.results.rows(dataset, name)}
+            for dataset in self.results.datasets
+        }
+        return {dataset: found.pop() for dataset, found in machines.items() if len(found) == 1}
 
     def pareto_front(self) -> list[str]:
         """From fast to slow, each algorithm that ranks better than all faster ones."""
@@ -164,8 +201,3 @@ class Leaderboard:
     @cached_property
     def _means(self) -> dict[str, pd.DataFrame]:
         return {measure: analysis.ranked_means(self.results, measure) for measure in self.measures}
-
-
-def _commonest_machine(rows: Sequence[Row]) -> str:
-    """A tie goes by name, so that the order of the rows does not decide it."""
-    return max(multimode(row.origin.hardware for row in rows), default="")
