@@ -61,7 +61,7 @@ def test_the_experiments_follow_their_rules():
 
 
 def test_the_first_edition_goes_when_the_full_suite_is_complete():
-    assert len(FULL.shipped) < 3 * len(FULL.algorithms) * len(FULL.datasets)
+    assert FULL.complete_datasets() != FULL.datasets
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_every_shipped_row_has_the_present_revision_and_setup(benchmark):
         assert row.result.error or set(FURTHER_MEASURES) <= row.result.measures.keys()
         assert max(row.result.fit_seconds, row.search.seconds) < TIME_LIMIT
     if benchmark.folder.is_relative_to(LARGE.folder):
-        assert len(benchmark.shipped) == len(LARGE.algorithms) * len(LARGE.datasets)
+        assert benchmark.complete_datasets() == LARGE.datasets
 
 
 def test_some_shipped_cells_are_recomputed(named_set, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -99,6 +100,13 @@ class Benchmark:
             raise InputError(f"{self.folder} has no rows of the benchmark. `make benchmark` computes them.")
         return names
 
+    def complete_datasets(self) -> list[str]:
+        """Those on which every algorithm has run every split."""
+        n_rows = Counter(row.request.dataset for row in self.shipped)
+        return [
+            name for name in self.datasets if n_rows[name] == self.protocol.n_splits * len(self.algorithms)
+        ]
+
     def experiment(
         self, algorithms: Sequence[str | Method], datasets: Sequence[str], grid: Any = None
     ) -> Experiment:
@@ -108,7 +116,7 @@ class Benchmark:
 
     def study_file(self) -> str:
         """An experiment file under this protocol, in which an author's method meets shipped rivals."""
-        settings = self.settings | {"datasets": self.with_rows()}
+        settings = self.settings | {"datasets": self.complete_datasets()}
         del settings["all_trials_up_to"]
         lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
         lines += [
