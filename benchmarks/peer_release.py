@@ -3,7 +3,7 @@
 import sys
 import time
 
-import numpy as np
+from sklearn.preprocessing import MinMaxScaler
 
 import mlbench
 from mlbench.algorithms import RBRL, ClassifierChains, LabelPowerset
@@ -19,8 +19,9 @@ MODELS = {
 if __name__ == "__main__":
     model, data = MODELS[sys.argv[1]], mlbench.load(sys.argv[2])
     train, test = data.given_split
-    model.fit(data.X[train[:60]], data.Y[train[:60]]).predict(data.X[:5])  # loads the compiled code
+    X = MinMaxScaler().fit(data.X[train]).transform(data.X) if data.scaling == "minmax" else data.X
+    model.fit(X[train[:60]], data.Y[train[:60]]).predict(X[:5])  # loads the compiled code
     start = time.process_time()
-    scores, labels = model.fit(data.X[train], data.Y[train]).predict_with_scores(data.X[test])
+    scores, labels = model.fit(X[train], data.Y[train]).predict_with_scores(X[test])
     seconds = time.process_time() - start
-    print(seconds, mlbench.evaluate(data.Y[test], np.asarray(scores), labels)["average_precision"])
+    print(seconds, mlbench.evaluate(data.Y[test], scores, labels)["average_precision"])
