@@ -251,7 +251,9 @@ def _some(names: list[str]) -> str:
 
 
 def _elo_cells(elo: Rating | None) -> list[str]:
-    return [f"{elo.rating:.0f} ({elo.low:.0f}–{elo.high:.0f})", str(elo.tier)] if elo else [DASH, DASH]
+    if not elo:
+        return [DASH, DASH]
+    return [f"{elo.rating:.0f} ({elo.low:.0f}{' to ' if elo.low < 0 else '–'}{elo.high:.0f})", str(elo.tier)]
 
 
 def _seconds(seconds: float) -> str:

@@ -143,7 +143,7 @@ class Leaderboard:
         if not ranks.datasets or any((name, algorithm) not in self.defaults for name in ranks.datasets):
             return None
         sign = 1 if find_measure(self.measures[0]).higher_is_better else -1
-        others = self._means[self.measures[0]].loc[ranks.datasets].drop(columns=algorithm).to_numpy()
+        others = self._means[self.measures[0]].loc[list(ranks.datasets)].drop(columns=algorithm).to_numpy()
         untuned = np.array([[self.defaults[name, algorithm]] for name in ranks.datasets])
         leads = np.nan_to_num(sign * (others - untuned), nan=1).round(12)
         return float(np.mean(1 + ((np.sign(leads) + 1) / 2).sum(axis=1)))
