@@ -22,6 +22,7 @@ from mlbench.report.benchmark import leaderboard_table
 from mlbench.report.figures.leaderboard import rank_against_time
 from mlbench.report.figures.style import style
 from mlbench.report.page import PAGES
+from mlbench.report.setup import _tuning
 from mlbench.resources import BUNDLED
 from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
@@ -99,6 +100,12 @@ def test_the_large_suite_ranks_by_the_decisions_asked_for(cli, decisions, column
         table = pd.DataFrame(lines).pivot(index=0, columns=1, values=2)
         assert found[measure]["PLST"] == pytest.approx(table.rank(axis=1, ascending=False).mean()["plst"])
     assert ("makes its own decisions" in cli("benchmark", *options).stdout) == (decisions == "own")
+
+
+@pytest.mark.parametrize("own_decisions", [False, True])
+def test_a_papers_setup_says_whose_thresholds_count(own_decisions):
+    board = LARGE.leaderboard(against=["br", "prior"], own_decisions=own_decisions)
+    assert ("cut at one threshold" in str(list(_tuning([board.results])))) != own_decisions
 
 
 def test_a_methods_defaults_are_ranked_among_its_tuned_rivals():
@@ -228,7 +235,7 @@ def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
     assert {"rank-against-time", "win-rates", "nemenyi-average_precision"} <= {
         path.stem for path in Path("r/figures").iterdir()
     }
-    assert len(line(Path("r/tables/average_precision.md").read_text(encoding="utf-8"), "flags")) == 3 + 2
+    assert len(line(Path("r/tables/average_precision.md").read_text(encoding="utf-8"), "flags")) == 3 + 1
     assert Path("r/tables/ranks-by-kind.tex").exists()
 
 
@@ -240,7 +247,7 @@ def test_a_built_in_method_is_not_run_again_and_a_users_gets_the_common_threshol
     Path("mine.py").write_text(RIDGE)
     done = cli("benchmark", "--algo", "mine.py:Ridge", "prior", "--against", "br", "prior", "plst")
     assert "3 reused, 3 to run" in done.stderr
-    assert line(done.stdout, "Ridge") and "own decisions count" not in done.stdout
+    assert "**Ridge**" in done.stdout and "own decisions count" not in done.stdout
     assert "every method's scores are cut at one threshold" in " ".join(done.stdout.split())
 
 

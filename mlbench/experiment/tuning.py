@@ -112,6 +112,8 @@ def _with_search(method: Method, table: Mapping[str, Any], file: Mapping[str, An
 
 def _size_limit(method: Method, limits: Mapping[str, int]) -> int | None:
     """By the method's label, or else by its text, such as br[base=forest]."""
+    if method.algorithm.is_users:  # a user's class MLP is not the built-in mlp
+        return limits.get(method.label)
     folded = {fold_name(name): size for name, size in limits.items()}
     return folded.get(fold_name(method.label)) or folded.get(fold_name(method.default_label()))
 

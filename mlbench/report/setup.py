@@ -8,6 +8,7 @@ from mlbench.algorithms.entry import Basis, Family
 from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.grouping import grouped
 from mlbench.measures import follows_convention, in_words
+from mlbench.measures.thresholds import THRESHOLDED, thresholded
 from mlbench.references import keys_of
 from mlbench.report.analysis import comparison as analysis
 from mlbench.report.analysis.bayesian import tested_measures
@@ -189,6 +190,7 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
     for (search, select), names in tuned.items():
         subject, how = _some(names, independent, "All"), _SEARCHES.get(search) or _light_search(group)
         yield [f"{subject} {'are' if names[1:] else 'is'} tuned for {in_words(select)} by {how}."]
+    yield from _common_thresholds(group)
     for lender, names in ablations.items():
         yield [f"{listed(names)} {'take' if names[1:] else 'takes'} the parameters chosen for {lender}."]
     unsearched = [name for name in independent if not all(row.search.chosen for row in by_algorithm[name])]
@@ -202,14 +204,29 @@ def _tuning(group: Sequence[Results]) -> Iterator[Prose]:
         yield ["The rest run without a search."]
 
 
+def _common_thresholds(group: Sequence[Results]) -> Iterator[Prose]:
+    """The benchmark puts the figures at a search's thresholds in place of a method's own."""
+    figures = [row.result.measures for results in group for row in results.rows() if row.search.thresholds]
+    names = [name for name in group[0].style.measures if name in THRESHOLDED]
+    if (
+        figures
+        and names
+        and all(each[name] == each.get(thresholded(name)) for each in figures for name in names)
+    ):
+        yield [
+            f"For {listed(map(in_words, names))}, a searched algorithm's scores are cut at one threshold, "
+            "which is tuned for that measure on the search's held-out rows."
+        ]
+
+
 def _light_search(group: Sequence[Results]) -> str:
     found = [row.search for results in group for row in results.rows() if row.search.kind == "light"]
     most = max(search.trials or 12 for search in found)  # mlbench 0.1 tried 12, and did not record it
     rescales = any(search.grid.get(SCALING_AXIS, ())[1:] for search in found)
+    scaling = ", which may also rescale the features in one of three ways," if rescales else ""
     return (
-        f"a search of at most {most} grid point{'s' * (most > 1)}"
-        f"{', which also chooses among four scalings of the features,' if rescales else ''} on the training "
-        "rows alone, with 3-fold cross-validation or, above 1,000 rows, one hold-out of a third"
+        f"a search of at most {most} grid point{'s' * (most > 1)}{scaling} on the training rows alone, with "
+        "3-fold cross-validation or, above 1,000 rows, one hold-out of a third"
     )
 
 

@@ -115,7 +115,7 @@ def test_trials_fall_in_proportion_to_the_size_of_the_data(cli, project, inline)
     assert trials["llsf", "huge"] == 8
     cli("report", "e.toml", "--out", "r")
     setup = " ".join(Path("r/setup.tex").read_text(encoding="utf-8").split())
-    assert "at most 8 grid points, which also chooses among four scalings" in setup
+    assert "at most 8 grid points, which may also rescale the features" in setup
 
 
 def test_trials_are_refused_for_another_search(cli, project):
