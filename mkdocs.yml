@@ -69,7 +69,6 @@ nav:
       - measures.md
       - statistics.md
       - Leaderboard: leaderboard.md
-      - Large suite: leaderboard-large.md
       - results.md
       - python.md
       - performance.md
