@@ -14,7 +14,7 @@ CASES = (
 )
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
+@pytest.mark.parametrize("case", CASES, ids=[case["case"] for case in CASES])
 def test_case(case, cli, monkeypatch):
     monkeypatch.chdir(LISTED.parent)
     is_refused = case["result"] == "refused" or case["case"] in (
