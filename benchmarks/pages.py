@@ -28,7 +28,10 @@ def texts() -> Iterator[tuple[Path, str]]:
     yield _filled(ROOT / "README.md", to_markdown.table(top_ten))
     yield _filled(ROOT / "docs" / "benchmark.md", study.table())
     yield ROOT / "docs" / "leaderboard.md", render.standalone(leaderboard_document(board))
-    yield ROOT / "results" / "benchmark" / "large" / "README.md", render.standalone(leaderboard_document(large))
+    yield (
+        ROOT / "results" / "benchmark" / "large" / "README.md",
+        render.standalone(leaderboard_document(large)),
+    )
 
 
 def _filled(page: Path, text: str) -> tuple[Path, str]:
