@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import study
 from mlbench.report import render
+from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.benchmark import leaderboard_document, leaderboard_table, rank_against_time_figure
 from mlbench.report.figures.pictures import pictures
 from mlbench.report.page import PAGES
@@ -20,9 +21,9 @@ ROOT = Path(__file__).parents[1]
 WRITTEN = re.compile(r"(?<=<!-- make reports -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
-def texts() -> Iterator[tuple[Path, str]]:
+def texts(board: Leaderboard) -> Iterator[tuple[Path, str]]:
     """Each page as it should be."""
-    board, large = Benchmark.shown().leaderboard(), Benchmark.of("large").leaderboard()
+    large = Benchmark.of("large").leaderboard()
     table = leaderboard_table(board)
     top_ten = replace(table, title="", rows=table.rows[:10], notes=())
     yield _filled(ROOT / "README.md", to_markdown.table(top_ten))
@@ -41,7 +42,7 @@ def _filled(page: Path, text: str) -> tuple[Path, str]:
 
 def main() -> None:
     board = Benchmark.shown().leaderboard()
-    for page, text in texts():
+    for page, text in texts(board):
         page.write_text(text, encoding="utf-8")
     picture = pictures(rank_against_time_figure(board), ["png"], PAGES["a4"]).files["png"]
     (ROOT / "docs" / "images" / "rank-against-time.png").write_bytes(picture)

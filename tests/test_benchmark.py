@@ -146,7 +146,7 @@ def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monk
 
 def test_the_readme_and_the_manual_show_what_the_rows_give():
     """If this fails: make reports."""
-    for page, text in pages.texts():
+    for page, text in pages.texts(BENCHMARK.leaderboard()):
         assert page.read_text(encoding="utf-8") == text
 
 

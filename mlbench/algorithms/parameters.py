@@ -87,10 +87,6 @@ RANDOM_STATE = parameter(
 )
 
 
-# Numbers of neighbours for a grid.
-NEIGHBOURS = (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50, 70, 100, 150)
-
-
 def powers(base: int, first: int, last: int, step: int = 1) -> tuple[float, ...]:
     """Grid values from base^first to base^last.
 

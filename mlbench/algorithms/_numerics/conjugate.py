@@ -3,11 +3,28 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import linalg
 
-from mlbench.arrays import Array
+from mlbench.arrays import Array, Matrix
+from mlbench.errors import InputError
 
 _FORCING = 0.2  # a system is solved well enough at this share of its right side
 _MAX_STEPS = 250
+_ROTATE_UP_TO = 1000
+_LARGEST_FEATURE = 1e15  # sums of squares must fit single precision
+
+
+def require_moderate_features(X: Matrix, model: str) -> None:
+    if abs(X).max() > _LARGEST_FEATURE:
+        raise InputError(f"The features are too large for {model}. Scale them first.")
+
+
+def on_principal_axes(X: Matrix) -> tuple[Matrix, Array | None]:
+    """X turned so that its Hessians are nearly diagonal, and the axes. A sparse or wide X stays as it is."""
+    if not isinstance(X, np.ndarray) or X.shape[1] > _ROTATE_UP_TO:
+        return X, None
+    axes = linalg.eigh(X.T @ X, driver="evd")[1]
+    return X @ axes, axes
 
 
 def column_dots(A: Array, B: Array) -> Array:

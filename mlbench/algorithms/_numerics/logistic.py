@@ -11,22 +11,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from mlbench.algorithms._numerics.conjugate import rough_solution
+from mlbench.algorithms._numerics.conjugate import (
+    on_principal_axes,
+    require_moderate_features,
+    rough_solution,
+)
 from mlbench.algorithms._numerics.log_loss import Problem, Targets
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed, used_columns
 from mlbench.algorithms.memo import Memo
 from mlbench.arrays import Array, Matrix, require_memory
-from mlbench.errors import InputError
 
 _TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its loss
 _MAX_STEPS, _MAX_HALVINGS = 200, 40
-_ROTATE_UP_TO = 1000
 _BYTES_A_CELL = 80  # of the working arrays, for each class and each row or feature
 _NARROW = 16  # columns; a product with fewer is hardly quicker
-_LARGEST_FEATURE = 1e15  # sums of squares must fit single precision
 # On text, the whole diagonal is a worse preconditioner than a mixture with the penalty's identity.
 _SPARSE_DIAGONAL_SHARE = 0.1
 
@@ -57,8 +58,7 @@ class Solver:
     """
 
     def __init__(self, X: Matrix, memo: Memo) -> None:
-        if abs(X).max() > _LARGEST_FEATURE:
-            raise InputError("The features are too large for a logistic regression. Scale them first.")
+        require_moderate_features(X, "a logistic regression")
         self._X, self._centre, self._axes = _conditioned(by_density(X, np.float64))
         self._memo, self._n_cells = memo, X.shape[0] + np.count_nonzero(used_columns(X))
 
@@ -99,11 +99,8 @@ def _conditioned(X: Matrix) -> tuple[Matrix, Array, Array | None]:
     ones = np.ones((X.shape[0], 1))
     if not isinstance(X, np.ndarray):
         return sparse.hstack([X, sparse.csr_array(ones)], format="csr"), np.zeros(X.shape[1]), None
-    centre, axes = X.mean(axis=0), None
-    X = X - centre
-    if X.shape[1] <= _ROTATE_UP_TO:
-        axes = linalg.eigh(X.T @ X, driver="evd")[1]
-        X = X @ axes
+    centre = X.mean(axis=0)
+    X, axes = on_principal_axes(X - centre)
     return np.hstack([X, ones]), centre, axes
 
 

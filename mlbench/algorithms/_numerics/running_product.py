@@ -24,7 +24,7 @@ class RunningProduct:
         self._product = times(self._factor).astype(np.float64)
 
     def __call__(self, M: Array) -> Array:
-        self._product = _sum(self._product, self._times(_catch_up(self._factor, M)))
+        self._product = plus_multiple(self._product, self._times(_catch_up(self._factor, M)), 1.0)
         return self._product
 
 
@@ -40,5 +40,6 @@ def _catch_up(factor: Array, M: Array) -> Array:
 
 
 @compiled()
-def _sum(A: Array, B: Array) -> Array:
-    return (A.ravel() + B.ravel()).reshape(A.shape)
+def plus_multiple(A: Array, B: Array, factor: float) -> Array:
+    """A + factor B in one pass, where either may be in single precision."""
+    return (A.ravel() + factor * B.ravel()).reshape(A.shape)

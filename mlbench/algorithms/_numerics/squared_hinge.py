@@ -7,31 +7,29 @@ intercept. Directions are found in single precision, and all else in double.
 import warnings
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms._numerics.compiled import compiled
-from mlbench.algorithms._numerics.conjugate import column_dots, rough_solution
+from mlbench.algorithms._numerics.conjugate import (
+    column_dots,
+    on_principal_axes,
+    require_moderate_features,
+    rough_solution,
+)
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed
 from mlbench.arrays import Array, Matrix, require_memory
-from mlbench.errors import InputError
 
 _TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its objective
 _MAX_STEPS, _MAX_TRIALS = 1000, 20
-_ROTATE_UP_TO = 1000
-_LARGEST_FEATURE = 1e15  # sums of squares must fit single precision
 
 
 class Features:
     """[X, 1]. If dense it is turned to its principal axes, which changes no answer and speeds the steps."""
 
     def __init__(self, X: Matrix) -> None:
-        if abs(X).max() > _LARGEST_FEATURE:
-            raise InputError("The features are too large for a linear SVM. Scale them first.")
-        self.Z, self.axes = _beside(by_density(X, np.float64), np.ones((X.shape[0], 1))), None
-        if isinstance(self.Z, np.ndarray) and self.Z.shape[1] <= _ROTATE_UP_TO:
-            self.axes = linalg.eigh(self.Z.T @ self.Z, driver="evd")[1]
-            self.Z = self.Z @ self.axes
+        require_moderate_features(X, "a linear SVM")
+        self.Z, self.axes = on_principal_axes(_beside(by_density(X, np.float64), np.ones((X.shape[0], 1))))
 
     def chained(self, rows: Array, Y: Array, C: float) -> tuple[Array, Array, Array]:
         """One SVM for each column of Y, which also sees the columns before it. Rows may repeat.

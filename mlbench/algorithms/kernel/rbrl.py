@@ -12,7 +12,7 @@ from mlbench.algorithms._numerics.kernel_expansion import SIGMA, kernel_outputs,
 from mlbench.algorithms._numerics.kernels import gaussian_kernel
 from mlbench.algorithms._numerics.pair_loss import PairLoss
 from mlbench.algorithms._numerics.proximal import momentum_weights
-from mlbench.algorithms._numerics.running_product import RunningProduct
+from mlbench.algorithms._numerics.running_product import RunningProduct, plus_multiple
 from mlbench.algorithms._numerics.shifted import ShiftedRows
 from mlbench.algorithms._numerics.spectrum import shrink_singular_values
 from mlbench.algorithms._numerics.thin_products import SymmetricMatrix
@@ -71,7 +71,7 @@ class RBRL(MultiLabelClassifier):
             norms = row_norms(X, squared=True)
             design = _Design(
                 rows.running_product(q),
-                lambda R, P: _combined(rows.transposed_times(R), P, self.lambda1),
+                lambda R, P: plus_multiple(rows.transposed_times(R), P, self.lambda1),
                 norms,
             )
         else:
@@ -80,7 +80,7 @@ class RBRL(MultiLabelClassifier):
             self.sigma_ = sigma_for(self.sigma, self.n_features_in_)
             K, norms = memo.get(("kernel", self.sigma_), lambda: _kernel_matrix(X, self.sigma_))
             design = _Design(
-                RunningProduct(K.times, n, q), lambda R, P: K.times(_combined(R, P, self.lambda1)), norms
+                RunningProduct(K.times, n, q), lambda R, P: K.times(plus_multiple(R, P, self.lambda1)), norms
             )
         self.coef_, self.objective_ = self._descend(design, Y, d if self.kernel == "linear" else n)
 
@@ -107,7 +107,7 @@ class RBRL(MultiLabelClassifier):
         for momentum in momentum_weights(self.max_steps):
             V, ZV = _extrapolated(W, W_before, momentum), _extrapolated(F, F_before, momentum)
             loss(ZV)
-            V = _combined(V, Z.gradient(slopes, V), -1 / L)
+            V = plus_multiple(V, Z.gradient(slopes, V), -1 / L)
             W_before, F_before = W, F
             W, trace_norm = shrink_singular_values(V, self.lambda3 / L)
             F = Z.times(W)
@@ -139,11 +139,6 @@ def _kernel_matrix(X: Matrix, sigma: float) -> tuple[SymmetricMatrix, Array]:
 @compiled()
 def _extrapolated(current: Array, before: Array, momentum: float) -> Array:
     return (current.ravel() + momentum * (current.ravel() - before.ravel())).reshape(current.shape)
-
-
-@compiled()
-def _combined(A: Array, B: Array, factor: float) -> Array:
-    return (A.ravel() + factor * B.ravel()).reshape(A.shape)
 
 
 @compiled(fastmath=True)

@@ -7,7 +7,8 @@ from mlbench.algorithms._numerics.neighbours import neighbour_places
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import NEIGHBOURS, choice, count
+from mlbench.algorithms.neighbours.sizes import NEIGHBOURS, worth_finding
+from mlbench.algorithms.parameters import choice, count
 from mlbench.arrays import Array, Matrix
 
 
@@ -36,8 +37,7 @@ class BRkNN(MultiLabelClassifier):
 
     def _predict(self, X: Matrix, memo: Memo) -> Prediction:
         n, q = self.Y_.shape
-        # One search serves the whole grid.
-        reach = max(self.k, *NEIGHBOURS) if memo.is_shared else self.k
+        reach = worth_finding(self.k, memo)
         neighbours = memo.get(("places", reach), lambda: neighbour_places(self.X_, reach, X)).copy()
         neighbours.data = (neighbours.data <= min(self.k, n)).astype(np.float64)
         votes, voters = (neighbours @ self.Y_).toarray(), neighbours.sum(axis=1)[:, None] + q / n

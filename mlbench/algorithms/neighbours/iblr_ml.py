@@ -8,7 +8,8 @@ from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_nei
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import NEIGHBOURS, count, positive, powers
+from mlbench.algorithms.neighbours.sizes import NEIGHBOURS, worth_finding
+from mlbench.algorithms.parameters import count, positive, powers
 from mlbench.algorithms.wrappers.single_label import answers, each_label, fit_together
 from mlbench.arrays import Array, Matrix, require_memory
 from mlbench.scaling import ColumnScaler
@@ -52,10 +53,7 @@ class IBLRML(MultiLabelClassifier):
     def _shares(self, X: Matrix | None, memo: Memo) -> Array:
         """The labels' shares among the neighbours of each row of X, or of each training row."""
         n = self.Y_.shape[0]
-        # One search serves the whole grid.
-        reach = min(
-            max(self.k, *NEIGHBOURS) if memo.is_shared else self.k, most_neighbours(n, self.row_groups_)
-        )
+        reach = min(worth_finding(self.k, memo), most_neighbours(n, self.row_groups_))
         k, key = min(self.k, reach), ("neighbours", reach, X is None)
         nearest = memo.get(key, lambda: nearest_neighbours(self.X_, reach, X, self.row_groups_))[:, :k]
         starts = k * np.arange(len(nearest) + 1)

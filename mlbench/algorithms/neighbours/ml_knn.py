@@ -6,7 +6,8 @@ from mlbench.algorithms._numerics.neighbours import most_neighbours, nearest_nei
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
 from mlbench.algorithms.entry import Algorithm, Basis, Family
 from mlbench.algorithms.memo import Memo
-from mlbench.algorithms.parameters import NEIGHBOURS, count, non_negative
+from mlbench.algorithms.neighbours.sizes import NEIGHBOURS, worth_finding
+from mlbench.algorithms.parameters import count, non_negative
 from mlbench.arrays import Array, Matrix
 
 
@@ -54,9 +55,7 @@ class MLkNN(MultiLabelClassifier):
 
     def _votes(self, X: Matrix | None, memo: Memo) -> Array:
         """How many neighbours of each row of X, or of each training row, carry each label."""
-        # The neighbours for the grid's largest k serve all the others.
-        wanted = max(self.k, *NEIGHBOURS) if memo.is_shared else self.k
-        reach = min(wanted, most_neighbours(len(self.Y_), self.row_groups_))
+        reach = min(worth_finding(self.k, memo), most_neighbours(len(self.Y_), self.row_groups_))
         if reach == 0:
             return np.zeros((1 if X is None else X.shape[0], self.n_labels_), dtype=np.intp)
         neighbours = memo.get(

@@ -1,6 +1,7 @@
 """Label powerset, on all labels or on random subsets of them (RAkEL)."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.parameters import count
 from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
-from mlbench.arrays import Matrix, require_memory
+from mlbench.arrays import Array, Matrix, require_memory
 
 
 @stores_parameters
@@ -30,13 +31,12 @@ class LabelPowerset(Transformation):
     )
 
     def _fit_varying(self, training: Training) -> None:
-        Y, rows, q = training.Y, np.arange(len(training.Y)), training.Y.shape[1]
+        Y, q = training.Y, training.Y.shape[1]
         self.subsets_ = covering_subsets(q, self.k or q, self.subsets or 2 * q, training.random)
-        found = [np.unique(Y[:, subset], axis=0, return_inverse=True) for subset in self.subsets_]
-        self.label_sets_ = [label_sets for label_sets, _ in found]
+        self.label_sets_, problems = powersets(Y, self.subsets_)
         most = max(map(len, self.label_sets_))
         require_memory(24 * len(Y) * most, f"A powerset of {most:,} label sets")
-        self.models_ = self._fit_problems(training, (Problem(rows, classes.ravel()) for _, classes in found))
+        self.models_ = self._fit_problems(training, problems)
 
     def _predict_varying(self, X: Matrix) -> Prediction:
         holders = np.bincount(np.concatenate(self.subsets_))
@@ -47,6 +47,13 @@ class LabelPowerset(Transformation):
             scores[:, subset] += answer.probabilities @ sets
             votes[:, subset] += sets[answer.chosen]
         return Prediction(scores / holders, votes > holders / 2)
+
+
+def powersets(Y: Array, subsets: Sequence[Sequence[int]]) -> tuple[list[Array], list[Problem]]:
+    """For each subset of the labels, the label sets that occur, and the problem with those as its classes."""
+    found = [np.unique(Y[:, subset], axis=0, return_inverse=True) for subset in subsets]
+    rows = np.arange(len(Y))
+    return [sets for sets, _ in found], [Problem(rows, classes.ravel()) for _, classes in found]
 
 
 def covering_subsets(n_labels: int, size: int, wanted: int, random: np.random.RandomState) -> list[list[int]]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.parameters import count, parameter
+from mlbench.algorithms.wrappers.powerset import powersets
 from mlbench.algorithms.wrappers.single_label import answers
 from mlbench.algorithms.wrappers.transformation import (
     GRID,
@@ -54,9 +54,8 @@ class DisjointRAkEL(Transformation):
         else:
             require_each_label_once(chain(*self.groups), self.n_labels_, "RAkELd: groups")
             self.groups_ = [kept for group in self.groups if (kept := renumbered(group, self.varying_))]
-        found = [np.unique(Y[:, group], axis=0, return_inverse=True) for group in self.groups_]
-        self.label_sets_, rows = [label_sets for label_sets, _ in found], np.arange(len(Y))
-        self.models_ = self._fit_problems(training, (Problem(rows, classes.ravel()) for _, classes in found))
+        self.label_sets_, problems = powersets(Y, self.groups_)
+        self.models_ = self._fit_problems(training, problems)
 
     def _predict_varying(self, X: Matrix) -> Prediction:
         scores, labels = np.empty((2, X.shape[0], self.varying_.sum()))

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mlbench import stats
+from mlbench.algorithms.entry import Basis
+from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.arrays import Array
 from mlbench.grouping import grouped
 from mlbench.measures import find_measure
@@ -18,7 +20,6 @@ from mlbench.report.analysis.bayesian import BayesianTests, rope_of
 from mlbench.report.analysis.results import Results
 from mlbench.spec.protocol import SCALING_AXIS
 
-OUR_METHODS = ("auto", "kernel-ridge", "ridge")
 # Trials on these chose the recipes of our methods, so only the others test them fairly.
 GUIDING_SETS = ("arts", "birds", "emotions", "enron", "medical", "yeast")
 ELO_ANCHOR = "BR"
@@ -135,7 +136,8 @@ class Leaderboard:
     def ours(self) -> list[str]:
         """mlbench's own methods."""
         methods = analysis.methods([self.results])
-        return [name for name in self.order if methods.get(name) in OUR_METHODS]
+        ours = {method for method, listing in ALGORITHMS.index.items() if listing.basis == Basis.OWN}
+        return [name for name in self.order if methods.get(name) in ours]
 
     def rank_with_defaults(self, algorithm: str) -> float | None:
         """Its average rank on the first measure if it alone were not tuned."""
