@@ -140,7 +140,8 @@ class TorchClassifier(MultiLabelClassifier):
             optimizer, objective = self.optimizer(network), []
             best: tuple[float, ...] = ()
             for epoch in range(1, self.epochs + 1):
-                loss = self._train(network, optimizer, features, labels, random.permutation(fitted))
+                with _without_subnormals():
+                    loss = self._train(network, optimizer, features, labels, random.permutation(fitted))
                 logits = self._logits_of(network, features, held_out)
                 if not (math.isfinite(loss) and np.isfinite(logits).all()):
                     raise ValueError(_diverged(epoch, has_unknown=bool(np.isnan(Y).any())))
@@ -236,6 +237,19 @@ def _own_state(seed: int) -> Iterator[None]:
             yield
         finally:
             torch.set_default_dtype(default_type)
+
+
+@contextmanager
+def _without_subnormals() -> Iterator[None]:
+    """Weight decay takes unused weights below 1e-38, where a processor is many times slower. Make them 0."""
+    import torch
+
+    was_on = math.ulp(0.0) == 0  # PyTorch cannot be asked
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_on)
 
 
 def _diverged(epoch: int, has_unknown: bool) -> str:

@@ -118,6 +118,26 @@ def test_pytorchs_global_state_is_neither_used_nor_changed():
     assert torch.equal(torch.get_rng_state(), state)
 
 
+@pytest.mark.parametrize("flushed_before", [False, True])
+def test_subnormal_numbers_are_zero_in_training_alone(flushed_before):
+    seen = []
+
+    class Watchful(Linear):
+        def loss(self, network, X, Y):
+            seen.append((torch.tensor(1e-30) * 1e-10).item())
+            return super().loss(network, X, Y)
+
+    if not torch.set_flush_denormal(flushed_before):
+        pytest.skip("this processor cannot flush subnormal numbers")
+    try:
+        Watchful(epochs=1).fit(X, Y)
+        is_flushed_after = (torch.tensor(1e-30) * 1e-10).item() == 0
+    finally:
+        torch.set_flush_denormal(False)
+    assert set(seen) == {0}
+    assert is_flushed_after == flushed_before
+
+
 def test_a_loss_that_forgets_unknown_cells_is_told_so():
     class Careless(Linear):
         def loss(self, network, X, Y):
