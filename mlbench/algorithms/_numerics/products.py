@@ -22,6 +22,11 @@ def by_density(X: Matrix, dtype: DTypeLike) -> Matrix:
     return X
 
 
+def cost_of_product(X: Matrix) -> float:
+    """The work for each column that X multiplies, in dense entries."""
+    return X.size if isinstance(X, np.ndarray) else X.nnz / _SPARSE_BELOW
+
+
 def used_columns(X: Matrix) -> Array:
     """Mark the columns that are not all zero."""
     return np.asarray((X != 0).sum(axis=0)) > 0

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
-from scipy.sparse.linalg import ArpackNoConvergence, svds
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, svds
 
 from mlbench.arrays import Array
 
@@ -34,17 +34,17 @@ def momentum_weights(n_steps: int) -> Iterator[float]:
         before, current = current, (1 + math.sqrt(1 + 4 * current**2)) / 2
 
 
-def spectral_norm(A: Array) -> float:
-    """Return the largest singular value of a dense matrix, to the precision of its type.
+def spectral_norm(A: Array | LinearOperator) -> float:
+    """Return the largest singular value of a dense matrix or an operator, to the precision of its type.
 
     >>> spectral_norm(np.diag([1.0, -3.0]))
     3.0
     """
-    if not A.any():
+    # A fixed start makes the result repeatable; a random one is not orthogonal to the vector sought.
+    start = np.random.default_rng(0).standard_normal(A.shape[1]).astype(A.dtype)
+    if not (A @ start).any():
         return 0.0
     if min(A.shape) > _FULL_SVD_UP_TO:
-        # A fixed start makes the result repeatable; a random one is not orthogonal to the vector sought.
-        start = np.random.default_rng(0).standard_normal(min(A.shape)).astype(A.dtype)
         with suppress(ArpackNoConvergence):  # the iteration stalls where the largest values crowd together
-            return float(svds(A, k=1, ncv=10, v0=start, return_singular_vectors=False)[0])
-    return float(np.linalg.norm(A, 2))
+            return float(svds(A, k=1, ncv=10, v0=start[: min(A.shape)], return_singular_vectors=False)[0])
+    return float(np.linalg.norm(A if isinstance(A, np.ndarray) else A @ np.eye(A.shape[1]), 2))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.utils.extmath import safe_sparse_dot
 
+from mlbench.algorithms._numerics.gram import Gram
 from mlbench.algorithms._numerics.label_similarity import label_cosines
 from mlbench.algorithms._numerics.products import by_density
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
@@ -64,7 +64,7 @@ class LLSF(MultiLabelClassifier):
 
     def _ridge_start(self, m: "_Moments", memo: Memo) -> "_Point":
         return _Point(
-            *memo.get(("start", self.rho), lambda: m.with_products(ridge_solution(m.G, m.B, self.rho)))
+            *memo.get(("start", self.rho), lambda: m.with_products(ridge_solution(m.G.array, m.B, self.rho)))
         )
 
     def _feature_weights(self, m: "_Moments", start: "_Point") -> tuple[Array, Array]:
@@ -178,7 +178,7 @@ class _Point:
 class _Moments:
     """G = X'X, B = X'Y, H = Y'Y and the label dissimilarity R, with their spectral norms."""
 
-    G: Array
+    G: Gram
     B: Array
     H: Array
     R: Array
@@ -191,13 +191,12 @@ class _Moments:
     def of(cls, X: Matrix, Y: Array) -> Self:
         require_memory(24 * X.shape[1] ** 2, f"LLSF on {X.shape[1]:,} features")
         X, Y = by_density(X, np.float64), Y.astype(np.float64)
-        G, B, H, R = safe_sparse_dot(X.T, X, dense_output=True), X.T @ Y, Y.T @ Y, 1 - label_cosines(Y)
-        return cls(G, B, H, R, *map(spectral_norm, (G, B, H, R)))
+        G, B, H, R = Gram(X), X.T @ Y, Y.T @ Y, 1 - label_cosines(Y)
+        return cls(G, B, H, R, *map(spectral_norm, (G.array, B, H, R)))
 
     def with_products(self, W: Array) -> tuple[Array, Array, Array]:
         W = np.ascontiguousarray(W)
-        # G is symmetric, and BLAS is up to twice as fast with the narrow matrix on the left.
-        return W, np.ascontiguousarray((W.T @ self.G).T), W @ self.R
+        return W, self.G @ W, W @ self.R
 
 
 _RHO = powers(2, -5, 8)

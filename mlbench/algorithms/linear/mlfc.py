@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import row_norms, safe_sparse_dot
+from sklearn.utils.extmath import row_norms
 
+from mlbench.algorithms._numerics.gram import Gram
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
-from mlbench.algorithms._numerics.products import by_density, multiply, transposed
+from mlbench.algorithms._numerics.products import by_density, multiply
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
@@ -56,18 +58,13 @@ class MLFC(MultiLabelClassifier):
         require_memory(32 * (d + self.n_labels_) ** 2, f"MLFC on {d:,} features")
         self.directions_ = _directions(X, spare_axis=0)
         X, Y = by_density(X, np.float64), Y.astype(np.float64)
-        X_t = transposed(X)
-        XX, XY = memo.get("moments", lambda: (safe_sparse_dot(X_t, X, dense_output=True), multiply(X_t, Y)))
-
-        def moments(C: Array) -> tuple[Array, Array]:
-            XC = multiply(X_t, C)
-            return np.block([[XX, XC], [XC.T, C.T @ C]]), np.vstack([XY, C.T @ Y])
-
+        XX, XY = memo.get("moments", lambda: (Gram(X), X.T @ Y))
         C = self._cluster_centres(Y)
-        W = ridge_solution(*moments(C), self.gamma)
+        XC = multiply(XX.X_t, C)
+        W = ridge_solution(np.block([[XX.array, XC], [XC.T, C.T @ C]]), np.vstack([XY, C.T @ Y]), self.gamma)
         self.objective_ = np.empty(self.outer)
         for round_ in range(self.outer):
-            W = self._descend(*moments(C), W)
+            W = self._descend(_joint_gram(XX, C), np.vstack([XY, C.T @ Y]), W)
             # The exact minimiser over C, written as a correction to Y.
             residual = Y - Y @ W[d:] - multiply(X, W[:d])
             C = Y + residual @ ridge_solution(W[d:] @ W[d:].T, W[d:], self.alpha).T
@@ -95,14 +92,25 @@ class MLFC(MultiLabelClassifier):
         ).fit(Y)
         return clusters.cluster_centers_[clusters.labels_]
 
-    def _descend(self, G: Array, B: Array, W: Array) -> Array:
+    def _descend(self, G: LinearOperator, B: Array, W: Array) -> Array:
         lipschitz, before = math.sqrt(2) * spectral_norm(G) or 1.0, W
-        stored = by_density(G, G.dtype)
         for momentum in momentum_weights(self.inner):
             ahead = W + momentum * (W - before)
-            gradient = multiply(stored, ahead) - B
+            gradient = G.matmat(ahead) - B
             W, before = soft_threshold(ahead - gradient / lipschitz, self.beta / lipschitz), W
         return W
+
+
+def _joint_gram(XX: Gram, C: Array) -> LinearOperator:
+    """[X, C]'[X, C], applied block by block, since only the small blocks change between rounds."""
+    XC, CC = multiply(XX.X_t, C), C.T @ C
+    d, size = len(XC), sum(XC.shape)
+
+    def times(W: Array) -> Array:
+        on_X, on_C = np.split(W.reshape(size, -1), [d])
+        return np.vstack([XX @ on_X + XC @ on_C, XC.T @ on_X + CC @ on_C])
+
+    return LinearOperator((size, size), times, rmatvec=times, matmat=times, dtype=np.float64)
 
 
 def _directions(X: Matrix, spare_axis: int) -> Matrix:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse.linalg import aslinearoperator
 
 from mlbench.algorithms._numerics.proximal import soft_threshold, spectral_norm
 
@@ -26,3 +27,10 @@ def test_soft_threshold_keeps_the_precision_and_the_input():
     A = np.array([-3, -0.5, 0, 1, 2], dtype=np.float32)
     shrunk = soft_threshold(A, np.float64(1))
     assert (shrunk.tolist(), shrunk.dtype, A[0]) == ([-2, 0, 0, 0, 1], np.float32, -3)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (120, 150), (150, 120)])
+@pytest.mark.parametrize("factor", [0, 1])
+def test_an_operator_has_the_norm_of_its_matrix(shape, factor):
+    A = factor * np.random.default_rng(1).normal(size=shape)
+    assert spectral_norm(aslinearoperator(A)) == pytest.approx(np.linalg.norm(A, 2), rel=1e-12)
