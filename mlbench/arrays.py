@@ -3,7 +3,7 @@
 import contextlib
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -52,6 +52,15 @@ def dense(X: Matrix) -> Array:
     shape = " x ".join(f"{size:,}" for size in X.shape)
     require_memory(math.prod(X.shape) * X.dtype.itemsize, f"A dense copy of the {shape} matrix")
     return X.toarray()
+
+
+def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
+    """Join the blocks' columns. The result is sparse if any block is."""
+    if all(isinstance(block, np.ndarray) for block in blocks):
+        return np.hstack(blocks)
+    from scipy import sparse
+
+    return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
 
 
 def from_tensor(value: Any) -> Any:

@@ -11,7 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from mlbench.algorithms._numerics.whitening import Whitener
 from mlbench.algorithms.parameters import parameter
-from mlbench.arrays import Matrix
+from mlbench.arrays import Matrix, side_by_side
 from mlbench.scaling import ColumnScaler
 
 _FITTED_STEPS: dict[str, Callable[[Matrix], Callable[[Matrix], Matrix]]] = {
@@ -40,8 +40,7 @@ def unit_rows_without_zeros(X: Matrix) -> Matrix:
 
 
 def append_ones(X: Matrix) -> Matrix:
-    ones = np.ones((X.shape[0], 1), dtype=X.dtype)
-    return np.hstack([X, ones]) if isinstance(X, np.ndarray) else sparse.hstack([X, ones], format="csr")
+    return side_by_side([X, np.ones((X.shape[0], 1), dtype=X.dtype)])
 
 
 class Preprocessor:

@@ -12,7 +12,7 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix, dense
+from mlbench.arrays import Array, Matrix, dense, side_by_side
 from mlbench.data import limits
 from mlbench.data.columns.numerals import folded, is_missing
 from mlbench.errors import InputError, fold_name
@@ -162,12 +162,6 @@ def from_matrices(source: str, X: Matrix, Y: Matrix, locate: Locator) -> Sheet:
     values = side_by_side([X, Y]).astype(np.float64, copy=False)
     columns = tuple(Column(name, is_unnamed=True) for name in names)
     return Sheet(source, columns, values, locate, range(features, features + labels) or None)
-
-
-def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
-    if all(isinstance(block, np.ndarray) for block in blocks):
-        return np.hstack(blocks)
-    return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
 
 
 def one_below_another(blocks: Sequence[Matrix]) -> Matrix:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms._numerics.conjugate import (
@@ -22,6 +21,7 @@ from mlbench.algorithms._numerics.conjugate import (
 from mlbench.algorithms._numerics.log_loss import Problem, Targets
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed, used_columns
 from mlbench.algorithms.memo import Memo
+from mlbench.algorithms.preprocess import append_ones
 from mlbench.arrays import Array, Matrix, require_memory
 
 _TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its loss
@@ -96,12 +96,11 @@ class _Design:
 
 def _conditioned(X: Matrix) -> tuple[Matrix, Array, Array | None]:
     """(X - centre) axes with a last column of ones, the centre, and the axes if any."""
-    ones = np.ones((X.shape[0], 1))
     if not isinstance(X, np.ndarray):
-        return sparse.hstack([X, sparse.csr_array(ones)], format="csr"), np.zeros(X.shape[1]), None
+        return append_ones(X), np.zeros(X.shape[1]), None
     centre = X.mean(axis=0)
     X, axes = on_principal_axes(X - centre)
-    return np.hstack([X, ones]), centre, axes
+    return append_ones(X), centre, axes
 
 
 def _minimise(

@@ -7,7 +7,6 @@ intercept. Directions are found in single precision, and all else in double.
 import warnings
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from mlbench.algorithms._numerics.compiled import compiled
@@ -18,7 +17,8 @@ from mlbench.algorithms._numerics.conjugate import (
     rough_solution,
 )
 from mlbench.algorithms._numerics.products import by_density, multiply, transposed
-from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.algorithms.preprocess import append_ones
+from mlbench.arrays import Array, Matrix, require_memory, side_by_side
 
 _TOLERANCE = 1e-8  # a problem is solved after a step that promised less than this share of its objective
 _MAX_STEPS, _MAX_TRIALS = 1000, 20
@@ -29,7 +29,7 @@ class Features:
 
     def __init__(self, X: Matrix) -> None:
         require_moderate_features(X, "a linear SVM")
-        self.Z, self.axes = on_principal_axes(_beside(by_density(X, np.float64), np.ones((X.shape[0], 1))))
+        self.Z, self.axes = on_principal_axes(append_ones(by_density(X, np.float64)))
 
     def chained(self, rows: Array, Y: Array, C: float) -> tuple[Array, Array, Array]:
         """One SVM for each column of Y, which also sees the columns before it. Rows may repeat.
@@ -40,15 +40,9 @@ class Features:
         (d, q), labels = (self.Z.shape[1], Y.shape[1]), Y[first].astype(np.float64)
         require_memory(80 * q * (len(rows) + d + q), f"A chain of {q:,} SVMs")
         is_used = np.vstack([np.ones((d, q), dtype=bool), ~np.tri(q, dtype=bool)])
-        W = _minimum(_beside(self.Z[rows], labels), 2 * labels - 1, 2.0 * C * counts, is_used)
+        W = _minimum(side_by_side([self.Z[rows], labels]), 2 * labels - 1, 2.0 * C * counts, is_used)
         weights = W[:d] if self.axes is None else self.axes @ W[:d]
         return weights[:-1], weights[-1], W[d:]
-
-
-def _beside(X: Matrix, columns: Array) -> Matrix:
-    if isinstance(X, np.ndarray):
-        return np.hstack([X, columns])
-    return sparse.hstack([X, sparse.csr_array(columns)], format="csr")
 
 
 class _Hessians:

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from mlbench.algorithms._numerics.log_loss import Problem
 from mlbench.algorithms.base import Prediction, stores_parameters
 from mlbench.algorithms.parameters import choice, count
 from mlbench.algorithms.wrappers.single_label import answers, each_label
 from mlbench.algorithms.wrappers.transformation import Training, Transformation, wrapper
-from mlbench.arrays import Array, Matrix, require_memory
+from mlbench.arrays import Array, Matrix, require_memory, side_by_side
 from mlbench.data.folds import Part, parts, real_rows
 
 
@@ -52,9 +51,7 @@ class StackedBinaryRelevance(Transformation):
         return P
 
     def _second_input(self, X: Matrix, P: Array) -> Matrix:
-        if self.features == "no":
-            return P
-        return np.hstack([X, P]) if isinstance(X, np.ndarray) else sparse.hstack([X, P], format="csr")
+        return P if self.features == "no" else side_by_side([X, P])
 
     def _predict_varying(self, X: Matrix) -> Prediction:
         P = np.column_stack([answer.probability() for answer in answers(self.first_, X)])

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix, dense, require_memory
+from mlbench.arrays import Array, Matrix, dense, require_memory, side_by_side
 from mlbench.data import limits
 from mlbench.data.columns.embedding import Embedding
 from mlbench.data.columns.numerals import folded, is_missing, meaning
@@ -20,7 +20,6 @@ from mlbench.data.sheet import (
     Sheet,
     find_columns,
     look_up,
-    side_by_side,
     some,
     substitute,
 )

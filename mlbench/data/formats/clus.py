@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from mlbench.arrays import Array
+from mlbench.arrays import Array, side_by_side
 from mlbench.data import limits
-from mlbench.data.sheet import Column, Sheet, side_by_side
+from mlbench.data.sheet import Column, Sheet
 from mlbench.errors import InputError
 
 TYPE = "hierarchical"

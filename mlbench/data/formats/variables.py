@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from mlbench.arrays import Array, Matrix, dense
+from mlbench.arrays import Array, Matrix, dense, side_by_side
 from mlbench.data import limits
 from mlbench.data.columns.subjects import holds_subjects, names_subjects
 from mlbench.data.copies import first_equal
@@ -22,7 +22,6 @@ from mlbench.data.sheet import (
     from_matrices,
     listed_names,
     matching,
-    side_by_side,
     some,
     stack,
 )
