@@ -54,11 +54,17 @@ def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], only: str 
 def _compute(
     benchmark: Benchmark, algorithms: list[str], dataset: str, given: dict[str, Any], known: list[Row]
 ) -> None:
-    rows = run_missing(
-        benchmark.experiment(algorithms, [dataset]), given, skip_unavailable=True, shipped=known
-    )
     file = RowsFile(benchmark.path(dataset), benchmark.settings["convention"])
-    file.write([replace(row, origin=replace(row.origin, reused=False)) for row in rows])
+
+    def note(rows: list[Row]) -> None:
+        file.note([replace(row, origin=replace(row.origin, reused=False)) for row in rows])
+
+    experiment = benchmark.experiment(algorithms, [dataset])
+    on_progress = None if given["shard"] else note
+    try:
+        note(run_missing(experiment, given, skip_unavailable=True, on_progress=on_progress, shipped=known))
+    finally:  # a data set can take hours, so an interrupted run keeps its rows
+        file.write()
 
 
 if __name__ == "__main__":

@@ -6,13 +6,15 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy.io import loadmat, savemat
 from scipy.stats import rankdata
 
-from benchmarks import pages, study
+from benchmarks import pages, ship, study
 from mlbench.algorithms.entry import is_installed
 from mlbench.algorithms.registry import ALGORITHMS
 from mlbench.data import catalogue
@@ -27,6 +29,7 @@ from mlbench.resources import BUNDLED
 from mlbench.runner.execution import debug
 from mlbench.runner.plan import make_plan
 from mlbench.store.database import Store
+from mlbench.store.exchange import read_csv
 from mlbench.store.records import Records
 from mlbench.studies.benchmark import FURTHER_MEASURES, TIME_LIMIT, Benchmark
 from tests.toys import RIDGE, changed, fits, line
@@ -278,3 +281,16 @@ def test_a_study_from_init_runs_only_the_authors_method(cli, two_sets):
     Path("benchmark.toml").write_text(text, encoding="utf-8")
     assert "21 reused, 18 to run" in cli("run", "benchmark.toml").stderr
     assert "| GLOCAL" in cli("report", "benchmark.toml").stdout
+
+
+def test_an_interrupted_computation_of_the_rows_keeps_those_that_ended(monkeypatch, project, tmp_path):
+    ended = [row for row in FULL.shipped if (row.request.dataset, row.request.label) == ("flags", "prior")]
+
+    def interrupted(experiment, given, on_progress, **_):
+        on_progress(ended)
+        raise click.exceptions.Exit(130)
+
+    monkeypatch.setattr(ship, "run_missing", interrupted)
+    monkeypatch.setattr(Benchmark, "path", lambda self, name: tmp_path / f"{name}.csv")
+    assert CliRunner().invoke(ship.main, ["--algo", "prior", "--dataset", "flags"]).exit_code == 130
+    assert [row.key for row in read_csv(tmp_path / "flags.csv")] == [row.key for row in ended]
