@@ -45,7 +45,7 @@ def main(suite: str, algo: tuple[str, ...], dataset: tuple[str, ...], only: str 
             # A method with one trial has the same task in both files.
             known = [row for part in parts.values() for row in read_shipped(part.path(name))]
             try:
-                _compute(parts[kind], algorithms, name, given, known)
+                _compute(parts[kind], algorithms, name, given, [] if given["fresh"] else known)
             except click.exceptions.Exit as stop:  # a dry run or a shard has done its part of this data set
                 if stop.exit_code == 130:
                     raise
