@@ -41,7 +41,7 @@ def spectral_norm(A: Array | LinearOperator) -> float:
     3.0
     """
     # A fixed start makes the result repeatable; a random one is not orthogonal to the vector sought.
-    start = np.random.default_rng(0).standard_normal(A.shape[1]).astype(A.dtype)
+    start = np.random.default_rng(0).standard_normal(int(A.shape[1])).astype(A.dtype)
     if not (A @ start).any():
         return 0.0
     if min(A.shape) > _FULL_SVD_UP_TO:
