@@ -191,7 +191,7 @@ class _Moments:
     def of(cls, X: Matrix, Y: Array) -> Self:
         require_memory(24 * X.shape[1] ** 2, f"LLSF on {X.shape[1]:,} features")
         X, Y = by_density(X, np.float64), Y.astype(np.float64)
-        G, B, H, R = Gram(X), X.T @ Y, Y.T @ Y, 1 - label_cosines(Y)
+        G, B, H, R = Gram.of(X), X.T @ Y, Y.T @ Y, 1 - label_cosines(Y)
         return cls(G, B, H, R, *map(spectral_norm, (G.array, B, H, R)))
 
     def with_products(self, W: Array) -> tuple[Array, Array, Array]:

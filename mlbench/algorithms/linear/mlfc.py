@@ -11,7 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from mlbench.algorithms._numerics.gram import Gram
 from mlbench.algorithms._numerics.neighbours import nearest_neighbours
-from mlbench.algorithms._numerics.products import by_density, multiply
+from mlbench.algorithms._numerics.products import by_density, multiply, transposed
 from mlbench.algorithms._numerics.proximal import momentum_weights, soft_threshold, spectral_norm
 from mlbench.algorithms._numerics.ridge import ridge_solution
 from mlbench.algorithms.base import MultiLabelClassifier, Prediction, stores_parameters
@@ -58,13 +58,14 @@ class MLFC(MultiLabelClassifier):
         require_memory(32 * (d + self.n_labels_) ** 2, f"MLFC on {d:,} features")
         self.directions_ = _directions(X, spare_axis=0)
         X, Y = by_density(X, np.float64), Y.astype(np.float64)
-        XX, XY = memo.get("moments", lambda: (Gram(X), X.T @ Y))
+        X_t = transposed(X)
+        XX, XY = memo.get("moments", lambda: (Gram.of(X), X.T @ Y))
         C = self._cluster_centres(Y)
-        XC = multiply(XX.X_t, C)
+        XC = multiply(X_t, C)
         W = ridge_solution(np.block([[XX.array, XC], [XC.T, C.T @ C]]), np.vstack([XY, C.T @ Y]), self.gamma)
         self.objective_ = np.empty(self.outer)
         for round_ in range(self.outer):
-            W = self._descend(_joint_gram(XX, C), np.vstack([XY, C.T @ Y]), W)
+            W = self._descend(_joint_gram(XX, multiply(X_t, C), C.T @ C), np.vstack([XY, C.T @ Y]), W)
             # The exact minimiser over C, written as a correction to Y.
             residual = Y - Y @ W[d:] - multiply(X, W[:d])
             C = Y + residual @ ridge_solution(W[d:] @ W[d:].T, W[d:], self.alpha).T
@@ -101,9 +102,8 @@ class MLFC(MultiLabelClassifier):
         return W
 
 
-def _joint_gram(XX: Gram, C: Array) -> LinearOperator:
+def _joint_gram(XX: Gram, XC: Array, CC: Array) -> LinearOperator:
     """[X, C]'[X, C], applied block by block, since only the small blocks change between rounds."""
-    XC, CC = multiply(XX.X_t, C), C.T @ C
     d, size = len(XC), sum(XC.shape)
 
     def times(W: Array) -> Array:
