@@ -60,11 +60,13 @@ def _compute(
         file.note([replace(row, origin=replace(row.origin, reused=False)) for row in rows])
 
     experiment = benchmark.experiment(algorithms, [dataset])
-    on_progress = None if given["shard"] else note
+    writes = not (given["shard"] or given["dry_run"])
+    on_progress = note if writes else None
     try:
         note(run_missing(experiment, given, skip_unavailable=True, on_progress=on_progress, shipped=known))
     finally:  # a data set can take hours, so an interrupted run keeps its rows
-        file.write()
+        if writes:
+            file.write()
 
 
 if __name__ == "__main__":
