@@ -225,6 +225,13 @@ def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypat
     assert "on the 2 data sets that ran on A;" in leaderboard_table(board).notes[1]
 
 
+def test_no_method_has_a_place_when_no_data_set_is_ranked():
+    own = [row.with_result(measures={}) for row in LARGE.shipped if row.request.label == "plst"]
+    own = [replace(row, request=replace(row.request, label="Mine", cell="mine")) for row in own]
+    table = leaderboard_table(LARGE.leaderboard(own, against=["br", "prior"]))
+    assert [row[0] for row in table.rows] == ["–"] * 3
+
+
 def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
     Path("mine.py").write_text(RIDGE.replace('"""Least squares."""', "grid = {'alpha': [0.1, 10]}"))
     arguments = ("--algo", "mine.py:Ridge", "--trials", 2, "--measure", "average_precision")
@@ -254,13 +261,30 @@ def test_a_built_in_method_is_not_run_again_and_a_users_gets_the_common_threshol
     assert "every method's scores are cut at one threshold" in " ".join(done.stdout.split())
 
 
-def test_scores_from_another_language_join(cli, two_sets):
+def answer_splits(cli, answer):
     cli("benchmark", "--splits", "s", "--with-test-labels")
     for folder in Path("s").glob("*/*"):
-        truth = loadmat(folder / "data.mat")["Y_test"]
-        savemat(folder / "result.mat", {"scores": truth, "predictions": truth})
+        scores = answer(loadmat(folder / "data.mat"))
+        savemat(folder / "result.mat", {"scores": scores, "predictions": 1.0 * (scores > 0.5)})
+
+
+def test_scores_from_another_language_join(cli, two_sets):
+    answer_splits(cli, lambda data: data["Y_test"])
     cli("score", "s", "--name", "Oracle")
     assert "Hamming loss: place 1 of" in cli("benchmark", "--algo", "Oracle").stdout
+
+
+@pytest.mark.parametrize("measure", ["precision@3", "psp@3"])
+def test_scores_from_another_language_are_ranked_on_the_further_measures(cli, two_sets, monkeypatch, measure):
+    monkeypatch.setattr(Benchmark, "shown", Benchmark.of)
+    answer_splits(cli, lambda data: np.tile(data["Y_train"].mean(axis=0), (len(data["Y_test"]), 1)))
+    join = ("benchmark", "--algo", "Frequency", "--against", "prior", "--measure", measure, "--json")
+    cli("score", "s", "--name", "Frequency", "--no-predictions")
+    assert f"Frequency lacks {measure} on " in cli(*join, status=2).stderr
+    cli("score", "s", "--name", "Frequency")
+    found = json.loads(cli(*join).stdout)
+    assert found["datasets"] == ["chd_49", "flags"]
+    assert found["average_ranks"][measure] == {"Frequency": 1.5, "Prior": 1.5}
 
 
 def test_chosen_rivals_are_rated_among_themselves(cli):
@@ -294,3 +318,13 @@ def test_an_interrupted_computation_of_the_rows_keeps_those_that_ended(monkeypat
     monkeypatch.setattr(Benchmark, "path", lambda self, name: tmp_path / f"{name}.csv")
     assert CliRunner().invoke(ship.main, ["--algo", "prior", "--dataset", "flags"]).exit_code == 130
     assert [row.key for row in read_csv(tmp_path / "flags.csv")] == [row.key for row in ended]
+
+
+@pytest.mark.parametrize("option", [("--dry-run",), ("--shard", "1/2")])
+def test_a_dry_run_and_a_shard_leave_the_rows_alone(monkeypatch, two_sets, tmp_path, option):
+    monkeypatch.setattr(Benchmark, "path", lambda self, name: tmp_path / "rows" / f"{name}.csv")
+    asked = ["--algo", "prior", "--dataset", "flags"]
+    assert CliRunner().invoke(ship.main, [*asked, *option]).exit_code == 0
+    assert not (tmp_path / "rows").exists()
+    assert CliRunner().invoke(ship.main, asked).exit_code == 0
+    assert len(read_csv(tmp_path / "rows" / "flags.csv")) == 3

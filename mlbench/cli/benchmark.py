@@ -1,6 +1,7 @@
 """`mlbench benchmark`."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -86,7 +87,8 @@ def command(
     board = benchmark.leaderboard((), measures, rope, against, decisions == "own")
     if out:
         writer.check_folder(out, REPORT_FILES + PAPER_FILES)
-    if own := _own_rows(benchmark if trials is None else benchmark.with_trials(trials), given):
+    joined = benchmark if trials is None else benchmark.with_trials(trials)
+    if own := _own_rows(joined, board.measures, given):
         board = benchmark.leaderboard(own, measures, rope, against, decisions == "own")
     if out:
         write_document(benchmark_report(board, top), out, page, figures, writer)
@@ -114,7 +116,7 @@ def command(
         finish(own)
 
 
-def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
+def _own_rows(benchmark: "Benchmark", measures: Sequence[str], given: dict[str, Any]) -> list["Row"]:
     if not given["algo"]:
         return []
     from mlbench.cli.running import run_missing
@@ -122,13 +124,10 @@ def _own_rows(benchmark: "Benchmark", given: dict[str, Any]) -> list["Row"]:
     from mlbench.store.database import Store
     from mlbench.studies.benchmark import TIME_LIMIT
 
-    stored = [row for row in Store(given["results"]).rows() if row.task.method.startswith("external:")]
-    scored = {row.task.method.partition(":")[2].casefold() for row in stored}
+    store = Store(given["results"])
     outside = {
-        name: benchmark.scored_outside(stored, name) for name in given["algo"] if name.casefold() in scored
+        name: rows for name in given["algo"] if (rows := benchmark.scored_outside(store, name, measures))
     }
-    for name in (name for name, rows in outside.items() if not rows):
-        raise InputError(f"{name} was not scored on the splits of `mlbench benchmark --splits`.")
     rows = [row for rows in outside.values() for row in rows]
     if algorithms := [name for name in given["algo"] if name not in outside]:
         experiment = benchmark.experiment(algorithms, benchmark.with_rows(), parse_axes(given["grid"]))

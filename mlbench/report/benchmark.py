@@ -89,7 +89,7 @@ def leaderboard_table(board: Leaderboard) -> Table:
     has_trials = any(board.trials(name) for name in board.order if name not in board.own)
     rows: list[Row] = [
         [
-            str(leading.place(name)),
+            str(leading.place(name)) if leading.datasets else DASH,
             Cell(f"{name}†" if name in board.ours else name, name in board.own),
             *(rank_cell(ranks, name, 1) for ranks in board.ranks.values()),
             *_elo_cells(ratings.get(name)),

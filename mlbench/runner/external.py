@@ -21,6 +21,7 @@ from mlbench.errors import InputError
 from mlbench.experiment.cell import protocol_fields
 from mlbench.experiment.source import DataSource
 from mlbench.measures import evaluate_all
+from mlbench.measures.cells import LabelCounts
 from mlbench.model.features import prepared_features
 from mlbench.resources import relative_path
 from mlbench.runner.tasks import key_of_cell, now, on_split, sizes
@@ -62,6 +63,7 @@ class _Written:
     truth: Array
     test_rows: Array | None
     label_names: Sequence[str]
+    training: LabelCounts | None
 
 
 def write_splits(
@@ -128,6 +130,7 @@ def write_splits(
                         "row": with_paths(row.flat(), lambda path: relative_path(path, folder)),
                         "test_rows": split.test.tolist(),
                         "label_names": list(dataset.label_names),
+                        "label_counts": LabelCounts.of(training.truth).counts.tolist(),
                     }
                 )
         if earlier:  # should the move be cut short, no old truth must be left to judge new splits by
@@ -182,7 +185,8 @@ def score_folder(
         task = replace(split.row.task, method=f"external:{name}")
         row = Row(request, task, replace(split.row.result, measures=figures))
         if predictions and split.truth.size <= MAX_SCORES:
-            kept = predictions.save(row, packed_predictions(*_answers(split)), split.test_rows, split.truth)
+            content = packed_predictions(*_answers(split), training=split.training)
+            kept = predictions.save(row, content, split.test_rows, split.truth)
             predictions.save_label_names(row, split.label_names)
             row = row.with_result(predictions=kept)
         rows.append(row)
@@ -244,7 +248,9 @@ def _manifest(folder: Path) -> Iterator[_Written]:
             unknown = _as_bits(entry["unknown"], shape) if "unknown" in entry else None
             truth = with_nan(_as_bits(entry["truth"], shape), unknown)
             test_rows = np.array(entry["test_rows"]) if "test_rows" in entry else None
-            yield _Written(folder / entry["folder"], row, truth, test_rows, entry.get("label_names", ()))
+            names, counts = entry.get("label_names", ()), entry.get("label_counts")
+            training = LabelCounts(row.result.n_train, np.array(counts)) if counts else None
+            yield _Written(folder / entry["folder"], row, truth, test_rows, names, training)
 
 
 def _as_text(bits: Array) -> str:

@@ -3,9 +3,10 @@
 import json
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ from mlbench.report.analysis.leaderboard import Leaderboard
 from mlbench.report.analysis.results import Results
 from mlbench.resources import BUNDLED
 from mlbench.spec.protocol import Protocol
+from mlbench.store.database import Store
 from mlbench.store.records import Records
 from mlbench.store.row import Row
 from mlbench.store.shipped import read_shipped, shipped_means
@@ -127,19 +129,26 @@ class Benchmark:
         template = (BUNDLED / "experiments" / "benchmark-study.toml").read_text(encoding="utf-8")
         return template.replace("# PROTOCOL", "\n".join(lines))
 
-    def scored_outside(self, stored: Iterable[Row], name: str) -> list[Row]:
-        """The rows that `mlbench score` has stored under a name, on the benchmark's data and splits."""
-        records = Records(
-            row for row in stored if row.task.method.casefold() == f"external:{name}".casefold()
-        )
+    def scored_outside(self, store: Store, name: str, measures: Sequence[str]) -> list[Row]:
+        """The rows that `mlbench score` has stored under a name, with these measures. It may be none."""
+        stored = [row for row in store.rows() if row.task.method.casefold() == f"external:{name}".casefold()]
         scalings = {entry.fingerprint: entry.scaling for entry in map(catalogue.find, self.datasets)}
         splits = {(row.task.data, row.task.split) for row in self.shipped}
-        return [
-            row
-            for row in records.current_rows()
+        rows = [
+            store.predictions.measured(row, measures, self.settings["convention"])
+            for row in Records(stored).current_rows()
             if (row.protocol, row.task.scaling) == (self.protocol, scalings.get(row.task.data))
             and (row.task.data, row.task.split) in splits
         ]
+        if stored and not rows:
+            raise InputError(f"{name} was not scored on the splits of `mlbench benchmark --splits`.")
+        for row, measure in product(rows, measures):
+            if measure in FURTHER_MEASURES and measure not in row.result.measures:
+                cure = "Write the splits anew, and score them" if row.result.predictions else "Score it again"
+                raise InputError(
+                    f"{name} lacks {measure} on {row.request.dataset}. {cure} without --no-predictions."
+                )
+        return rows
 
     def leaderboard(
         self,
