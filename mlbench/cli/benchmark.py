@@ -124,10 +124,7 @@ def _own_rows(benchmark: "Benchmark", measures: Sequence[str], given: dict[str, 
     from mlbench.store.database import Store
     from mlbench.studies.benchmark import TIME_LIMIT
 
-    store = Store(given["results"])
-    outside = {
-        name: rows for name in given["algo"] if (rows := benchmark.scored_outside(store, name, measures))
-    }
+    outside = benchmark.scored_outside(Store(given["results"]), given["algo"], measures)
     rows = [row for rows in outside.values() for row in rows]
     if algorithms := [name for name in given["algo"] if name not in outside]:
         experiment = benchmark.experiment(algorithms, benchmark.with_rows(), parse_axes(given["grid"]))

@@ -16,6 +16,7 @@ from mlbench.experiment.assembly import assemble
 from mlbench.experiment.experiment import Experiment
 from mlbench.experiment.method import Method
 from mlbench.experiment.settings import Options, given_settings, style_of
+from mlbench.grouping import grouped
 from mlbench.measures import MEASURES
 from mlbench.measures.thresholds import THRESHOLDED, thresholded
 from mlbench.report.analysis.leaderboard import Leaderboard
@@ -129,9 +130,20 @@ class Benchmark:
         template = (BUNDLED / "experiments" / "benchmark-study.toml").read_text(encoding="utf-8")
         return template.replace("# PROTOCOL", "\n".join(lines))
 
-    def scored_outside(self, store: Store, name: str, measures: Sequence[str]) -> list[Row]:
-        """The rows that `mlbench score` has stored under a name, with these measures. It may be none."""
-        stored = [row for row in store.rows() if row.task.method.casefold() == f"external:{name}".casefold()]
+    def scored_outside(
+        self, store: Store, names: Sequence[str], measures: Sequence[str]
+    ) -> dict[str, list[Row]]:
+        """The rows, with these measures, of those names under which `mlbench score` has stored any."""
+        by_method = grouped(store.rows(), lambda row: row.task.method.casefold())
+        return {
+            name: self._on_own_splits(store, name, stored, measures)
+            for name in names
+            if (stored := by_method.get(f"external:{name}".casefold()))
+        }
+
+    def _on_own_splits(
+        self, store: Store, name: str, stored: Sequence[Row], measures: Sequence[str]
+    ) -> list[Row]:
         scalings = {entry.fingerprint: entry.scaling for entry in map(catalogue.find, self.datasets)}
         splits = {(row.task.data, row.task.split) for row in self.shipped}
         rows = [
@@ -140,7 +152,7 @@ class Benchmark:
             if (row.protocol, row.task.scaling) == (self.protocol, scalings.get(row.task.data))
             and (row.task.data, row.task.split) in splits
         ]
-        if stored and not rows:
+        if not rows:
             raise InputError(f"{name} was not scored on the splits of `mlbench benchmark --splits`.")
         for row, measure in product(rows, measures):
             if measure in FURTHER_MEASURES and measure not in row.result.measures:
