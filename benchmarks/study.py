@@ -15,9 +15,9 @@ def average_ranks(figures: pd.DataFrame, measure: str) -> pd.Series:
 
 
 def table() -> str:
-    benchmark = Benchmark.shown()
+    benchmark = Benchmark.of()
     study = pd.read_csv(Path(__file__).with_name("study.csv"), comment="#", index_col=["measure", "dataset"])
-    folds = pd.concat(pd.read_csv(benchmark.path(name)) for name in benchmark.with_rows())
+    folds = pd.concat(pd.read_csv(benchmark.path(name)) for name in benchmark.datasets)
     measures = study.index.unique("measure")
     datasets = study.index.unique("dataset").intersection(folds.dataset.unique())
     ours, theirs, gains = {}, {}, {}

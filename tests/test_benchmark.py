@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+from collections import Counter
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import click
@@ -34,20 +36,19 @@ from mlbench.store.records import Records
 from mlbench.studies.benchmark import FURTHER_MEASURES, TIME_LIMIT, Benchmark
 from tests.toys import RIDGE, changed, fits, line
 
-BENCHMARK, FULL, LARGE = Benchmark.shown(), Benchmark.of(), Benchmark.of("large")
+FULL, LARGE = Benchmark.of(), Benchmark.of("large")
 VARIANTS = {"mlnb-basic", "mlnb-pca", "omkmc-gk-ew", "omkmc-ik-ew", "falt", "falt-ik", "falt-m-ik"}
 
 
-@pytest.fixture(scope="module")
-def shipped():
-    return BENCHMARK.shipped
+def keep_only(monkeypatch, *datasets):
+    monkeypatch.setattr(Benchmark, "of", lambda suite="full": replace(FULL, datasets=datasets))
 
 
 @pytest.fixture
 def two_sets(monkeypatch, named_set, project, inline):
     names = ["flags", "chd_49"]
     list(map(named_set, names))
-    monkeypatch.setattr(Benchmark, "with_rows", lambda self: names)
+    keep_only(monkeypatch, *names)
 
 
 def entry_of(algorithm):
@@ -64,16 +65,12 @@ def test_the_experiments_follow_their_rules():
     assert {key: LARGE.settings[key] for key in shared} == {key: FULL.settings[key] for key in shared}
 
 
-def test_the_first_edition_goes_when_the_full_suite_is_complete():
-    assert FULL.complete_datasets() != FULL.datasets
-
-
 @pytest.mark.parametrize(
     "benchmark", [FULL, FULL.untuned, LARGE, LARGE.untuned], ids=lambda each: each.folder.name
 )
 def test_every_shipped_row_has_the_present_revision_and_setup(benchmark):
     installed = [name for name in benchmark.algorithms if is_installed(entry_of(name).extra)]
-    [comparison] = benchmark.experiment(installed, benchmark.with_rows()).comparisons
+    [comparison] = benchmark.experiment(installed, benchmark.datasets).comparisons
     results = results_of(comparison, Records(benchmark.shipped))
     counted = {row.key for entry in results.entries.values() for row in entry.rows}
     for row in benchmark.shipped:
@@ -81,8 +78,9 @@ def test_every_shipped_row_has_the_present_revision_and_setup(benchmark):
         assert row.key in counted or row.request.label not in installed
         assert row.result.error or set(FURTHER_MEASURES) <= row.result.measures.keys()
         assert max(row.result.fit_seconds, row.search.seconds) < TIME_LIMIT
-    if benchmark.folder.is_relative_to(LARGE.folder):
-        assert benchmark.complete_datasets() == LARGE.datasets
+    n_rows = Counter((row.request.dataset, row.request.label) for row in benchmark.shipped)
+    cells = product(benchmark.datasets, benchmark.algorithms)
+    assert n_rows == dict.fromkeys(cells, benchmark.protocol.n_splits)
 
 
 def test_some_shipped_cells_are_recomputed(named_set, tmp_path):
@@ -127,12 +125,12 @@ def test_a_methods_defaults_are_ranked_among_its_tuned_rivals():
     assert (board.trials("Prior"), board.edge_share("Prior")) == ([4], None)
 
 
-def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monkeypatch):
+def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, monkeypatch):
     monkeypatch.setenv("MLBENCH_DATA", "absent")
     board = json.loads(cli("benchmark", "--json", "--measure", "ranking_loss").stdout)
-    assert sorted(board["datasets"] + board["not_run"]) == sorted(BENCHMARK.datasets)
+    assert (board["datasets"], board["not_run"]) == (sorted(FULL.datasets), [])
     ranks = []
-    for rows in grouped(shipped, lambda row: row.request.dataset).values():
+    for rows in grouped(FULL.shipped, lambda row: row.request.dataset).values():
         columns = grouped(rows, lambda row: row.request.label)
         losses = [
             np.mean([row.result.measures.get("ranking_loss", np.inf) for row in column])
@@ -141,15 +139,14 @@ def test_the_leaderboard_needs_no_data_and_has_the_rows_ranks(cli, shipped, monk
         ranks.append(dict(zip(columns, rankdata(np.round(losses, 12)), strict=True))["ml-knn"])
     assert board["average_ranks"]["ranking_loss"]["ML-kNN"] == pytest.approx(np.mean(ranks))
     text = cli("benchmark").stdout
-    assert all(word in text for word in ("BOOMER", "vote counts"))
-    assert "Auto†" in text and "first protocol" in text
+    assert all(word in text for word in ("BOOMER", "vote counts", "Auto†"))
     assert not Path("results").exists()
     assert "rows lack ndcg@7" in cli("benchmark", "--measure", "ndcg@7", status=2).stderr
 
 
 def test_the_readme_and_the_manual_show_what_the_rows_give():
     """If this fails: make reports."""
-    for page, text in pages.texts(BENCHMARK.leaderboard()):
+    for page, text in pages.texts(FULL.leaderboard()):
         assert page.read_text(encoding="utf-8") == text
 
 
@@ -163,7 +160,7 @@ def plot_and_its_names(board, paper):
 
 @pytest.mark.parametrize("paper", ["article", "a4"])
 def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
-    board = BENCHMARK.leaderboard()
+    board = FULL.leaderboard()
     plot, boxes = plot_and_its_names(board, paper)
     assert {*board.order[:10], *board.pareto_front()} <= set(boxes)
     assert all(box.count_overlaps(list(boxes.values())) == 1 for box in boxes.values())
@@ -173,7 +170,7 @@ def test_no_name_in_the_plot_touches_the_front_or_another_name(paper):
 
 
 def test_no_name_crosses_the_line_of_a_method_that_was_timed_elsewhere():
-    board = replace(BENCHMARK.leaderboard(), own=["HOMER"])
+    board = replace(FULL.leaderboard(), own=["HOMER"])
     del board.cpu_seconds["HOMER"]
     plot, boxes = plot_and_its_names(board, "article")
     del boxes["HOMER"]
@@ -188,22 +185,9 @@ def test_the_studys_ranks_tie_at_three_decimals_and_put_a_failure_last():
     assert study.average_ranks(figures, "micro_f1").tolist() == [2.25, 1.75, 2]
 
 
-def test_the_leaderboard_says_whose_searches_ran_out_of_time(shipped, two_sets):
-    benchmark = Benchmark.shown()
-    vars(benchmark)["shipped"] = [
-        changed(
-            row, cut_short=(row.request.label, row.request.dataset) == ("ecc", "flags") and row.task.fold < 3
-        )
-        for row in shipped
-    ]
-    [note] = [note for note in leaderboard_table(benchmark.leaderboard()).notes if "out of time" in note]
-    assert note.endswith("of their tasks: ECC 33%.")
-
-
-def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypatch):
+def test_every_time_is_over_the_same_data_sets_of_one_machine():
     machines = {"flags": "A", "chd_49": "A", "emotions": "B"}
-    monkeypatch.setattr(Benchmark, "with_rows", lambda self: list(machines))
-    benchmark = Benchmark.shown()
+    benchmark = replace(FULL, datasets=list(machines))
     vars(benchmark)["shipped"] = [
         changed(
             row,
@@ -211,8 +195,7 @@ def test_every_time_is_over_the_same_data_sets_of_one_machine(shipped, monkeypat
             search_cpu_seconds=0,
             cpu_seconds={"flags": 1, "chd_49": 3, "emotions": 50}[row.request.dataset],
         )
-        for row in shipped
-        if row.request.dataset in machines
+        for row in benchmark.shipped
     ]
     elsewhere = [
         changed(row, machine="C" if row.request.dataset == "flags" else "A")
@@ -239,7 +222,7 @@ def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
     assert "6 to run" in done.stderr
     assert fits() == 6 * (2 * 3 + 1)
     ranks = json.loads(cli("benchmark", *arguments, "--json").stdout)["average_ranks"]["average_precision"]
-    assert len(ranks) == len(BENCHMARK.algorithms) + 1
+    assert len(ranks) == len(FULL.algorithms) + 1
     place = 1 + sum(rank < ranks["Ridge (yours)"] for rank in ranks.values())
     assert f"Average precision: place {place} of {len(ranks)}" in done.stdout
     assert {"rank-against-time", "win-rates", "nemenyi-average_precision"} <= {
@@ -252,8 +235,7 @@ def test_only_the_users_method_runs_and_the_report_places_it(cli, two_sets):
 def test_a_built_in_method_is_not_run_again_and_a_users_gets_the_common_thresholds(
     cli, two_sets, monkeypatch
 ):
-    monkeypatch.setattr(Benchmark, "shown", Benchmark.of)
-    monkeypatch.setattr(Benchmark, "with_rows", lambda self: ["flags"])
+    keep_only(monkeypatch, "flags")
     Path("mine.py").write_text(RIDGE)
     done = cli("benchmark", "--algo", "mine.py:Ridge", "prior", "--against", "br", "prior", "plst")
     assert "3 reused, 3 to run" in done.stderr
@@ -274,9 +256,17 @@ def test_scores_from_another_language_join(cli, two_sets):
     assert "Hamming loss: place 1 of" in cli("benchmark", "--algo", "Oracle").stdout
 
 
+def test_a_data_set_that_the_users_method_lacks_is_named_and_not_ranked(cli, two_sets):
+    answer_splits(cli, lambda data: data["Y_test"])
+    for path in Path("s/flags").glob("*/result.mat"):
+        path.unlink()
+    cli("score", "s", "--name", "Oracle")
+    found = json.loads(cli("benchmark", "--algo", "Oracle", "--json").stdout)
+    assert (found["datasets"], found["not_run"]) == (["chd_49"], ["flags"])
+
+
 @pytest.mark.parametrize("measure", ["precision@3", "psp@3"])
-def test_scores_from_another_language_are_ranked_on_the_further_measures(cli, two_sets, monkeypatch, measure):
-    monkeypatch.setattr(Benchmark, "shown", Benchmark.of)
+def test_scores_from_another_language_are_ranked_on_the_further_measures(cli, two_sets, measure):
     answer_splits(cli, lambda data: np.tile(data["Y_train"].mean(axis=0), (len(data["Y_test"]), 1)))
     join = ("benchmark", "--algo", "Frequency", "--against", "prior", "--measure", measure, "--json")
     cli("score", "s", "--name", "Frequency", "--no-predictions")

@@ -11,6 +11,7 @@ from mlbench.cli import options
 from mlbench.errors import InputError
 
 if TYPE_CHECKING:
+    from mlbench.report.analysis.leaderboard import Leaderboard
     from mlbench.store.row import Row
     from mlbench.studies.benchmark import Benchmark
     from mlbench.writing import Writer
@@ -79,7 +80,7 @@ def command(
     from mlbench.report.render import PAPER_FILES, REPORT_FILES, for_stdout, write_document
     from mlbench.studies.benchmark import Benchmark
 
-    benchmark, measures = Benchmark.shown(suite), options.measures_named(given["measure"])
+    benchmark, measures = Benchmark.of(suite), options.measures_named(given["measure"])
     writer = options.writer(force)
     if splits:
         _write_splits(benchmark, splits, with_test_labels, writer)
@@ -94,26 +95,33 @@ def command(
         write_document(benchmark_report(board, top), out, page, figures, writer)
         click.echo(f"Wrote the report to {out}: open report.html.", err=True)
     if as_json:
-        ranks = {
-            name: {each: tests.average_ranks[each] for each in tests.order}
-            for name, tests in board.ranks.items()
-            if tests.datasets
-        }
-        datasets = board.ranks[board.measures[0]].datasets
-        found: dict[str, Any] = {"datasets": datasets, "average_ranks": ranks, "not_run": board.absent}
-        found["elo"] = {
-            name: {each: [elo.low, elo.rating, elo.high] for each, elo in board.elo(name).items()}
-            for name in ranks
-        }
-        if rope is not None:
-            found["bayesian_pairs"] = [pair for tests in board.bayesian for pair in tests.as_list()]
-        click.echo(json.dumps(found, indent=1))
+        click.echo(json.dumps(_as_json(board), indent=1))
     else:
         click.echo(for_stdout(leaderboard_document(board)), nl=False)
     if any(row.result.error and not row.origin.reused for row in own):
         from mlbench.cli.running import finish
 
         finish(own)
+
+
+def _as_json(board: "Leaderboard") -> dict[str, Any]:
+    ranked = {measure: tests for measure, tests in board.ranks.items() if tests.datasets}
+    datasets = board.ranks[board.measures[0]].datasets
+    found: dict[str, Any] = {
+        "datasets": datasets,
+        "average_ranks": {
+            measure: {name: tests.average_ranks[name] for name in tests.order}
+            for measure, tests in ranked.items()
+        },
+        "not_run": [name for name in board.results.datasets if name not in datasets],
+        "elo": {
+            measure: {name: [elo.low, elo.rating, elo.high] for name, elo in board.elo(measure).items()}
+            for measure in ranked
+        },
+    }
+    if board.results.style.rope is not None:
+        found["bayesian_pairs"] = [pair for tests in board.bayesian for pair in tests.as_list()]
+    return found
 
 
 def _own_rows(benchmark: "Benchmark", measures: Sequence[str], given: dict[str, Any]) -> list["Row"]:
@@ -127,7 +135,7 @@ def _own_rows(benchmark: "Benchmark", measures: Sequence[str], given: dict[str, 
     outside = benchmark.scored_outside(Store(given["results"]), given["algo"], measures)
     rows = [row for rows in outside.values() for row in rows]
     if algorithms := [name for name in given["algo"] if name not in outside]:
-        experiment = benchmark.experiment(algorithms, benchmark.with_rows(), parse_axes(given["grid"]))
+        experiment = benchmark.experiment(algorithms, benchmark.datasets, parse_axes(given["grid"]))
         given = given | {"timeout": given["timeout"] or TIME_LIMIT}
         rows += run_missing(experiment, given, skip_unavailable=True, shipped=benchmark.shipped)
     if not rows:
@@ -139,7 +147,7 @@ def _write_splits(benchmark: "Benchmark", folder: Path, with_test_labels: bool, 
     from mlbench.experiment.source import DataSource
     from mlbench.runner.external import SplitFiles, write_splits
 
-    sources = [DataSource(name, copies=benchmark.settings["copies"]) for name in benchmark.with_rows()]
+    sources = [DataSource(name, copies=benchmark.settings["copies"]) for name in benchmark.datasets]
     files = SplitFiles("mat", with_test_labels)
     n_splits = write_splits(sources, [benchmark.protocol], None, folder, files, writer)
     click.echo(

@@ -86,14 +86,13 @@ def rank_against_time_figure(board: Leaderboard) -> Figure:
 
 def leaderboard_table(board: Leaderboard) -> Table:
     leading, ratings = board.ranks[board.measures[0]], board.elo(board.measures[0])
-    has_trials = any(board.trials(name) for name in board.order if name not in board.own)
     rows: list[Row] = [
         [
             str(leading.place(name)) if leading.datasets else DASH,
             Cell(f"{name}†" if name in board.ours else name, name in board.own),
             *(rank_cell(ranks, name, 1) for ranks in board.ranks.values()),
             *_elo_cells(ratings.get(name)),
-            *(_tuning_cells(board, name) if has_trials else ()),
+            *_tuning_cells(board, name),
             f"{100 * board.win_shares[name]:.0f}%",
             _seconds(board.cpu_seconds[name]) if name in board.cpu_seconds else DASH,
         ]
@@ -108,7 +107,7 @@ def leaderboard_table(board: Leaderboard) -> Table:
         "method from the first of its tier.",
         "Wins: the share of the data sets' measures on which it is best. CPU: the median seconds of a "
         f"task's search and fit, on {part}{board.machine}; a dash if it ran elsewhere.",
-        *(_on_tuning(board) if has_trials else _on_first_edition(board)),
+        _on_tuning(board),
         *_on_decisions(board),
         _HANDICAP,
         *_on_ours(board),
@@ -121,7 +120,7 @@ def leaderboard_table(board: Leaderboard) -> Table:
         "Leaderboard",
         f"Average ranks of {len(rows)} methods on {len(leading.datasets)} data sets, by "
         f"{board.results.protocol.description}; 1 is the best.",
-        ["#", "Method", *titles, "Elo", "Tier", *["Untuned", "Trials", "Edge"] * has_trials, "Wins", "CPU"],
+        ["#", "Method", *titles, "Elo", "Tier", "Untuned", "Trials", "Edge", "Wins", "CPU"],
         rows,
         notes=notes,
         keys=2,
@@ -138,8 +137,6 @@ def _tuning_cells(board: Leaderboard, name: str) -> list[str]:
 
 
 def _cautions(board: Leaderboard) -> Iterator[Block]:
-    if board.absent:
-        yield Paragraph(f"The benchmark has no rows for {listed(board.absent)}.")
     left_out = {name: lacking for ranks in board.ranks.values() for name, lacking in ranks.left_out.items()}
     for name, lacking in left_out.items():
         yield Notice(f"The ranks leave out {name}, which has no figure for {_some(list(lacking))}.")
@@ -176,28 +173,14 @@ def _standing(name: str, measure: str, ranks: RankTests) -> str:
     )
 
 
-def _on_tuning(board: Leaderboard) -> Iterator[str]:
+def _on_tuning(board: Leaderboard) -> str:
     overall = "" if (share := board.edge_share()) is None else f"; over all methods it is {share:.0%}"
-    yield (
+    return (
         f"Untuned: its average rank on {in_words(board.measures[0])} with its defaults, among the others as "
         "they are. Trials: the points that a search tried. A costly method gets fewer on larger data, and "
         "one without a grid has only the four scalings. Edge: the share of its searches that ended on an "
         f"edge of the grid that could be moved{overall}."
     )
-
-
-def _on_first_edition(board: Leaderboard) -> Iterator[str]:
-    yield (
-        "These rows are from the benchmark's first protocol, which favours mlbench's own methods: only they "
-        "rescale the features, and the others had 12 trials on narrow grids."
-    )
-    shares = [(share, name) for name in board.order if (share := board.cut_short_share(name))]
-    if shares:
-        hurried = ", ".join(f"{name} {share:.0%}" for share, name in sorted(shares, reverse=True))
-        yield (
-            "A search that ran out of time took its best point so far, which handicaps slow methods. That "
-            f"happened in these shares of their tasks: {hurried}."
-        )
 
 
 def _on_decisions(board: Leaderboard) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -50,17 +49,7 @@ class Benchmark:
 
     @classmethod
     def of(cls, suite: str = "full") -> Self:
-        if suite == "large":
-            return cls._read("benchmark-large", "large", suite)
-        return cls._read("benchmark", "full", suite)
-
-    @classmethod
-    def shown(cls, suite: str = "full") -> Self:
-        """The first edition stands in for `full` and `small` until their rows are complete."""
-        return cls.of(suite) if suite == "large" else cls._read("benchmark-first", "first", suite)
-
-    @classmethod
-    def _read(cls, file: str, folder: str, suite: str) -> Self:
+        file, folder = ("benchmark-large", "large") if suite == "large" else ("benchmark", "full")
         settings = tomllib.loads((BUNDLED / "experiments" / f"{file}.toml").read_text(encoding="utf-8"))
         datasets = [
             name
@@ -91,25 +80,6 @@ class Benchmark:
     def shipped(self) -> list[Row]:
         return [row for name in self.datasets for row in read_shipped(self.path(name))]
 
-    @property
-    def measures(self) -> list[str]:
-        """Those that the shipped rows hold."""
-        held = next((row.result.measures for row in self.shipped if not row.result.error), {})
-        return [*MEASURES, *(name for name in FURTHER_MEASURES if name in held)]
-
-    def with_rows(self) -> list[str]:
-        """The data sets whose rows are there."""
-        if not (names := [name for name in self.datasets if self.path(name).exists()]):
-            raise InputError(f"{self.folder} has no rows of the benchmark. `make benchmark` computes them.")
-        return names
-
-    def complete_datasets(self) -> list[str]:
-        """Those on which every algorithm has run every split."""
-        n_rows = Counter(row.request.dataset for row in self.shipped)
-        return [
-            name for name in self.datasets if n_rows[name] == self.protocol.n_splits * len(self.algorithms)
-        ]
-
     def experiment(
         self, algorithms: Sequence[str | Method], datasets: Sequence[str], grid: Any = None
     ) -> Experiment:
@@ -119,7 +89,7 @@ class Benchmark:
 
     def study_file(self) -> str:
         """An experiment file under this protocol, in which an author's method meets shipped rivals."""
-        settings = self.settings | {"datasets": self.complete_datasets()}
+        settings = self.settings | {"datasets": self.datasets}
         del settings["all_trials_up_to"]
         lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
         lines += [
@@ -173,13 +143,13 @@ class Benchmark:
         """The shipped columns, or those in `against`, and the user's. One that is both is shown once."""
         asked = {"measures": measures or self.settings["measures"], "rope": rope}
         style = style_of(given_settings(self.settings | asked))
-        if further := [name for name in style.measures if name not in self.measures]:
-            raise InputError(f"The benchmark's rows lack {further[0]}. They have {listed(self.measures)}.")
-        shipped = self.shipped
-        has_one_rule = not own_decisions and any(row.search.thresholds for row in shipped)
+        held = [*MEASURES, *FURTHER_MEASURES]
+        if further := [name for name in style.measures if name not in held]:
+            raise InputError(f"The benchmark's rows lack {further[0]}. They have {listed(held)}.")
+        shipped, has_one_rule = self.shipped, not own_decisions
         if has_one_rule:
             shipped, own = list(map(_at_thresholds, shipped)), list(map(_at_thresholds, own))
-        names = {catalogue.find(name).fingerprint: name for name in self.with_rows()}
+        names = {catalogue.find(name).fingerprint: name for name in self.datasets}
         columns, joining = Records(shipped).columns(against), Records(own).columns()
         for title, records in joining.items():
             twins = (
@@ -198,22 +168,18 @@ class Benchmark:
         }
         results = Results.of("", self.protocol, style, cells)
         kinds = {name: catalogue.find(name).kind for name in results.datasets}
-        absent = [name for name in self.datasets if name not in kinds]
         lead = style.measures[0]
         defaults = self._defaults(
             results, thresholded(lead) if has_one_rule and lead in THRESHOLDED else lead
         )
-        return Leaderboard(self.title, results, list(joining), kinds, absent, has_one_rule, defaults)
+        return Leaderboard(self.title, results, list(joining), kinds, has_one_rule, defaults)
 
     def _defaults(self, results: Results, measure: str) -> dict[tuple[str, str], float]:
-        paths = {name: self.untuned.path(name) for name in results.datasets}
-        means = {name: shipped_means(path, measure) for name, path in paths.items() if path.exists()}
+        means = {name: shipped_means(self.untuned.path(name), measure) for name in results.datasets}
         return {
             (name, title): means[name][entry.rows[0].request.label]
             for (name, title), entry in results.entries.items()
-            if entry.rows
-            and entry.rows[0].origin.reused
-            and entry.rows[0].request.label in means.get(name, ())
+            if entry.rows and entry.rows[0].origin.reused and entry.rows[0].request.label in means[name]
         }
 
 

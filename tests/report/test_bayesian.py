@@ -58,4 +58,5 @@ def test_the_benchmark_compares_neighbours(cli):
     found = json.loads(cli("benchmark", "--suite", "small", "--rope", 0.01, "--json").stdout)
     order = list(found["average_ranks"]["average_precision"])
     assert [(pair["first"], pair["second"]) for pair in found["bayesian_pairs"]] == list(pairwise(order))
-    assert found["bayesian_pairs"][-1]["better"] > 0.95  # the last is the prior
+    last = found["bayesian_pairs"][-1]
+    assert last["second"] == "Prior" and last["better"] > 0.5

@@ -144,7 +144,8 @@ def test_two_versions_of_a_library_never_share_a_cell(cli, monkeypatch):
 
 def test_a_plain_class_states_its_defaults_and_reused_rows_are_named(cli):
     edit("mine.py", "class Ridge(BaseEstimator)", "class Ridge")
-    cli("run", "--algo", "mine.py:Ridge", "prior", "--dataset", "yeast", "--cv", 3, "--stratify", "--reuse")
+    as_benchmark = ("--cv", 3, "--stratify", "--copies", "together", "--search", "light")
+    cli("run", "--algo", "mine.py:Ridge", "prior", "--dataset", "yeast", *as_benchmark, "--reuse")
     cli("report", "--out", "paper", "--figures", "svg")
     assert "alpha" in Path("paper/tables/parameters.tex").read_text(encoding="utf-8")
     assert "The results of Prior are reused" in Path("paper/setup.tex").read_text(encoding="utf-8")

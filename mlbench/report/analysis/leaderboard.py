@@ -1,7 +1,7 @@
 """The benchmark's figures: ranks, wins, failures and times of many algorithms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import median, multimode
 from typing import NamedTuple
@@ -42,7 +42,6 @@ class Leaderboard:
     ----------
     own : the user's algorithms.
     kinds : for each data set, "text", "images", "biology" or "other".
-    absent : the suite's data sets that have no shipped rows.
     has_one_rule : whether decisions are by the common rule for thresholds, and not each method's own.
     defaults : by data set and algorithm, the first measure's mean with no tuning; NaN after a failure.
     """
@@ -51,9 +50,8 @@ class Leaderboard:
     results: Results
     own: Sequence[str]
     kinds: Mapping[str, str]
-    absent: Sequence[str] = ()
-    has_one_rule: bool = False
-    defaults: Mapping[tuple[str, str], float] = field(default_factory=dict)
+    has_one_rule: bool
+    defaults: Mapping[tuple[str, str], float]
 
     @property
     def measures(self) -> Sequence[str]:
@@ -126,11 +124,6 @@ class Leaderboard:
 
     def failures(self, algorithm: str) -> list[str]:
         return [name for name in self.results.datasets if self.results.entries[name, algorithm].has_failed]
-
-    def cut_short_share(self, algorithm: str) -> float:
-        """Of its tasks, the share whose search ran out of time."""
-        rows = self.results.rows(algorithm=algorithm)
-        return sum(row.search.cut_short for row in rows) / max(len(rows), 1)
 
     @cached_property
     def ours(self) -> list[str]:
