@@ -58,5 +58,7 @@ def test_the_benchmark_compares_neighbours(cli):
     found = json.loads(cli("benchmark", "--suite", "small", "--rope", 0.01, "--json").stdout)
     order = list(found["average_ranks"]["average_precision"])
     assert [(pair["first"], pair["second"]) for pair in found["bayesian_pairs"]] == list(pairwise(order))
-    last = found["bayesian_pairs"][-1]
-    assert last["second"] == "Prior" and last["better"] > 0.5
+    assert order[-1] == "Prior" and found["bayesian_pairs"][-1]["better"] > 0.5
+    far_apart = cli("benchmark", "--suite", "small", "--against", "br", "prior", "--rope", 0.01, "--json")
+    [pair] = json.loads(far_apart.stdout)["bayesian_pairs"]
+    assert pair["second"] == "Prior" and pair["better"] > 0.95
